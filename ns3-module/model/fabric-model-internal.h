@@ -17,7 +17,10 @@ namespace ns3 {
 class Fabric::Model : public fabric::Observer {
  public:
   explicit Model(Fabric& owner)
-      : net(owner.m_topology, owner.GetParameters(), *this), driver(net), m_owner(owner) {}
+      : plant(owner.m_topology),
+        net(plant, {.parameters = owner.GetParameters()}, *this),
+        driver(net),
+        m_owner(owner) {}
   ~Model() override { driver.Disconnect(); }
 
   fabric::PortId PortOf(std::uint32_t node, std::uint32_t number) const {
@@ -58,6 +61,7 @@ class Fabric::Model : public fabric::Observer {
   void OnTimer(fabric::NodeId node, std::uint64_t tag) override { m_owner.m_timer(node, tag); }
   void OnHeartbeat() override { m_owner.m_heartbeat(); }
 
+  fabric::Plant plant;
   fabric::Network net;
   fabric::Driver driver;
   /// By port.

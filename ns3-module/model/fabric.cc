@@ -92,7 +92,7 @@ bool Fabric::IsIdle() const {
 }
 
 bool Fabric::LacksHeadroom() const {
-  return m_model->net.lacksHeadroom;
+  return m_model->net.plant.lacksHeadroom;
 }
 
 Time Fabric::GetLastActivity() const {

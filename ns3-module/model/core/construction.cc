@@ -42,7 +42,6 @@ void SetFrameSizes(Network& net) {
 }
 
 void ConnectPorts(Network& net, const FabricTopology& topology) {
-  net.ports.resize(net.graph.PortCount());
   for (std::size_t i = 0; i < topology.links.size(); ++i) {
     const FabricLink& wire = topology.links[i];
     for (const PortId id : {net.graph.PortOfLink(i), net.graph.PeerOf(net.graph.PortOfLink(i))}) {
@@ -98,7 +97,7 @@ std::int64_t ConfigureIngress(Network& net, NodeId node, std::uint64_t reference
   std::int64_t setAsideBytes = 0;
   for (PortId id = net.graph.FirstPort(node); id < net.graph.EndPort(node); ++id) {
     Port& port = net.ports[id];
-    port.buffer = &net.buffers[node];
+    port.buffer = &net.plant.buffers[node];
     port.isOnEthernetSwitch = isEthernet;
     port.sendsPfc = isEthernet && net.parameters.enablePfc;
     port.limits.headroomBytes = port.sendsPfc ? HeadroomBytes(net, port) : 0;
@@ -115,7 +114,6 @@ void ConfigureBuffers(Network& net, railyard::Log& log) {
   const std::uint64_t referenceRateBps = ReferenceRateBps(net);
   const auto sizeBytes = static_cast<std::int64_t>(net.parameters.bufferBytes);
   bool hasWarned = false;
-  net.buffers.resize(net.graph.NodeCount());
   for (NodeId node = 0; node < net.graph.NodeCount(); ++node) {
     if (net.graph.IsHost(node)) continue;
     const std::int64_t setAsideBytes = ConfigureIngress(net, node, referenceRateBps);
@@ -125,7 +123,7 @@ void ConfigureBuffers(Network& net, railyard::Log& log) {
     const std::int64_t neededBytes =
         setAsideBytes + (isLossless ? 0 : 8 * std::int64_t{net.fullFrameBytes});
     if (neededBytes < sizeBytes) {
-      net.buffers[node] = SharedBuffer(sizeBytes, sizeBytes - setAsideBytes);
+      net.plant.buffers[node] = SharedBuffer(sizeBytes, sizeBytes - setAsideBytes);
       continue;
     }
     const std::uint32_t ports = net.graph.EndPort(node) - net.graph.FirstPort(node);
@@ -140,7 +138,7 @@ void ConfigureBuffers(Network& net, railyard::Log& log) {
     if (!std::exchange(hasWarned, true)) {
       log.Warn(shortage + "; this and any such switch get that on top of their buffer");
     }
-    net.buffers[node] =
+    net.plant.buffers[node] =
         SharedBuffer(sizeBytes + neededBytes, sizeBytes + neededBytes - setAsideBytes);
   }
 }

@@ -61,7 +61,7 @@ void Post(Network& net, const FabricFlow& flow, Picoseconds startTime) {
           .references = 1,
           .route = std::move(route),
           .message = &message,
-          .ordinal = net.flowsOfPair[pair]++};
+          .ordinal = net.plant.flowsOfPair[pair]++};
     qp.flow.bytes = flow.bytes / parts + (part < flow.bytes % parts ? 1 : 0);
     qp.randomKey = Combine(Combine(Mix(net.parameters.seed), pair), qp.ordinal);
     if (part == 0) message.record.sourcePort = qp.SourcePort();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -42,22 +43,28 @@ struct PathLimits {
   std::uint64_t bdpBytes = 0;
 };
 
-/// The whole state of the packet model. The functions of this folder
-/// act on it; it holds no ns-3 object on the path of a hop.
-struct Network {
-  Network(const FabricTopology& topology, FabricParameters values, Observer& listener)
-      : parameters(std::move(values)), observer(listener), graph(topology), routing(graph) {}
+/// The nodes and links of a fabric, and what is kept for all of its traffic.
+struct Plant {
+  explicit Plant(const FabricTopology& topology)
+      : graph(topology), routing(graph), ports(graph.PortCount()), buffers(graph.NodeCount()) {}
 
-  Picoseconds Now() const { return calendar.Now(); }
-
+  Graph graph;
+  Routing routing;
+  RelayFinder relays;
   std::vector<Port> ports;
-  Pool<Frame> frames;
-  FabricCounters counters;
+  /// By node.
+  std::vector<SharedBuffer> buffers;
+  /// By source in the high half and destination in the low; only pairs that have communicated.
+  std::unordered_map<std::uint64_t, std::uint32_t> flowsOfPair;
+  ClassMask classesInUse = 0;
+  bool lacksHeadroom = false;
+};
+
+/// How a fabric behaves. It is fixed at construction, so each network has a copy at hand.
+struct Rules {
   std::uint32_t headerBytes = 0;
   std::uint32_t fullFrameBytes = 0;
   std::uint32_t replyBytes = 0;
-  bool tracesFrames = false;
-  bool tracesRates = false;
   bool carriesDetails = false;
   bool choosesPerPacket = false;
   bool pathsKeepOrder = false;
@@ -66,24 +73,39 @@ struct Network {
   std::uint64_t trimThresholdBytes = 0;
   FabricCongestionControl::Needs needs;
   FabricParameters parameters;
+  PathLimits largest;
+  BestLink bestSwitchLink;
+  Ptr<FabricCongestionControl> congestionControl;
+  Ptr<FabricLoadBalancer> loadBalancer;
+};
+
+/// Traffic on a plant, with a clock of its own. Several may share a plant if each keeps to its own
+/// ports. The functions of this folder act on it; it holds no ns-3 object on the path of a hop.
+struct Network : Rules {
+  Network(Plant& shared, Rules rules, Observer& listener)
+      : Rules(std::move(rules)),
+        ports(shared.ports),
+        observer(listener),
+        plant(shared),
+        graph(shared.graph),
+        routing(shared.routing) {}
+
+  Picoseconds Now() const { return calendar.Now(); }
+
+  std::span<Port> ports;
+  Pool<Frame> frames;
+  FabricCounters counters;
+  bool tracesFrames = false;
+  bool tracesRates = false;
   Calendar calendar;
 
   Observer& observer;
-  Graph graph;
-  Routing routing;
-  RelayFinder relays;
-  PathLimits largest;
-  BestLink bestSwitchLink;
-  std::vector<SharedBuffer> buffers;
-  Ptr<FabricCongestionControl> congestionControl;
-  Ptr<FabricLoadBalancer> loadBalancer;
+  Plant& plant;
+  Graph& graph;
+  Routing& routing;
   Pool<Message> messages;
   Pool<FrameDetails> frameDetails;
   Pool<QueuePair> queuePairs;
-  /// By source in the high half and destination in the low; only pairs that have communicated.
-  std::unordered_map<std::uint64_t, std::uint32_t> flowsOfPair;
-  ClassMask classesInUse = 0;
-  bool lacksHeadroom = false;
   std::uint32_t eventsSinceHeartbeat = 0;
 };
 

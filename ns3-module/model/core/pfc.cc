@@ -8,12 +8,13 @@
 namespace ns3::fabric::pfc {
 
 void Provide(Network& net, std::uint8_t priority) {
-  const ClassMask before = std::exchange(net.classesInUse, net.classesInUse | MaskOf(priority));
-  if (before == 0 || before == net.classesInUse) return;
+  const ClassMask before =
+      std::exchange(net.plant.classesInUse, net.plant.classesInUse | MaskOf(priority));
+  if (before == 0 || before == net.plant.classesInUse) return;
   for (const Port& port : net.ports) {
     if (!port.sendsPfc) continue;
     if (!port.buffer->SetAside(port.limits.headroomBytes + IngressAccount::kReserveBytes)) {
-      net.lacksHeadroom = true;
+      net.plant.lacksHeadroom = true;
     }
   }
 }
