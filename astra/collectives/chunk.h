@@ -26,6 +26,14 @@ struct Chunk {
   /// The piece of the collective's buffer that the chunk carries.
   std::uint32_t block = 0;
   ChunkAction action = ChunkAction::Copy;
+  /// Unless 0, chunks with the same two ends and connection travel one after another on a queue
+  /// pair that persists, and each is delivered when its last byte arrives, not when that is
+  /// acknowledged.
+  std::uint32_t connection = 0;
+  /// Unless 0, the fastest that the sender can produce `bytes`.
+  std::uint64_t rateLimitBps = 0;
+  /// What crosses the wire on top of `bytes`, as payload does: the flags of LL and LL128.
+  std::uint64_t flagBytes = 0;
 };
 
 }  // namespace railyard

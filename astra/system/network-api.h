@@ -10,8 +10,8 @@
 
 namespace railyard {
 
-/// What the system layer knows of the machine. Its endpoints are the ranks, from 0, and after them
-/// the NVSwitches.
+/// What the system layer knows of the machine. Its endpoints are the ranks, from 0, then the
+/// NVSwitches, and then the switches.
 struct Cluster {
   std::uint32_t ranks = 0;
   std::uint32_t gpusPerServer = 1;
@@ -20,6 +20,14 @@ struct Cluster {
   std::vector<std::vector<std::uint32_t>> nvSwitchesOfRank;
   /// Where each rank is a process of its own: the one that this process runs.
   std::optional<std::uint32_t> ownRank;
+
+  // By rank, and empty where the links are unknown.
+
+  /// The switch endpoints that it has a link to, ascending.
+  std::vector<std::vector<std::uint32_t>> leavesOfRank;
+  /// The rates of its links together: those to switches, and those to NVSwitches and GPUs.
+  std::vector<std::uint64_t> nicBpsOfRank;
+  std::vector<std::uint64_t> nvLinkBpsOfRank;
 };
 
 /// A chunk on its way between two endpoints. It is plain data that means the same in every process.

@@ -8,7 +8,7 @@
 
 namespace railyard {
 
-/// A cluster and its links. Its nodes are the cluster's endpoints, and after them the switches.
+/// A cluster and its links. Its nodes are numbered as the cluster's endpoints.
 struct Wiring {
   /// Full duplex.
   struct Link {
@@ -19,12 +19,16 @@ struct Wiring {
   };
 
   Cluster cluster;
+  /// The ranks and the NVSwitches.
   std::uint32_t endpoints = 0;
   std::uint32_t nodes = 0;
   std::vector<Link> links;
 
   bool IsRank(std::uint32_t node) const { return node < cluster.ranks; }
   bool IsNvSwitch(std::uint32_t node) const { return node >= cluster.ranks && node < endpoints; }
+
+  /// Fills in what the cluster says of each rank's links.
+  void DescribeRanks();
 };
 
 }  // namespace railyard

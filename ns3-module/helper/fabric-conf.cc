@@ -88,8 +88,11 @@ void ApplySchemes(Settings& settings, FabricHelper& helper, railyard::Log& log) 
 
 /// Whether a key of the fabric can matter, given the switch that it depends on.
 bool CanTakeEffect(const std::string& key, Settings& settings) {
-  const std::map<std::string, std::string> switches{{"CNP_INTERVAL", "SEPARATE_CNP"},
-                                                    {"TRIM_THRESHOLD", "PACKET_TRIMMING"}};
+  const std::map<std::string, std::string> switches{
+      {"CNP_INTERVAL", "SEPARATE_CNP"},         {"TRIM_THRESHOLD", "PACKET_TRIMMING"},
+      {"NVLINK_BURST_SIZE", "NVLINK_NATIVE"},   {"NVLINK_PAYLOAD_SIZE", "NVLINK_NATIVE"},
+      {"NVLINK_HEADER_BYTES", "NVLINK_NATIVE"}, {"NVLINK_RESPONSE_BYTES", "NVLINK_NATIVE"},
+      {"GPU_COPY_RATE", "NVLINK_NATIVE"}};
   return !switches.contains(key) || settings.Flag(switches.at(key));
 }
 

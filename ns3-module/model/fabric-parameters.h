@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 
+#include "ns3/data-rate.h"
 #include "ns3/nstime.h"
 
 namespace ns3 {
@@ -21,6 +22,8 @@ enum FabricRounding { FabricPicoseconds, FabricWholeNanoseconds };
 
 enum FabricLossRecovery { FabricRecoveryAsNeeded, FabricGoBackN, FabricSelectiveRepeat };
 
+enum FabricFlowControl { FabricPfc, FabricCredits };
+
 /// The values of Fabric's attributes, which is where they are described and get their defaults.
 struct FabricParameters {
   std::uint32_t packetPayloadSize = 0;
@@ -30,6 +33,7 @@ struct FabricParameters {
   std::uint64_t seed = 0;
   std::uint64_t ecmpSeed = 0;
   std::uint32_t qpsPerConnection = 0;
+  bool splitDataOnQps = false;
   Time rerouteDelay;
 
   bool hasWin = false;
@@ -40,6 +44,7 @@ struct FabricParameters {
   std::uint64_t l2AckInterval = 0;
   std::uint64_t l2ChunkSize = 0;
   bool l2BackToZero = false;
+  std::uint32_t ackEvery = 0;
   bool separateCnp = false;
   Time cnpInterval;
   FabricLossRecovery lossRecovery = FabricRecoveryAsNeeded;
@@ -53,6 +58,14 @@ struct FabricParameters {
   bool enableQcn = false;
   bool packetTrimming = false;
   std::uint64_t trimThreshold = 0;
+  FabricFlowControl flowControl = FabricPfc;
+
+  bool nvlinkNative = false;
+  std::uint32_t nvlinkBurstSize = 0;
+  std::uint32_t nvlinkPayloadSize = 0;
+  std::uint32_t nvlinkHeaderBytes = 0;
+  std::uint32_t nvlinkResponseBytes = 0;
+  DataRate gpuCopyRate;
 };
 
 }  // namespace ns3

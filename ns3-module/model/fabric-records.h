@@ -17,8 +17,8 @@ constexpr std::uint32_t FabricAddressOf(std::uint32_t node) {
   return 0x0b000001U + (node << 8U);
 }
 
-/// A message, carried by queue pairs of its own. An end may be an NVSwitch, which is how it
-/// reduces, if the other end has a link to it.
+/// A message. An end may be a switch, or an NVSwitch that the other end has a link to, which is how
+/// they reduce.
 struct FabricFlow {
   std::uint32_t source = 0;
   std::uint32_t destination = 0;
@@ -28,6 +28,13 @@ struct FabricFlow {
   /// The traffic class, 0 to 7.
   std::uint8_t priority = 3;
   std::uint16_t destinationPort = 100;
+  /// 0 gives the flow queue pairs of its own. Flows with the same ends and any other number follow
+  /// one another on a queue pair that persists, and each completes when its last byte arrives.
+  std::uint32_t connection = 0;
+  /// Unless 0, the fastest that the source can produce `bytes`.
+  std::uint64_t rateLimitBps = 0;
+  /// Carried as payload on top of `bytes`, and not counted as sent or delivered.
+  std::uint64_t flagBytes = 0;
 };
 
 enum class FabricFailure : std::uint8_t { None, Unreachable, RetryLimit };

@@ -33,6 +33,11 @@ class AttributeList {
         MakeTimeChecker(least, Seconds(3600)));
   }
 
+  void Rate(const char* name, DataRate Fabric::*member, const char* help) {
+    Add(name, help, DataRateValue(DataRate(0)), MakeDataRateAccessor(member),
+        MakeDataRateChecker());
+  }
+
   void Probability(const char* name, double Fabric::*member, const char* help) {
     Add(name, help, DoubleValue(0), MakeDoubleAccessor(member), MakeDoubleChecker<double>(0, 1));
   }
@@ -69,6 +74,7 @@ TypeId Fabric::GetTypeId() {
     AddPathAttributes(typeId);
     AddNicAttributes(typeId);
     AddSwitchAttributes(typeId);
+    AddNvlinkAttributes(typeId);
     return WithTraceSources(typeId);
   }();
   return kTypeId;
@@ -92,6 +98,8 @@ void Fabric::AddPathAttributes(const TypeId& typeId) {
   add.Count<std::uint32_t>("QpsPerConnection", &Fabric::qpsPerConnection, 1,
                            "Queue pairs that a flow is split over, each with its own path", 1,
                            1024);
+  add.Flag("SplitDataOnQps", &Fabric::splitDataOnQps, false,
+           "Split each message of a connection over its queue pairs, instead of alternating");
   add.Duration("RerouteDelay", &Fabric::rerouteDelay, Time(0),
                "Time until routes follow a link's going down or up");
 }
@@ -110,6 +118,8 @@ void Fabric::AddNicAttributes(const TypeId& typeId) {
                            "A packet that ends a chunk of this many bytes is acknowledged");
   add.Flag("L2BackToZero", &Fabric::l2BackToZero, false,
            "After a loss, go back to the start of the chunk");
+  add.Count<std::uint32_t>("AckEvery", &Fabric::ackEvery, 1,
+                           "Packets that one coalesced ACK answers", 1, 1024);
   add.Flag("SeparateCnp", &Fabric::separateCnp, false,
            "Receivers send CNPs as packets of their own, instead of flagging ACKs");
   add.Duration("CnpInterval", &Fabric::cnpInterval, MicroSeconds(50),
@@ -141,6 +151,26 @@ void Fabric::AddSwitchAttributes(const TypeId& typeId) {
   add.Count<std::uint64_t>(
       "TrimThreshold", &Fabric::trimThreshold, 0,
       "Queue length in bytes from which packets are trimmed; 0 is the largest BDP");
+  add.Choice<FabricFlowControl>("FlowControl", &Fabric::flowControl,
+                                "pfc: Ethernet's pauses. credit: InfiniBand's link credits",
+                                FabricPfc, "pfc", FabricCredits, "credit");
+}
+
+void Fabric::AddNvlinkAttributes(const TypeId& typeId) {
+  AttributeList add(typeId);
+  add.Flag("NvlinkNative", &Fabric::nvlinkNative, false,
+           "Links among GPUs and NVSwitches act as NVLink, not as Ethernet");
+  add.Count<std::uint32_t>("NvlinkBurstSize", &Fabric::nvlinkBurstSize, 16U << 10U,
+                           "Payload that one simulated NVLink frame stands for, in bytes", 1,
+                           1U << 17U);
+  add.Count<std::uint32_t>("NvlinkPayloadSize", &Fabric::nvlinkPayloadSize, 128,
+                           "Payload of an NVLink packet, in bytes", 16, 1U << 17U);
+  add.Count<std::uint32_t>("NvlinkHeaderBytes", &Fabric::nvlinkHeaderBytes, 16,
+                           "Header of an NVLink packet", 0, 128);
+  add.Count<std::uint32_t>("NvlinkResponseBytes", &Fabric::nvlinkResponseBytes, 16,
+                           "What each NVLink packet costs the opposite direction", 0, 128);
+  add.Rate("GpuCopyRate", &Fabric::gpuCopyRate,
+           "Most payload that a GPU sends over all its NVLinks together; 0 for no limit");
 }
 
 TypeId Fabric::WithTraceSources(TypeId typeId) {

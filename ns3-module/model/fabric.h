@@ -89,6 +89,7 @@ class Fabric : public Object, private FabricParameters {
   static void AddPathAttributes(const TypeId& typeId);
   static void AddNicAttributes(const TypeId& typeId);
   static void AddSwitchAttributes(const TypeId& typeId);
+  static void AddNvlinkAttributes(const TypeId& typeId);
   static TypeId WithTraceSources(TypeId typeId);
 
   /// Returns what it had to assume.

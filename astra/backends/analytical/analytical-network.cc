@@ -2,12 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace railyard {
 namespace {
 
 constexpr std::uint64_t kEventsPerHeartbeat = 1 << 14;
+
+/// The chunk's rate limit, with its flags.
+double FastestOnWireBps(const Chunk& chunk) {
+  if (chunk.rateLimitBps == 0 || chunk.bytes == 0) return std::numeric_limits<double>::infinity();
+  return static_cast<double>(chunk.rateLimitBps) *
+         static_cast<double>(chunk.bytes + chunk.flagBytes) / static_cast<double>(chunk.bytes);
+}
 
 }  // namespace
 
@@ -25,7 +33,8 @@ void AnalyticalNetwork::Send(const Transfer& transfer, Picoseconds delay) {
   Flow& flow = m_flows[slot] = {.transfer = transfer};
   if (const auto route = m_routes.Find(transfer.from, transfer.to)) {
     flow.route = *route;
-    m_events.push({m_now + delay, EventKind::Start, slot});
+    const std::uint64_t order = transfer.chunk.connection == 0 ? 0 : ++m_postedOnConnections;
+    m_events.push({m_now + delay, EventKind::Start, slot, order});
   } else {
     flow.state = FlowState::NoPath;
   }
@@ -68,11 +77,13 @@ void AnalyticalNetwork::Handle(const Event& event, NetworkListener& listener) {
   }
   Flow& flow = m_flows[event.subject];
   if (event.kind == EventKind::Start) {
-    Start(event.subject);
+    if (JoinConnection(event.subject)) Start(event.subject);
   } else if (event.kind == EventKind::Sent) {
     flow.state = FlowState::Waiting;
     NoteChange(flow.route);
-    m_events.push({m_now + 2 * flow.route.delay, EventKind::Delivered, event.subject});
+    const Picoseconds ways = flow.transfer.chunk.connection == 0 ? 2 : 1;
+    m_events.push({m_now + ways * flow.route.delay, EventKind::Delivered, event.subject});
+    LeaveConnection(flow.transfer);
     listener.OnSent(Transfer(flow.transfer));
   } else {
     flow.state = FlowState::Delivered;
@@ -85,11 +96,30 @@ void AnalyticalNetwork::Handle(const Event& event, NetworkListener& listener) {
 void AnalyticalNetwork::Start(std::uint32_t slot) {
   Flow& flow = m_flows[slot];
   flow.state = FlowState::Flowing;
-  flow.bytesLeft = static_cast<double>(flow.transfer.chunk.bytes);
+  flow.bytesLeft = static_cast<double>(flow.transfer.chunk.bytes + flow.transfer.chunk.flagBytes);
   m_record.bytesSent += flow.transfer.chunk.bytes;
   m_gates[flow.route.exitGate].flows.push_back(slot);
   m_gates[flow.route.entryGate].flows.push_back(slot);
   NoteChange(flow.route);
+}
+
+bool AnalyticalNetwork::JoinConnection(std::uint32_t slot) {
+  const Transfer& transfer = m_flows[slot].transfer;
+  if (transfer.chunk.connection == 0) return true;
+  auto& line = m_connections[{transfer.from, transfer.to, transfer.chunk.connection}];
+  line.push_back(slot);
+  return line.size() == 1;
+}
+
+void AnalyticalNetwork::LeaveConnection(const Transfer& transfer) {
+  const auto line = m_connections.find({transfer.from, transfer.to, transfer.chunk.connection});
+  if (line == m_connections.end()) return;
+  line->second.pop_front();
+  if (line->second.empty()) {
+    m_connections.erase(line);
+  } else {
+    Start(line->second.front());
+  }
 }
 
 void AnalyticalNetwork::NoteChange(const EndpointRoutes::Route& route) {
@@ -119,7 +149,8 @@ void AnalyticalNetwork::Forecast(std::uint32_t slot) {
            static_cast<double>(m_gates[gate].flows.size());
   };
   const double bytesPerPs = std::min({shareBps(flow.route.exitGate), shareBps(flow.route.entryGate),
-                                      static_cast<double>(flow.route.fastestBps)}) /
+                                      static_cast<double>(flow.route.fastestBps),
+                                      FastestOnWireBps(flow.transfer.chunk)}) /
                             8 / kSecond;
   if (bytesPerPs == flow.bytesPerPs) return;
   flow.bytesLeft -= flow.bytesPerPs * static_cast<double>(m_now - flow.reckoned);

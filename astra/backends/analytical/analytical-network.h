@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <list>
+#include <map>
 #include <queue>
 #include <tuple>
 #include <vector>
@@ -14,7 +16,8 @@ namespace railyard {
 
 /// The network API with no packets. A transfer flows at an equal share of its sender's gate or of
 /// its receiver's, whichever is less. It is delivered a round trip after its last byte has left, as
-/// an RDMA flow is complete when its last ACK is back.
+/// an RDMA flow is complete when its last ACK is back. Transfers on a connection leave one after
+/// another, and are delivered when they arrive.
 class AnalyticalNetwork : public Backend {
  public:
   explicit AnalyticalNetwork(Wiring wiring);
@@ -37,10 +40,12 @@ class AnalyticalNetwork : public Backend {
     EventKind kind = EventKind::Timer;
     /// A timer's rank, or a flow's slot.
     std::uint32_t subject = 0;
-    /// A timer's token, or the number of a forecast.
+    /// A timer's token, the number of a forecast, or the place of a start in the order of posting.
     std::uint64_t detail = 0;
 
     bool operator>(const Event& other) const {
+      if (time == other.time && kind == other.kind && kind == EventKind::Start)
+        return std::tie(detail, subject) > std::tie(other.detail, other.subject);
       return std::tie(time, kind, subject, detail) >
              std::tie(other.time, other.kind, other.subject, other.detail);
     }
@@ -70,6 +75,9 @@ class AnalyticalNetwork : public Backend {
 
   void Handle(const Event& event, NetworkListener& listener);
   void Start(std::uint32_t slot);
+  /// Gives whether the flow is the first in line on its connection.
+  bool JoinConnection(std::uint32_t slot);
+  void LeaveConnection(const Transfer& transfer);
   void NoteChange(const EndpointRoutes::Route& route);
   void ShareChangedGates();
   void Forecast(std::uint32_t slot);
@@ -78,11 +86,15 @@ class AnalyticalNetwork : public Backend {
   std::vector<Gate> m_gates;
   std::vector<std::uint32_t> m_changedGates;
   std::vector<Flow> m_flows;
+  /// By the two ends and the connection: the flow that is leaving, and those that wait for it.
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, std::list<std::uint32_t>>
+      m_connections;
   std::vector<std::uint32_t> m_freeSlots;
   /// Delivered at this instant. A gate may still list them, so they are not yet free.
   std::vector<std::uint32_t> m_endedSlots;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> m_events;
   std::uint64_t m_forecasts = 0;
+  std::uint64_t m_postedOnConnections = 0;
   Picoseconds m_now = 0;
   Observers m_observers;
   NetworkRecord m_record;

@@ -24,8 +24,8 @@ EndpointRoutes::EndpointRoutes(Wiring wiring)
 }
 
 std::vector<std::uint64_t> EndpointRoutes::GateRatesBps() const {
-  std::vector<std::uint64_t> rates(std::size_t{m_wiring.endpoints} * kGatesOfAnEndpoint);
-  for (std::uint32_t endpoint = 0; endpoint < m_wiring.endpoints; ++endpoint) {
+  std::vector<std::uint64_t> rates(std::size_t{m_wiring.nodes} * kGatesOfAnEndpoint);
+  for (std::uint32_t endpoint = 0; endpoint < m_wiring.nodes; ++endpoint) {
     for (const Port& port : m_ports[endpoint]) {
       rates[ExitGate(endpoint, port.plane)] += port.rateBps;
       rates[ExitGate(endpoint, port.plane) + 1] += port.rateBps;

@@ -22,11 +22,11 @@ Wiring WireServers(std::uint32_t ranks, const ServerHardware& server) {
   const double nicShare = static_cast<double>(server.nics) / server.gpus;
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {
     const std::uint32_t nvSwitch = ranks + rank / server.gpus;
-    wiring.cluster.nvSwitchesOfRank.push_back({nvSwitch});
     wiring.links.push_back({rank, nvSwitch, ToBps(server.nvlinkGibPerSecond), kNvlinkDelay});
     wiring.links.push_back(
         {rank, endpoints, ToBps(server.nicGibPerSecond * nicShare), kNicLinkDelay});
   }
+  wiring.DescribeRanks();
   return wiring;
 }
 

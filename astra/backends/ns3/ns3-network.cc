@@ -31,7 +31,13 @@ class Ns3Network::Binding {
     const std::size_t slot = m_freeSlots.back();
     m_freeSlots.pop_back();
     m_slots[slot] = StuckTransfer{transfer};
-    run.GetFabric().Send({m_nodes[transfer.from], m_nodes[transfer.to], transfer.chunk.bytes, slot},
+    run.GetFabric().Send({.source = m_nodes[transfer.from],
+                          .destination = m_nodes[transfer.to],
+                          .bytes = transfer.chunk.bytes,
+                          .tag = slot,
+                          .connection = transfer.chunk.connection,
+                          .rateLimitBps = transfer.chunk.rateLimitBps,
+                          .flagBytes = transfer.chunk.flagBytes},
                          ns3::Time(delay));
     ++m_awaited;
   }

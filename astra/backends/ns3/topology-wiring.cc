@@ -27,16 +27,11 @@ Wiring WiringOf(const ns3::FabricTopology& topology) {
   std::vector<std::uint32_t> renumbered(topology.nodes.size());
   for (const std::uint32_t node : NodesInWiringOrder(topology)) renumbered[node] = wiring.nodes++;
 
-  wiring.cluster.nvSwitchesOfRank.resize(ranks);
   for (const ns3::FabricLink& link : topology.links) {
     const auto [a, b] = std::minmax(renumbered[link.a], renumbered[link.b]);
     wiring.links.push_back({a, b, link.rateBps, link.delayPs});
-    if (wiring.IsRank(a) && wiring.IsNvSwitch(b)) wiring.cluster.nvSwitchesOfRank[a].push_back(b);
   }
-  for (std::vector<std::uint32_t>& nvSwitches : wiring.cluster.nvSwitchesOfRank) {
-    std::sort(nvSwitches.begin(), nvSwitches.end());
-    nvSwitches.erase(std::unique(nvSwitches.begin(), nvSwitches.end()), nvSwitches.end());
-  }
+  wiring.DescribeRanks();
   return wiring;
 }
 
