@@ -20,6 +20,7 @@ include(cmake/layers.cmake)
 
 railyard_layer(common USES fmt::fmt)
 railyard_layer(astra/records USES common)
+railyard_layer(astra/yaml USES common HIDES ${YAML_CPP_LIBRARIES})
 railyard_layer(astra/workload USES common HIDES ZLIB::ZLIB)
 railyard_layer(astra/collectives USES common)
 railyard_layer(astra/system USES astra_workload astra_collectives astra_records)
@@ -33,8 +34,8 @@ if(MPI_FOUND) # loaded only by --backend mpi
   railyard_include_root(railyard-mpi PRIVATE astra/backends/mpi)
   add_dependencies(astra_backends_mpi railyard-mpi)
 endif()
-railyard_layer(astra/experiments USES astra_results
-               HIDES ${YAML_CPP_LIBRARIES} nlohmann_json::nlohmann_json Boost::headers)
+railyard_layer(astra/experiments USES astra_results astra_yaml
+               HIDES nlohmann_json::nlohmann_json Boost::headers)
 add_subdirectory(ns3-module)
 railyard_layer(astra/backends/ns3 USES astra_system HIDES gpu_fabric gpu_fabric_internals ${CMAKE_DL_LIBS})
 add_subdirectory(cli)

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "astra/experiments/experiment.h"
-#include "astra/experiments/yaml-value.h"
+#include "astra/yaml/yaml-value.h"
 
 namespace railyard {
 

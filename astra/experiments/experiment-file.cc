@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "astra/experiments/case-reader.h"
-#include "astra/experiments/yaml-value.h"
+#include "astra/yaml/yaml-value.h"
 #include "common/words.h"
 
 namespace railyard {

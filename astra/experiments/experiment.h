@@ -7,12 +7,10 @@
 #include <vector>
 
 #include "astra/results/svg-chart.h"
+#include "astra/yaml/yaml-value.h"
 #include "common/error.h"
 
 namespace railyard {
-
-/// Text by name: the variables of a case, or the cells of a row.
-using NamedTexts = std::map<std::string, std::string>;
 
 /// One combination of an experiment's variants. It runs in a folder of its own.
 struct ExperimentCase {

@@ -20,19 +20,6 @@ constexpr double kPlotTop = 62;
 constexpr double kPlotBottom = 280;
 constexpr double kPlotMiddle = (kPlotLeft + kPlotRight) / 2;
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart.
-std::string_view SeriesColour(std::size_t index) {
-  constexpr std::array kColours = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                   "#e69f00", "#56b4e9", "#999999"};
-  return kColours.at(index % kColours.size());
-}
-
-std::string SvgText(double x, double y, std::string_view text, std::string_view anchor,
-                    std::string_view attributes = "") {
-  return fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'{}>{}</text>\n", x, y, anchor,
-                     attributes, EscapeMarkup(text));
-}
-
 std::string SvgLine(double x1, double y1, double x2, double y2, std::string_view colour) {
   return fmt::format("<path d='M{:.1f} {:.1f}L{:.1f} {:.1f}' stroke='{}'/>\n", x1, y1, x2, y2,
                      colour);
@@ -184,18 +171,35 @@ std::string FormatSvgFigure(const std::vector<Chart>& charts, std::string_view t
   const auto pixels = [](std::size_t count, double size) {
     return static_cast<double>(count) * size;
   };
-  std::string svg = fmt::format(
-      "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
-      "font-family='Helvetica, Arial, sans-serif' font-size='12'>\n<title>{2}</title>\n"
-      "<rect width='100%' height='100%' fill='white'/>\n",
-      pixels(columns, kChartWidth), pixels((charts.size() + columns - 1) / columns, kChartHeight),
-      EscapeMarkup(title));
+  std::string svg;
   for (std::size_t i = 0; i < charts.size(); ++i) {
     svg +=
         fmt::format("<g transform='translate({} {})'>\n{}</g>\n", pixels(i % columns, kChartWidth),
                     pixels(i / columns, kChartHeight), DrawChart(charts[i]));
   }
-  return svg + "</svg>\n";
+  return SvgDocument(pixels(columns, kChartWidth),
+                     pixels((charts.size() + columns - 1) / columns, kChartHeight), title, svg);
+}
+
+std::string_view SeriesColour(std::size_t index) {
+  constexpr std::array<std::string_view, kSeriesColours> kColours = {
+      "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#999999"};
+  return kColours.at(index % kColours.size());
+}
+
+std::string SvgDocument(double width, double height, std::string_view title,
+                        std::string_view body) {
+  return fmt::format(
+      "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
+      "font-family='Helvetica, Arial, sans-serif' font-size='12'>\n<title>{2}</title>\n"
+      "<rect width='100%' height='100%' fill='white'/>\n{3}</svg>\n",
+      width, height, EscapeMarkup(title), body);
+}
+
+std::string SvgText(double x, double y, std::string_view text, std::string_view anchor,
+                    std::string_view attributes) {
+  return fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'{}>{}</text>\n", x, y, anchor,
+                     attributes, EscapeMarkup(text));
 }
 
 std::string EscapeMarkup(std::string_view text) {

@@ -42,6 +42,16 @@ struct Chart {
 /// An SVG file of the charts, two to a row. Points that an axis cannot show are left out.
 std::string FormatSvgFigure(const std::vector<Chart>& charts, std::string_view title);
 
+inline constexpr std::size_t kSeriesColours = 7;
+/// Okabe and Ito's colours, which colour-blind readers can tell apart.
+std::string_view SeriesColour(std::size_t index);
+
+/// An SVG file with a white ground, around `body`. Sizes are in pixels.
+std::string SvgDocument(double width, double height, std::string_view title, std::string_view body);
+/// `anchor` is start, middle or end, and `attributes` is markup that starts with a space.
+std::string SvgText(double x, double y, std::string_view text, std::string_view anchor,
+                    std::string_view attributes = "");
+
 /// `text` as the content of an XML or HTML element or attribute.
 std::string EscapeMarkup(std::string_view text);
 

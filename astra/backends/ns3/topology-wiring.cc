@@ -35,4 +35,15 @@ Wiring WiringOf(const ns3::FabricTopology& topology) {
   return wiring;
 }
 
+TopologyRecord RecordOfTopology(const ns3::FabricTopology& topology) {
+  TopologyRecord record{.gpusPerServer = topology.gpusPerServer};
+  for (const ns3::FabricNodeKind kind : topology.nodes) {
+    record.nodes.push_back(static_cast<TopologyRecord::Node>(kind));
+  }
+  for (const ns3::FabricLink& link : topology.links) {
+    record.links.push_back({link.a, link.b, link.rateBps});
+  }
+  return record;
+}
+
 }  // namespace railyard

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "astra/records/topology-record.h"
 #include "astra/system/wiring.h"
 
 namespace ns3 {
@@ -15,5 +16,7 @@ namespace railyard {
 std::vector<std::uint32_t> NodesInWiringOrder(const ns3::FabricTopology& topology);
 
 Wiring WiringOf(const ns3::FabricTopology& topology);
+
+TopologyRecord RecordOfTopology(const ns3::FabricTopology& topology);
 
 }  // namespace railyard

@@ -1,4 +1,4 @@
-#include "astra/experiments/yaml-value.h"
+#include "astra/yaml/yaml-value.h"
 
 #include <algorithm>
 #include <array>

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "astra/experiments/experiment.h"
 #include "common/fields.h"
 
 namespace railyard {
+
+/// Text by name: the variables of a case, or the cells of a row.
+using NamedTexts = std::map<std::string, std::string>;
 
 /// A part of a YAML file that knows its key and line. Every accessor throws an InputError if the
 /// part is not what was asked for.
