@@ -33,6 +33,7 @@ Command FlowsCommand();
 Command BenchCommand();
 Command ReplayCommand();
 Command TopoCommand();
+Command WorkloadCommand();
 Command ReproduceCommand();
 Command AnalyticalCommand();
 Command SimaiSimulatorCommand();

@@ -13,7 +13,7 @@ namespace {
 
 std::vector<Command> Subcommands() {
   return {RunCommand(),        FlowsCommand(), BenchCommand(),    ReplayCommand(),
-          AnalyticalCommand(), TopoCommand(),  ReproduceCommand()};
+          AnalyticalCommand(), TopoCommand(),  WorkloadCommand(), ReproduceCommand()};
 }
 
 std::string Overview() {

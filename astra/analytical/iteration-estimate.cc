@@ -168,6 +168,11 @@ std::optional<RowCollective> CollectiveOf(const SimaiWorkload& workload, const S
   } else {
     collective.ranks = isEp ? parallelism.ep : parallelism.tp;
   }
+  // Context-parallel ranks lie as data-parallel ones do, and are priced as they are.
+  if (step.suffix == GroupSuffix::Cp || step.suffix == GroupSuffix::Dp) {
+    collective.group = GroupKind::Dp;
+    collective.ranks = step.suffix == GroupSuffix::Cp ? workload.cp : parallelism.dp;
+  }
   if (isEp) collective.group = GroupKind::Ep;
   if (isDpEp) collective.group = GroupKind::DpEp;
   if (collective.ranks == 0) {

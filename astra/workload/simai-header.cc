@@ -64,6 +64,7 @@ constexpr auto kHeaderKeys = std::to_array<HeaderKey>({
      [](const HeaderField& f) { f.workload.tp = f.fields.Count32(f.key, 1); }},
     {"ep", [](const HeaderField& f) { f.workload.ep = f.Degree(); }},
     {"expert_parallel_npu_group", ReadLongExpertKey},
+    {"cp", [](const HeaderField& f) { f.workload.cp = f.Degree(); }},
     {"pp", [](const HeaderField& f) { f.workload.pp = f.Degree(); }},
     {"vpp", [](const HeaderField& f) { f.workload.vpp = f.Degree(); }},
     {"ga", [](const HeaderField& f) { f.workload.ga = f.Degree(); }},

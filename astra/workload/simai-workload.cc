@@ -25,6 +25,8 @@ constexpr auto kSuffixWords = std::to_array<std::pair<std::string_view, GroupSuf
     {"", GroupSuffix::None},
     {"_EP", GroupSuffix::Ep},
     {"_DP_EP", GroupSuffix::DpEp},
+    {"_CP", GroupSuffix::Cp},
+    {"_DP", GroupSuffix::Dp},
 });
 
 struct StepColumns {
@@ -113,8 +115,8 @@ class RowReader {
         step.suffix = suffix;
         return;
       }
-      line.Fail(
-          fmt::format("{0} is {1}, expected {2}, {2}_EP or {2}_DP_EP", column, Quoted(word), name));
+      line.Fail(fmt::format("{0} is {1}, expected {2}, {2}_EP or {2}_DP_EP (or _CP or _DP)", column,
+                            Quoted(word), name));
     }
     if (ParseNumber(word)) {
       line.Fail(fmt::format("{} is {}, expected a collective or NONE", column, Quoted(word)));
@@ -145,6 +147,18 @@ void WarnOfSurplusRows(TextReader& reader, std::uint32_t declared, Log& log) {
                             declared, declared + surplus)));
 }
 
+template <typename Table, typename Meaning>
+std::string_view WordFor(const Table& table, Meaning meaning) {
+  const auto means = [&](const auto& entry) { return entry.second == meaning; };
+  return std::find_if(table.begin(), table.end(), means)->first;
+}
+
+std::string FormatStep(const SimaiStep& step) {
+  return fmt::format("{}\t{}{}\t{}", step.compute / kNanosecond,
+                     step.collective ? WordFor(kCollectiveWords, *step.collective) : "NONE",
+                     WordFor(kSuffixWords, step.suffix), step.bytes);
+}
+
 }  // namespace
 
 SimaiWorkload ReadSimaiWorkload(TextReader& reader, Log& log) {
@@ -165,6 +179,22 @@ SimaiWorkload ReadSimaiWorkload(TextReader& reader, Log& log) {
   rows.Warn(log);
   WarnOfSurplusRows(reader, declared, log);
   return workload;
+}
+
+std::string FormatSimaiWorkload(const SimaiWorkload& workload) {
+  std::string text = fmt::format(
+      "{} model_parallel_NPU_group: {} ep: {} pp: {} vpp: {} ga: {} all_gpus: {} checkpoints: 0 "
+      "checkpoint_initiates: 0 pp_comm: {}",
+      workload.policy.name, workload.tp.value_or(1), workload.ep, workload.pp, workload.vpp,
+      workload.ga, workload.allGpus.value_or(0), workload.ppBytes);
+  if (workload.cp > 1) text += fmt::format(" cp: {}", workload.cp);
+  text += fmt::format("\n{}\n", workload.rows.size());
+  for (const SimaiRow& row : workload.rows) {
+    text += row.name + "\t-1";
+    for (const SimaiStep& step : row.steps.values) text += '\t' + FormatStep(step);
+    text += fmt::format("\t{}\n", row.updateDelay / kNanosecond);
+  }
+  return text;
 }
 
 }  // namespace railyard

@@ -16,8 +16,8 @@
 
 namespace railyard {
 
-/// What follows a collective's name to select its group.
-enum class GroupSuffix : std::uint8_t { None, Ep, DpEp };
+/// What follows a collective's name to select its group. SimAI knows the first three.
+enum class GroupSuffix : std::uint8_t { None, Ep, DpEp, Cp, Dp };
 
 /// Three columns of a row.
 struct SimaiStep {
@@ -53,11 +53,16 @@ struct SimaiWorkload {
   std::set<std::uint32_t> checkpointInitiates;
   std::uint32_t dlrmLastBottomLayer = 0;
   std::vector<SimaiRow> rows;
+  /// The size of a context-parallel group, which is part of a data-parallel one.
+  std::uint32_t cp = 1;
 
   Location Where(const SimaiRow& row) const { return {header.source, row.line}; }
 };
 
 /// Throws InputError for a file that cannot be run.
 SimaiWorkload ReadSimaiWorkload(TextReader& reader, Log& log);
+
+/// In AICB's layout, which has no checkpoints, DLRM key or 13th column.
+std::string FormatSimaiWorkload(const SimaiWorkload& workload);
 
 }  // namespace railyard
