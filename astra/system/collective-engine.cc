@@ -6,36 +6,69 @@
 #include <utility>
 
 namespace railyard {
-namespace {
-
-std::uint64_t InFlightKey(std::uint32_t operation, std::uint32_t group) {
-  return std::uint64_t{operation} << 32U | group;
-}
-
-}  // namespace
 
 CollectiveEngine::CollectiveEngine(const CollectivePlanner& planner, NetworkApi& network,
                                    Picoseconds sendLatency)
-    : m_planner(planner), m_network(network), m_sendLatency(sendLatency) {}
+    : m_planner(planner),
+      m_network(network),
+      m_sendLatency(sendLatency),
+      m_episodes(network.Episodes()) {
+  if (m_episodes) m_episodes->Serve(this);
+}
+
+CollectiveEngine::~CollectiveEngine() {
+  if (m_episodes) m_episodes->Serve(nullptr);
+}
+
+void CollectiveEngine::CheckWith(ResultCheck& check) {
+  m_check = &check;
+  // The check must see every chunk.
+  if (m_episodes) std::exchange(m_episodes, nullptr)->Serve(nullptr);
+}
 
 void CollectiveEngine::Enter(std::uint32_t rank, std::uint32_t operation,
                              std::vector<CollectiveExit>& exits) {
   const TaskGraph& graph = m_planner.Graph();
   const Membership membership = graph.groupSets[graph.operations[operation].groupSet].Find(rank);
-  InFlight& collective = FindOrStart(operation, membership.group);
+  if (m_episodes) {
+    const ProcessGroups::Group& group = m_planner.GroupOf(operation, membership.group);
+    const CollectivePlanner::Script& script = m_planner.ScriptOf(operation, membership.group);
+    m_episodes->Enter({operation, membership.group, script.id, group.endpoints,
+                       group.layout->Size(), script.waitsForAll},
+                      membership.place);
+    return;
+  }
+  GroupCollective& collective = FindOrStart(operation, membership.group);
   collective.run.Enter(membership.place, m_outcome);
   ActOnOutcome(collective, exits);
 }
 
+GroupCollective CollectiveEngine::Rehearse(const Episode& episode) const {
+  return {m_planner, episode.operation, episode.group, m_sendLatency};
+}
+
+void CollectiveEngine::Perform(const Episode& episode, std::uint32_t place) {
+  GroupCollective& collective = FindOrStart(episode.operation, episode.group);
+  collective.run.Enter(place, m_outcome);
+  std::vector<CollectiveExit> none;
+  ActOnOutcome(collective, none);
+}
+
+CollectiveExit CollectiveEngine::ExitOf(std::uint32_t rank, std::uint32_t operation,
+                                        std::uint32_t group) const {
+  return {rank, operation, m_planner.GroupOf(operation, group).layout->Size(),
+          m_planner.ScriptOf(operation, group).algorithm};
+}
+
 void CollectiveEngine::OnSent(const Transfer& transfer, std::vector<CollectiveExit>& exits) {
-  InFlight& collective = m_inFlight.at(InFlightKey(transfer.operation, transfer.group));
+  GroupCollective& collective = m_inFlight.at(CollectiveKey(transfer.operation, transfer.group));
   collective.run.OnSent(transfer.chunk, m_outcome);
   ActOnOutcome(collective, exits);
 }
 
 void CollectiveEngine::OnDelivered(const Transfer& transfer, std::vector<CollectiveExit>& exits) {
   // A rank in another process may have started the collective before this one knows of it.
-  InFlight& collective = FindOrStart(transfer.operation, transfer.group);
+  GroupCollective& collective = FindOrStart(transfer.operation, transfer.group);
   if (m_check) m_check->OnDelivered(transfer);
   collective.run.OnDelivered(transfer.chunk, m_outcome);
   ActOnOutcome(collective, exits);
@@ -76,38 +109,34 @@ std::optional<std::uint32_t> CollectiveEngine::OwnPlaceIn(std::uint32_t operatio
   return graph.groupSets[graph.operations.at(operation).groupSet].Find(*rank).place;
 }
 
-CollectiveEngine::InFlight& CollectiveEngine::FindOrStart(std::uint32_t operation,
-                                                          std::uint32_t group) {
-  const std::uint64_t key = InFlightKey(operation, group);
+GroupCollective& CollectiveEngine::FindOrStart(std::uint32_t operation, std::uint32_t group) {
+  const std::uint64_t key = CollectiveKey(operation, group);
   if (const auto found = m_inFlight.find(key); found != m_inFlight.end()) return found->second;
-  const std::optional<std::uint32_t> ownPlace = OwnPlaceIn(operation);
-  CollectivePlanner::Planned planned = m_planner.Plan(operation, group);
-  InFlight started{operation, group, planned.group, planned.algorithm,
-                   CollectiveRun(std::move(planned.plan), planned.group.layout->Size(), ownPlace)};
-  return m_inFlight.emplace(key, std::move(started)).first->second;
+  return m_inFlight
+      .try_emplace(key, m_planner, operation, group, m_sendLatency, OwnPlaceIn(operation))
+      .first->second;
 }
 
-void CollectiveEngine::ActOnOutcome(const InFlight& collective,
+void CollectiveEngine::ActOnOutcome(const GroupCollective& collective,
                                     std::vector<CollectiveExit>& exits) {
   const std::vector<std::uint32_t>& endpoints = collective.group.endpoints;
   for (const Chunk& chunk : m_outcome.toSend) {
-    const Transfer transfer{.from = endpoints[chunk.sender],
-                            .to = endpoints[chunk.receiver],
-                            .operation = collective.operation,
-                            .group = collective.groupIndex,
-                            .chunk = chunk};
+    const Transfer transfer = collective.Address(chunk);
     if (m_check) m_check->OnPosted(transfer);
-    m_network.Send(transfer, chunk.preparation + m_sendLatency);
+    m_network.Send(transfer, collective.DelayOf(chunk));
   }
   for (const std::uint32_t place : m_outcome.finished) {
     if (m_check) m_check->Judge(endpoints[place], collective.operation);
-    exits.push_back({endpoints[place], collective.operation, collective.group.layout->Size(),
-                     collective.algorithm});
+    if (m_episodes) {
+      m_episodes->OnFinished(collective, place);
+    } else {
+      exits.push_back(ExitOf(endpoints[place], collective.operation, collective.groupIndex));
+    }
   }
   m_outcome.toSend.clear();
   m_outcome.finished.clear();
   if (collective.run.IsOver()) {
-    m_inFlight.erase(InFlightKey(collective.operation, collective.groupIndex));
+    m_inFlight.erase(CollectiveKey(collective.operation, collective.groupIndex));
   }
 }
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "astra/collectives/collective-run.h"
 #include "astra/system/collective-planner.h"
+#include "astra/system/episodes.h"
 #include "astra/system/network-api.h"
 #include "astra/system/result-check.h"
 
@@ -35,18 +35,22 @@ struct Wait {
 };
 
 /// The collectives in flight. It hands their chunks to the network as they become ready.
-class CollectiveEngine {
+class CollectiveEngine final : private EpisodeSource {
  public:
   /// Every chunk waits `sendLatency` before it starts.
   CollectiveEngine(const CollectivePlanner& planner, NetworkApi& network, Picoseconds sendLatency);
+  CollectiveEngine(const CollectiveEngine&) = delete;
+  CollectiveEngine& operator=(const CollectiveEngine&) = delete;
+  ~CollectiveEngine() override;
 
   /// Tells `check` of every chunk, and has it judge every rank that leaves a collective.
-  void CheckWith(ResultCheck& check) { m_check = &check; }
+  void CheckWith(ResultCheck& check);
 
-  // Each of these appends to `exits`.
+  // Each of these appends to `exits`, unless the back end runs episodes and reports them itself.
   void Enter(std::uint32_t rank, std::uint32_t operation, std::vector<CollectiveExit>& exits);
   void OnSent(const Transfer& transfer, std::vector<CollectiveExit>& exits);
   void OnDelivered(const Transfer& transfer, std::vector<CollectiveExit>& exits);
+  CollectiveExit ExitOf(std::uint32_t rank, std::uint32_t operation, std::uint32_t group) const;
 
   /// One for each group that has such a pair of ranks, earliest operation first.
   std::vector<Absence> Absences() const;
@@ -54,23 +58,19 @@ class CollectiveEngine {
   std::vector<Wait> Waits() const;
 
  private:
-  struct InFlight {
-    std::uint32_t operation = 0;
-    std::uint32_t groupIndex = 0;
-    const ProcessGroups::Group& group;
-    std::string_view algorithm;
-    CollectiveRun run;
-  };
+  GroupCollective Rehearse(const Episode& episode) const override;
+  void Perform(const Episode& episode, std::uint32_t place) override;
 
   std::optional<std::uint32_t> OwnPlaceIn(std::uint32_t operation) const;
-  InFlight& FindOrStart(std::uint32_t operation, std::uint32_t group);
-  void ActOnOutcome(const InFlight& collective, std::vector<CollectiveExit>& exits);
+  GroupCollective& FindOrStart(std::uint32_t operation, std::uint32_t group);
+  void ActOnOutcome(const GroupCollective& collective, std::vector<CollectiveExit>& exits);
 
   const CollectivePlanner& m_planner;
   NetworkApi& m_network;
   Picoseconds m_sendLatency;
+  EpisodeRunner* m_episodes;
   ResultCheck* m_check = nullptr;
-  std::unordered_map<std::uint64_t, InFlight> m_inFlight;
+  std::unordered_map<std::uint64_t, GroupCollective> m_inFlight;
   /// Empty between events, and kept so that an event allocates nothing.
   CollectiveOutcome m_outcome;
 };

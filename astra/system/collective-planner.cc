@@ -1,8 +1,22 @@
 #include "astra/system/collective-planner.h"
 
+#include <algorithm>
+#include <map>
 #include <string>
+#include <tuple>
 
 namespace railyard {
+namespace {
+
+bool WaitsForAll(const Operation& operation) {
+  using enum CollectiveKind;
+  const CollectiveKind kind = operation.kind;
+  return (kind == AllReduce || kind == AllGather || kind == ReduceScatter || kind == AllToAll ||
+          kind == Barrier) &&
+         std::find(operation.shares.begin(), operation.shares.end(), 0) == operation.shares.end();
+}
+
+}  // namespace
 
 CollectiveRequest RequestOf(const Operation& operation) {
   return {.kind = operation.kind,
@@ -14,14 +28,33 @@ CollectiveRequest RequestOf(const Operation& operation) {
 CollectivePlanner::CollectivePlanner(const TaskGraph& graph, const Cluster& cluster,
                                      const AlgorithmSelector& selector, Log& log)
     : m_graph(graph), m_selector(selector), m_groups(graph, cluster) {
-  for (const Operation& operation : graph.operations) {
+  // A job repeats a few requests thousands of times.
+  const auto byRequest = [](const Operation* a, const Operation* b) {
+    return std::tie(a->groupSet, a->kind, a->bytes, a->root, a->shares) <
+           std::tie(b->groupSet, b->kind, b->bytes, b->root, b->shares);
+  };
+  std::map<const Operation*, std::uint32_t, decltype(byRequest)> firstScripts;
+  m_firstScripts.resize(graph.operations.size());
+  for (std::size_t index = 0; index < graph.operations.size(); ++index) {
+    const Operation& operation = graph.operations[index];
     if (!operation.Runs()) continue;
+    const auto [first, isNew] = firstScripts.try_emplace(&operation, m_scripts.size());
+    if (isNew) AddScripts(operation, log);
+    m_firstScripts[index] = first->second;
+    std::uint32_t script = first->second;
     for (const auto& [layout, groups] : m_groups.LayoutsOf(operation.groupSet)) {
-      const Selection selection = Select(operation, *layout);
-      if (!selection.caveat.empty()) log.Warn(std::string(selection.caveat));
-      m_totalBytes +=
-          groups * selection.algorithm.plan(RequestOf(operation), *layout)->TotalBytes();
+      m_totalBytes += groups * m_scripts[script++].totalBytes;
     }
+  }
+}
+
+void CollectivePlanner::AddScripts(const Operation& operation, Log& log) {
+  for (const auto& [layout, groups] : m_groups.LayoutsOf(operation.groupSet)) {
+    const Selection selection = Select(operation, *layout);
+    if (!selection.caveat.empty()) log.Warn(std::string(selection.caveat));
+    m_scripts.push_back({static_cast<std::uint32_t>(m_scripts.size()), selection.algorithm.name,
+                         WaitsForAll(operation),
+                         selection.algorithm.plan(RequestOf(operation), *layout)->TotalBytes()});
   }
 }
 

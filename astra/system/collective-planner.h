@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "astra/collectives/algorithm-selector.h"
 #include "astra/system/network-api.h"
@@ -24,6 +25,15 @@ class CollectivePlanner {
     const ProcessGroups::Group& group;
   };
 
+  /// What the operations and groups with the same plan share.
+  struct Script {
+    std::uint32_t id = 0;
+    std::string_view algorithm;
+    /// Every rank's result depends on every other rank.
+    bool waitsForAll = false;
+    std::uint64_t totalBytes = 0;
+  };
+
   /// Warns where the selector cannot give what the user asked for. `graph` and `selector` must
   /// outlive the planner.
   CollectivePlanner(const TaskGraph& graph, const Cluster& cluster,
@@ -34,13 +44,24 @@ class CollectivePlanner {
   std::uint64_t TotalBytes() const { return m_totalBytes; }
 
   Planned Plan(std::uint32_t operation, std::uint32_t group) const;
+  const ProcessGroups::Group& GroupOf(std::uint32_t operation, std::uint32_t group) const {
+    return m_groups.GroupOf(m_graph.operations[operation].groupSet, group);
+  }
+  /// Of an operation that runs.
+  const Script& ScriptOf(std::uint32_t operation, std::uint32_t group) const {
+    return m_scripts[m_firstScripts[operation] + GroupOf(operation, group).layoutInSet];
+  }
 
  private:
+  void AddScripts(const Operation& operation, Log& log);
   Selection Select(const Operation& operation, const GroupLayout& layout) const;
 
   const TaskGraph& m_graph;
   const AlgorithmSelector& m_selector;
   ProcessGroups m_groups;
+  /// An operation has one for each layout of its set, in a row.
+  std::vector<Script> m_scripts;
+  std::vector<std::uint32_t> m_firstScripts;
   std::uint64_t m_totalBytes = 0;
 };
 

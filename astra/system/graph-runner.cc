@@ -62,11 +62,16 @@ class GraphRunner final : public NetworkListener {
 
   void OnSent(const Transfer& transfer) override {
     m_engine.OnSent(transfer, m_exits);
-    Settle();
+    if (!m_exits.empty()) Settle();
   }
 
   void OnDelivered(const Transfer& transfer) override {
     m_engine.OnDelivered(transfer, m_exits);
+    if (!m_exits.empty()) Settle();
+  }
+
+  void OnLeft(std::uint32_t rank, std::uint32_t operation, std::uint32_t group) override {
+    Leave(m_engine.ExitOf(rank, operation, group));
     Settle();
   }
 

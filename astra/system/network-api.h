@@ -56,7 +56,12 @@ class NetworkListener {
   virtual void OnSent(const Transfer& transfer) = 0;
   virtual void OnDelivered(const Transfer& transfer) = 0;
   virtual void OnTimer(std::uint32_t rank, std::uint64_t token) = 0;
+  /// A rank is through with a collective that it entered by an EpisodeRunner.
+  virtual void OnLeft(std::uint32_t /*rank*/, std::uint32_t /*operation*/,
+                      std::uint32_t /*group*/) {}
 };
+
+class EpisodeRunner;
 
 /// What chunks hold, for a back end that moves real bytes.
 class ChunkData {
@@ -87,6 +92,9 @@ class NetworkApi {
   virtual bool MovesData() const { return false; }
   /// Gives a back end that moves data the contents of the chunks. Without them any bytes will do.
   virtual void Carry(ChunkData* /*data*/) {}
+
+  /// Null unless the back end can stand in for whole collectives.
+  virtual EpisodeRunner* Episodes() { return nullptr; }
 
   /// Every process calls this. The first gets each one's `own`, and the others nothing.
   virtual std::vector<std::string> Gather(const std::string& own) { return {own}; }

@@ -46,7 +46,8 @@ ProcessGroups::PlacedSet ProcessGroups::Place(const GroupSet& set, const Cluster
     const auto [entry, isNew] = indexOfLayout.try_emplace(layout, placed.layouts.size());
     if (isNew) placed.layouts.push_back({layout});
     ++placed.layouts[entry->second].groups;
-    placed.groups.push_back({std::move(endpoints), layout});
+    placed.groups.push_back(
+        {std::move(endpoints), layout, static_cast<std::uint32_t>(entry->second)});
   }
   return placed;
 }

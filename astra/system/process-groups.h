@@ -17,6 +17,8 @@ class ProcessGroups {
     /// By place: the ranks, then the NVSwitches that they all have a link to.
     std::vector<std::uint32_t> endpoints;
     const GroupLayout* layout = nullptr;
+    /// Its index among the layouts of its set.
+    std::uint32_t layoutInSet = 0;
   };
 
   /// A layout, and how many groups of a set have it.

@@ -59,6 +59,9 @@ class Fabric::Model : public fabric::Observer {
     devices[PortOf(record.node, record.port)]->Sniff(record);
   }
   void OnTimer(fabric::NodeId node, std::uint64_t tag) override { m_owner.m_timer(node, tag); }
+  void OnLateTimer(fabric::NodeId node, std::uint64_t tag) override {
+    m_owner.m_lateTimer(node, tag);
+  }
   void OnHeartbeat() override { m_owner.m_heartbeat(); }
 
   fabric::Plant plant;

@@ -190,6 +190,8 @@ TypeId Fabric::WithTraceSources(TypeId typeId) {
                       MakeTraceSourceAccessor(&Fabric::m_frame), "ns3::Fabric::FrameCallback")
       .AddTraceSource("Timer", "A timer of SetTimer expired",
                       MakeTraceSourceAccessor(&Fabric::m_timer), "ns3::Fabric::TimerCallback")
+      .AddTraceSource("LateTimer", "A timer of SetLateTimer expired",
+                      MakeTraceSourceAccessor(&Fabric::m_lateTimer), "ns3::Fabric::TimerCallback")
       .AddTraceSource("Rerouted", "Routes have followed a link or node going down or up",
                       MakeTraceSourceAccessor(&Fabric::m_rerouted), "ns3::Fabric::ReroutedCallback")
       .AddTraceSource("Heartbeat", "Every few milliseconds of computing, for progress reports",

@@ -87,6 +87,13 @@ void Fabric::SetTimer(std::uint32_t node, const Time& delay, std::uint64_t tag) 
   });
 }
 
+void Fabric::SetLateTimer(std::uint32_t node, const Time& delay, std::uint64_t tag) {
+  m_model->driver.Apply([&] {
+    m_model->net.calendar.Schedule(
+        {m_model->After(delay), fabric::EventKind::LateTimer, node, tag});
+  });
+}
+
 bool Fabric::IsIdle() const {
   return m_model->driver.NextTime() == kFabricNever;
 }

@@ -45,6 +45,8 @@ class Fabric : public Object, private FabricParameters {
   /// Fires the trace source "Timer" after `delay`. Unlike ns-3's events, timers that expire
   /// together run in the order of node and tag, whatever order they were set in.
   void SetTimer(std::uint32_t node, const Time& delay, std::uint64_t tag);
+  /// The same for the source "LateTimer", which fires after all else that happens at its time.
+  void SetLateTimer(std::uint32_t node, const Time& delay, std::uint64_t tag);
   /// Whether no event of the fabric is pending.
   bool IsIdle() const;
   /// The time of the fabric's latest event, or of the latest call that changed it.
@@ -118,6 +120,7 @@ class Fabric : public Object, private FabricParameters {
   TracedCallback<std::uint32_t, std::uint32_t, std::uint8_t, bool> m_pfcReceived;
   FabricWatchedTrace<const FabricFrameRecord&> m_frame;
   TracedCallback<std::uint32_t, std::uint64_t> m_timer;
+  TracedCallback<std::uint32_t, std::uint64_t> m_lateTimer;
   TracedCallback<> m_heartbeat;
   TracedCallback<> m_rerouted;
 };

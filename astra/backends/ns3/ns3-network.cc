@@ -7,11 +7,12 @@
 
 #include "astra/backends/ns3/fabric-run.h"
 #include "astra/backends/ns3/topology-wiring.h"
+#include "astra/system/episodes.h"
 
 namespace railyard {
 
 /// Maps endpoints to nodes and transfers to flows. A flow's tag is the slot of its transfer.
-class Ns3Network::Binding {
+class Ns3Network::Binding : public EpisodeRunner {
  public:
   Binding(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log)
       : run(topology, settings, seed, log),
@@ -21,6 +22,17 @@ class Ns3Network::Binding {
     run.Connect("FlowCompleted", this, &Binding::OnCompleted);
     run.Connect("FlowFailed", this, &Binding::OnFailed);
     run.Connect("Timer", this, &Binding::OnTimer);
+    run.Connect("LateTimer", this, &Binding::OnLateTimer);
+  }
+
+  void Serve(EpisodeSource* source) override { m_source = source; }
+  void Enter(const Episode& episode, std::uint32_t place) override {
+    m_source->Perform(episode, place);
+  }
+  void OnFinished(const GroupCollective& collective, std::uint32_t place) override {
+    run.GetFabric().SetLateTimer(collective.group.endpoints[place], ns3::Time(0),
+                                 CollectiveKey(collective.operation, collective.groupIndex));
+    ++m_awaited;
   }
 
   void Send(const Transfer& transfer, Picoseconds delay) {
@@ -102,11 +114,16 @@ class Ns3Network::Binding {
     listener->OnTimer(rank, token);
     CountOff();
   }
+  void OnLateTimer(std::uint32_t rank, std::uint64_t key) {
+    listener->OnLeft(rank, static_cast<std::uint32_t>(key >> 32U), static_cast<std::uint32_t>(key));
+    CountOff();
+  }
   void CountOff() {
     --m_awaited;
     EndIfJobIsOver();
   }
 
+  EpisodeSource* m_source = nullptr;
   /// By endpoint.
   std::vector<std::uint32_t> m_nodes;
   std::vector<std::optional<StuckTransfer>> m_slots;
@@ -157,6 +174,10 @@ void Ns3Network::EndWithJob() {
 
 const Cluster& Ns3Network::GetCluster() const {
   return m_binding->cluster;
+}
+
+EpisodeRunner* Ns3Network::Episodes() {
+  return m_binding.get();
 }
 
 Picoseconds Ns3Network::Now() const {

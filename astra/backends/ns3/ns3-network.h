@@ -41,6 +41,7 @@ class Ns3Network : public Backend {
 
   const Cluster& GetCluster() const override;
   Picoseconds Now() const override;
+  EpisodeRunner* Episodes() override;
   void Send(const Transfer& transfer, Picoseconds delay) override;
   void SetTimer(std::uint32_t rank, Picoseconds delay, std::uint64_t token) override;
   RunEnd Run(NetworkListener& listener) override;

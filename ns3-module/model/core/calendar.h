@@ -19,7 +19,7 @@ using railyard::Picoseconds;
 struct QueuePair;
 
 /// At equal times, events run in this order.
-enum class EventKind : std::uint8_t { Timer, FlowSent, FlowStart, Timeout, Port };
+enum class EventKind : std::uint8_t { Timer, FlowSent, FlowStart, Timeout, Port, LateTimer };
 
 struct Event {
   Picoseconds time = 0;

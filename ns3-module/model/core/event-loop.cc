@@ -15,6 +15,9 @@ constexpr std::uint32_t kEventsPerHeartbeat = 1U << 17U;
     case EventKind::Timer:
       net.observer.OnTimer(event.place, event.identity);
       return;
+    case EventKind::LateTimer:
+      net.observer.OnLateTimer(event.place, event.identity);
+      return;
     case EventKind::FlowStart:
       flows::Start(net, *event.flow);
       break;

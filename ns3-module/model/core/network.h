@@ -34,6 +34,7 @@ class Observer {
   /// Only while Network::tracesFrames is set.
   virtual void OnFrame(const FabricFrameRecord& record) = 0;
   virtual void OnTimer(NodeId node, std::uint64_t tag) = 0;
+  virtual void OnLateTimer(NodeId node, std::uint64_t tag) = 0;
   virtual void OnHeartbeat() = 0;
 };
 

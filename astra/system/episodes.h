@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "astra/system/group-collective.h"
+
+// The part of the network API that lets a back end stand in for whole collectives.
+
+namespace railyard {
+
+/// A collective on one group.
+struct Episode {
+  std::uint32_t operation = 0;
+  std::uint32_t group = 0;
+  /// Episodes with the same script have the same plan, and so answer the same events alike.
+  std::uint32_t script = 0;
+  /// By place: the ranks, then the switches that may take part. They last as long as the job.
+  std::span<const std::uint32_t> endpoints;
+  std::uint32_t ranks = 0;
+  /// No rank can finish before all have entered.
+  bool waitsForAll = false;
+};
+
+/// The system layer's side.
+class EpisodeSource {
+ public:
+  virtual ~EpisodeSource() = default;
+
+  /// A copy of the collective, not yet entered, that the job knows nothing of.
+  virtual GroupCollective Rehearse(const Episode& episode) const = 0;
+  /// Has a rank enter the real collective, whose chunks go through NetworkApi::Send.
+  virtual void Perform(const Episode& episode, std::uint32_t place) = 0;
+};
+
+/// The back end's side. Whether it performs an episode or stands in for it, each rank leaves
+/// through NetworkListener::OnLeft, after all else that happens at that instant and in the order of
+/// ranks. So the job cannot tell which it was.
+class EpisodeRunner {
+ public:
+  virtual ~EpisodeRunner() = default;
+
+  /// Null when the job is over.
+  virtual void Serve(EpisodeSource* source) = 0;
+  virtual void Enter(const Episode& episode, std::uint32_t place) = 0;
+  /// A rank of a performed episode has sent and received all its chunks.
+  virtual void OnFinished(const GroupCollective& collective, std::uint32_t place) = 0;
+};
+
+}  // namespace railyard

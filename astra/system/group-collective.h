@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "astra/collectives/collective-run.h"
+#include "astra/system/collective-planner.h"
+#include "astra/system/network-api.h"
+
+namespace railyard {
+
+/// An operation being carried out by one of its groups.
+struct GroupCollective {
+  GroupCollective(const CollectivePlanner& planner, std::uint32_t operationIndex,
+                  std::uint32_t groupInSet, Picoseconds latency,
+                  std::optional<std::uint32_t> ownPlace = {})
+      : operation(operationIndex),
+        groupIndex(groupInSet),
+        groupSet(planner.Graph().operations[operation].groupSet),
+        sendLatency(latency),
+        group(planner.GroupOf(operation, groupIndex)),
+        run(planner.Plan(operation, groupIndex).plan, group.layout->Size(), ownPlace) {}
+
+  /// A chunk as the network is to carry it, and how long it waits before it starts.
+  Transfer Address(const Chunk& chunk) const {
+    return {.from = group.endpoints[chunk.sender],
+            .to = group.endpoints[chunk.receiver],
+            .operation = operation,
+            .group = groupIndex,
+            .chunk = chunk};
+  }
+  Picoseconds DelayOf(const Chunk& chunk) const { return chunk.preparation + sendLatency; }
+
+  std::uint32_t operation;
+  std::uint32_t groupIndex;
+  std::uint32_t groupSet;
+  Picoseconds sendLatency;
+  const ProcessGroups::Group& group;
+  CollectiveRun run;
+};
+
+/// Unique among the collectives of a job.
+constexpr std::uint64_t CollectiveKey(std::uint32_t operation, std::uint32_t group) {
+  return std::uint64_t{operation} << 32U | group;
+}
+
+}  // namespace railyard
