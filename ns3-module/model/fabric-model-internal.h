@@ -32,10 +32,6 @@ class Fabric::Model : public fabric::Observer {
     return net.graph.FirstPort(node) + number - 1;
   }
 
-  bool IsEndpoint(std::uint32_t node) const {
-    return node < net.graph.NodeCount() && net.graph.KindOf(node) != FabricNodeKind::Switch;
-  }
-
   /// The time `delay` from now, kept within the clock's range.
   fabric::Picoseconds After(const Time& delay) const {
     if (delay.IsStrictlyNegative()) throw std::invalid_argument("a delay cannot be negative");

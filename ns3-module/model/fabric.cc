@@ -1,5 +1,6 @@
 #include "ns3/fabric.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -71,12 +72,12 @@ void Fabric::DoDispose() {
 }
 
 void Fabric::Send(const FabricFlow& flow, const Time& delay) {
-  if (!m_model->IsEndpoint(flow.source) || !m_model->IsEndpoint(flow.destination) ||
+  if (std::max(flow.source, flow.destination) >= m_topology.nodes.size() ||
       flow.source == flow.destination || flow.bytes == 0 || flow.priority >= fabric::kPriorities) {
-    throw std::invalid_argument(fmt::format(
-        "the flow of {} bytes from node {} to node {} needs two different hosts or NVSwitches, at "
-        "least one byte and a priority below 8",
-        flow.bytes, flow.source, flow.destination));
+    throw std::invalid_argument(
+        fmt::format("the flow of {} bytes from node {} to node {} needs two different nodes, at "
+                    "least one byte and a priority below 8",
+                    flow.bytes, flow.source, flow.destination));
   }
   m_model->driver.Apply([&] { fabric::flows::Post(m_model->net, flow, m_model->After(delay)); });
 }

@@ -100,7 +100,7 @@ TEST_F(Ns3Interface, FlowSentFiresWhenTheLastBitHasLeft) {
 TEST_F(Ns3Interface, RefusesWhatIsNotAFlowOrAPort) {
   Install(Star(2));
   for (const ns3::FabricFlow& flow :
-       std::vector<ns3::FabricFlow>{{0, 0, 1}, {0, 1, 0}, {0, 2, 1}, {9, 1, 1}, {0, 1, 1, 0, 8}}) {
+       std::vector<ns3::FabricFlow>{{0, 0, 1}, {0, 1, 0}, {0, 3, 1}, {9, 1, 1}, {0, 1, 1, 0, 8}}) {
     EXPECT_THROW(Send(flow), std::invalid_argument);
   }
   EXPECT_THROW(Send({0, 1, 1}, -1), std::invalid_argument);

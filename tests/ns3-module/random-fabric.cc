@@ -67,4 +67,26 @@ void ChooseRandomTransport(Dice& dice, FabricHarness& run) {
            {"RerouteDelay", dice.Pick({"0us", "3us"})}});
 }
 
+bool ChooseRandomLinkLayer(Dice& dice, FabricHarness& run) {
+  const bool hasSeveralQps = dice.OneIn(3);
+  const bool splits = dice.OneIn(2);
+  run.Set({{"NvlinkNative", dice.Pick({"false", "true"})},
+           {"GpuCopyRate", dice.Pick({"0bps", "200Gbps"})},
+           {"AckEvery", dice.Pick({"1", "4", "16"})},
+           {"QpsPerConnection", hasSeveralQps ? "2" : "1"},
+           {"SplitDataOnQps", splits ? "true" : "false"},
+           {"ExtendBuffer", "true"},
+           {"BufferBytes", dice.Pick({"200000", "16000000"})}});
+  if (dice.OneIn(3)) run.Set({{"FlowControl", "credit"}, {"PacketTrimming", "false"}});
+  if (dice.OneIn(6)) run.Set({{"L2BackToZero", "true"}, {"L2ChunkSize", "2500"}});
+  run.helper.SetEcnThresholds(ns3::DataRate(100 * kGbps), {5'000, 40'000, 0.5});
+  return hasSeveralQps && !splits;
+}
+
+void MakeRandomMessage(Dice& dice, ns3::FabricFlow& flow) {
+  flow.connection = dice.Pick({0U, 1U, 1U, 1U, 2U});
+  if (dice.OneIn(3)) flow.flagBytes = flow.bytes / dice.Pick({1U, 15U});
+  if (dice.OneIn(3)) flow.rateLimitBps = dice.Pick({10U, 80U}) * kGbps;
+}
+
 }  // namespace railyard::testing

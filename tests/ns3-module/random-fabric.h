@@ -35,5 +35,10 @@ std::vector<ns3::FabricFlow> RandomFlows(Dice& dice, const ns3::FabricTopology& 
                                          std::size_t count, std::uint64_t mostBytes);
 /// Chooses among the congestion controls, load balancers and ways to recover from loss.
 void ChooseRandomTransport(Dice& dice, FabricHarness& run);
+/// After that: chooses among NVLink's models, flow controls and ways to acknowledge. Gives whether
+/// the messages of a connection alternate among queue pairs.
+bool ChooseRandomLinkLayer(Dice& dice, FabricHarness& run);
+/// May give a flow a connection, flags and a rate limit.
+void MakeRandomMessage(Dice& dice, ns3::FabricFlow& flow);
 
 }  // namespace railyard::testing

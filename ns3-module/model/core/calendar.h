@@ -29,9 +29,11 @@ struct Event {
   /// Tells apart events that agree in all else: a flow's identity, or a timer's tag.
   std::uint64_t identity = 0;
   QueuePair* flow = nullptr;
+  /// Among the messages of one connection, the order of their posting.
+  std::uint32_t ordinal = 0;
 
   /// Made of simulated facts only, so the order of insertion never matters.
-  auto Key() const { return std::tie(time, kind, place, identity); }
+  auto Key() const { return std::tie(time, kind, place, identity, ordinal); }
   bool operator>(const Event& other) const { return Key() > other.Key(); }
 };
 

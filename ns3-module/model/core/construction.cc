@@ -8,6 +8,7 @@
 
 #include "common/log.h"
 #include "link.h"
+#include "nvlink.h"
 #include "paths.h"
 #include "pfc.h"
 
@@ -17,8 +18,16 @@ namespace {
 using railyard::FormatBytes;
 using railyard::FormatRate;
 
+/// A switch with more ports than this stands for a chassis of chips, each with its own buffer.
+constexpr std::uint32_t kMostPortsOnChip = 256;
+
 void ChooseTransport(Network& net, railyard::Log& log) {
   const FabricParameters& parameters = net.parameters;
+  if (parameters.packetTrimming && parameters.flowControl == FabricCredits) {
+    throw railyard::InputError(
+        "PACKET_TRIMMING is on with FLOW_CONTROL credit, where a switch has room for every packet "
+        "that it is sent; expected FLOW_CONTROL pfc");
+  }
   net.needs = net.congestionControl->GetNeeds();
   net.choosesPerPacket = net.loadBalancer->ChoosesPerPacket();
   net.pathsKeepOrder = !net.choosesPerPacket && !parameters.packetTrimming;
@@ -44,16 +53,70 @@ void SetFrameSizes(Network& net) {
 void ConnectPorts(Network& net, const FabricTopology& topology) {
   for (std::size_t i = 0; i < topology.links.size(); ++i) {
     const FabricLink& wire = topology.links[i];
+    const bool isNativeNvlink = net.parameters.nvlinkNative &&
+                                net.graph.KindOf(wire.a) != FabricNodeKind::Switch &&
+                                net.graph.KindOf(wire.b) != FabricNodeKind::Switch;
+    // NVLink replays a damaged packet within the link.
+    const double errorRate = isNativeNvlink ? 0 : net.parameters.errorRatePerLink;
     for (const PortId id : {net.graph.PortOfLink(i), net.graph.PeerOf(net.graph.PortOfLink(i))}) {
       Port& port = net.ports[id];
       port.id = id;
       port.peer = &net.ports[net.graph.PeerOf(id)];
       port.delay = wire.delayPs;
-      port.lossProbability =
-          wire.lossProbability > 0 ? wire.lossProbability : net.parameters.errorRatePerLink;
+      port.lossProbability = wire.lossProbability > 0 ? wire.lossProbability : errorRate;
+      port.isNativeNvlink = isNativeNvlink;
       link::SetRate(net, port, wire.rateBps);
       if (!net.graph.IsHost(wire.a) && !net.graph.IsHost(wire.b)) net.bestSwitchLink.Include(port);
     }
+  }
+}
+
+/// What a link holds from a frame's start to the return of its credit, if it does not queue.
+std::int64_t RoundTripBytes(const Port& port) {
+  return std::llround(
+      std::min(1e15, 2 * static_cast<double>(port.delay) * static_cast<double>(port.rateBps) / 8 /
+                         railyard::kSecond));
+}
+
+/// Gives each class `bytes` of buffer at `ingress`, under credits. That is at least one frame.
+void GrantCredits(Network& net, Port& ingress, std::int64_t bytes, std::int64_t frameBytes) {
+  net.plant.credits.resize(net.ports.size());
+  net.plant.credits[ingress.peer->id].limitBytes = std::max(bytes, frameBytes) - frameBytes;
+  ingress.returnsCredits = true;
+  ingress.peer->spendsCredits = true;
+}
+
+void ConfigureNvlinks(Network& net) {
+  // Real packets are small and interleave. Bursts need this much queue not to block one another.
+  constexpr std::int64_t kQueuedBursts = 16;
+  const std::int64_t frameBytes = std::max(
+      net.fullFrameBytes, nvlink::WireBytes(net.parameters, net.parameters.nvlinkBurstSize));
+  net.plant.nvlinkBusyUntil.resize(net.ports.size());
+  net.plant.gpuCopiesUntil.resize(net.graph.NodeCount());
+  for (Port& port : net.ports) {
+    if (port.isNativeNvlink && !net.graph.IsHost(net.graph.NodeOf(port.id)))
+      GrantCredits(net, port, RoundTripBytes(port) + kQueuedBursts * frameBytes, frameBytes);
+  }
+}
+
+/// InfiniBand: the ports of a switch divide its buffer equally.
+void ConfigureCredits(Network& net, railyard::Log& log) {
+  bool hasWarned = false;
+  for (Port& port : net.ports) {
+    const NodeId node = net.graph.NodeOf(port.id);
+    if (net.graph.KindOf(node) != FabricNodeKind::Switch) continue;
+    const std::uint64_t shareBytes =
+        net.parameters.bufferBytes /
+        std::min(kMostPortsOnChip, net.graph.EndPort(node) - net.graph.FirstPort(node));
+    const std::int64_t neededBytes = RoundTripBytes(port) + 3 * std::int64_t{net.fullFrameBytes};
+    auto bytes = static_cast<std::int64_t>(shareBytes);
+    if (net.parameters.extendBuffer) bytes = std::max(bytes, neededBytes);
+    GrantCredits(net, port, bytes, net.fullFrameBytes);
+    if (bytes >= neededBytes || std::exchange(hasWarned, true)) continue;
+    log.Warn(fmt::format(
+        "BUFFER_SIZE leaves a port of switch {} credits for {}, and its link needs {} to run at "
+        "its full rate",
+        node, FormatBytes(shareBytes), FormatBytes(static_cast<std::uint64_t>(neededBytes))));
   }
 }
 
@@ -97,8 +160,9 @@ std::int64_t ConfigureIngress(Network& net, NodeId node, std::uint64_t reference
   std::int64_t setAsideBytes = 0;
   for (PortId id = net.graph.FirstPort(node); id < net.graph.EndPort(node); ++id) {
     Port& port = net.ports[id];
-    port.buffer = &net.plant.buffers[node];
     port.isOnEthernetSwitch = isEthernet;
+    if (port.returnsCredits) continue;
+    port.buffer = &net.plant.buffers[node];
     port.sendsPfc = isEthernet && net.parameters.enablePfc;
     port.limits.headroomBytes = port.sendsPfc ? HeadroomBytes(net, port) : 0;
     port.limits.shift = ThresholdShift(port.rateBps, isEthernet ? referenceRateBps : port.rateBps);
@@ -108,8 +172,6 @@ std::int64_t ConfigureIngress(Network& net, NodeId node, std::uint64_t reference
 }
 
 void ConfigureBuffers(Network& net, railyard::Log& log) {
-  // A switch with more ports than this stands for a chassis of chips, each with its own buffer.
-  constexpr std::uint32_t kMostPortsOnChip = 256;
   constexpr double kMebibyte = 1 << 20;
   const std::uint64_t referenceRateBps = ReferenceRateBps(net);
   const auto sizeBytes = static_cast<std::int64_t>(net.parameters.bufferBytes);
@@ -117,6 +179,7 @@ void ConfigureBuffers(Network& net, railyard::Log& log) {
   for (NodeId node = 0; node < net.graph.NodeCount(); ++node) {
     if (net.graph.IsHost(node)) continue;
     const std::int64_t setAsideBytes = ConfigureIngress(net, node, referenceRateBps);
+    if (setAsideBytes == 0) continue;  // none of its ports shares a buffer
     // Without PFC a full frame must also fit under the threshold, or none would ever pass.
     const bool isLossless =
         net.graph.KindOf(node) == FabricNodeKind::Switch && net.parameters.enablePfc;
@@ -209,6 +272,8 @@ std::vector<std::string> Construct(Network& net, const FabricTopology& topology,
   ChooseTransport(net, log);
   SetFrameSizes(net);
   ConnectPorts(net, topology);
+  if (net.parameters.nvlinkNative) ConfigureNvlinks(net);
+  if (net.parameters.flowControl == FabricCredits) ConfigureCredits(net, log);
   ConfigureBuffers(net, log);
   if (net.sendsSeparateCnps) pfc::Provide(net, kCnpClass);
   if (net.parameters.enableQcn) ConfigureEcn(net, ecnMap, log);

@@ -5,6 +5,7 @@
 
 #include "flows.h"
 #include "nic.h"
+#include "nvlink.h"
 #include "recovery.h"
 #include "steering.h"
 
@@ -34,12 +35,24 @@ std::vector<PortId> FindHolders(const Network& net) {
       if ((port.paused & MaskOf(priority)) == 0) continue;
       for (const Frame* frame = port.classes[priority].queue.Front(); frame != nullptr;
            frame = frame->next) {
-        if ((net.ports[frame->ingress].pausingPeer & MaskOf(priority)) != 0)
-          holders[frame->ingress] = port.id;
+        const Port& ingress = net.ports[frame->ingress];
+        const ClassMask held = ingress.returnsCredits ? ingress.peer->paused : ingress.pausingPeer;
+        if ((held & MaskOf(priority)) != 0) holders[frame->ingress] = port.id;
       }
     }
   }
   return holders;
+}
+
+/// Bursts cannot cross Ethernet, so what has started on NVLink keeps to its links, or waits for
+/// them.
+bool FindNewRoute(Network& net, const QueuePair& qp, std::vector<PortId>& route) {
+  if (!steering::FindRoute(net, qp, route)) return false;
+  if (!qp.isOnNvlink || nvlink::Carries(net, route.data())) return true;
+  route = qp.route;
+  return std::all_of(
+      route.begin(), std::find(route.begin(), route.end(), kNoPort),
+      [&](PortId port) { return net.graph.NeighbourOf(port) != net.graph.NodeOf(port); });
 }
 
 }  // namespace
@@ -52,7 +65,7 @@ void Reroute(Network& net, const std::vector<bool>& linkIsUp) {
   std::unordered_map<const QueuePair*, std::vector<PortId>> moved;
   std::vector<PortId> route;
   for (QueuePair* qp : active) {
-    if (!steering::FindRoute(net, *qp, route)) {
+    if (!FindNewRoute(net, *qp, route)) {
       nic::StopSending(*qp);
       qp->isStranded = true;
     } else if (qp->isStranded || route != qp->route) {
@@ -65,7 +78,7 @@ void Reroute(Network& net, const std::vector<bool>& linkIsUp) {
     nic::StopSending(*qp);
     qp->route = std::move(moved.at(qp));
     flows::FollowRoute(net, *qp);
-    if (qp->transmissions > 0) recovery::OnLoss(net, *qp);  // a stranded flow's timer has lapsed
+    if (qp->sentBytes > 0) recovery::OnLoss(net, *qp);  // a stranded flow's timer has lapsed
   }
 }
 

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 #include <utility>
 
+#include "connections.h"
+#include "messages.h"
 #include "nic.h"
+#include "nvlink.h"
 #include "paths.h"
 #include "pfc.h"
 #include "steering.h"
+#include "streams.h"
 
 namespace ns3::fabric::flows {
 namespace {
@@ -38,39 +43,117 @@ void InitialiseSender(const Network& net, QueuePair& qp, const PathMeasure& path
   sender.switchesTrim = net.parameters.packetTrimming;
   sender.pathLinks = path.links;
   sender.baseRttPs = base.rtt;
-  sender.baseWindowBytes = std::max<std::uint64_t>(1, base.bdpBytes);
+  // The packets that wait for a coalesced ACK must not count against the path's capacity.
+  sender.baseWindowBytes = std::max<std::uint64_t>(1, base.bdpBytes) +
+                           std::uint64_t{net.parameters.ackEvery - 1} * sender.payloadBytes;
   sender.windowBytes = net.parameters.hasWin || net.needs.setsWindow
                            ? sender.baseWindowBytes
                            : std::numeric_limits<std::uint64_t>::max();
 }
 
+/// NVLink has no window and no congestion control.
+void InitialiseOnNvlink(const Network& net, QueuePair& qp) {
+  qp.sender.payloadBytes = net.parameters.nvlinkBurstSize;
+  qp.sender.windowBytes = std::numeric_limits<std::uint64_t>::max();
+  if (!qp.isStream) streams::Open(qp);
+}
+
+/// Sets up what depends on the first route of a queue pair, and stays.
+void Establish(Network& net, QueuePair& qp, const PathMeasure& path) {
+  InitialiseSender(net, qp, path);
+  if (qp.isOnNvlink) {
+    InitialiseOnNvlink(net, qp);
+  } else {
+    if (qp.flow.connection != 0) connections::Resume(net, qp);
+    if (net.repeatsSelectively) {
+      const std::uint64_t endByte =
+          qp.isStream ? std::numeric_limits<std::uint64_t>::max() : qp.flow.bytes;
+      qp.selective = std::make_unique<SelectiveRepeat>(qp.sender, endByte);
+    }
+    if (net.needs.everyAck && !qp.controller)
+      qp.controller = net.congestionControl->CreateController(qp.sender);
+  }
+  if (qp.isStream) {
+    streams::LayOut(net, qp);
+  } else {
+    qp.message->record.standalonePs = StandaloneTime(net, qp.message->record.flow, path);
+  }
+}
+
+/// QPS_PER_CONNECTION, except that native NVLink has no queue pairs to multiply.
+std::uint32_t QueuePairsFor(Network& net, const FabricFlow& flow) {
+  if (net.parameters.qpsPerConnection == 1) return 1;
+  const auto ports = net.routing.NextPorts(flow.source, flow.destination);
+  return !ports.empty() && net.ports[ports.front()].isNativeNvlink
+             ? 1
+             : net.parameters.qpsPerConnection;
+}
+
+std::uint64_t ShareOf(std::uint64_t bytes, std::uint32_t part, std::uint32_t parts) {
+  return bytes / parts + (part < bytes % parts ? 1 : 0);
+}
+
+QueuePair& NewQueuePair(Network& net, Message& message) {
+  QueuePair& qp = *net.queuePairs.Take();
+  // These two are kept for their memory.
+  std::vector<PortId> route = std::move(qp.route);
+  Stream stream = std::move(qp.stream);
+  stream.Clear();
+  qp = {.flow = message.record.flow,
+        .references = 1,
+        .stream = std::move(stream),
+        .route = std::move(route),
+        .message = &message};
+  return qp;
+}
+
+/// As in the peers, source ports count up from 10,000 for each pair of nodes, and wrap.
+void NumberInPair(Network& net, QueuePair& qp) {
+  const std::uint64_t pair = std::uint64_t{qp.flow.source} << 32U | qp.flow.destination;
+  qp.ordinal = net.plant.flowsOfPair[pair]++;
+  qp.sourcePort = static_cast<std::uint16_t>(10000 + qp.ordinal);
+  qp.randomKey = Combine(Combine(Mix(net.parameters.seed), pair), qp.ordinal);
+  if (qp.part == 0) qp.message->record.sourcePort = qp.sourcePort;
+}
+
 }  // namespace
 
 void Post(Network& net, const FabricFlow& flow, Picoseconds startTime) {
-  const auto parts = static_cast<std::uint32_t>(
-      std::min<std::uint64_t>(net.parameters.qpsPerConnection, flow.bytes));
+  const std::uint32_t queuePairs = QueuePairsFor(net, flow);
+  const bool takesTurns = flow.connection != 0 && queuePairs > 1 && !net.parameters.splitDataOnQps;
+  const auto parts =
+      static_cast<std::uint32_t>(takesTurns ? 1 : std::min<std::uint64_t>(queuePairs, flow.bytes));
   pfc::Provide(net, flow.priority);
   Message& message = *net.messages.Take();
   message = {
       .record = {.flow = flow, .startPs = startTime}, .partsUnsent = parts, .partsUnended = parts};
-  const std::uint64_t pair = std::uint64_t{flow.source} << 32U | flow.destination;
   for (std::uint32_t part = 0; part < parts; ++part) {
-    QueuePair& qp = *net.queuePairs.Take();
-    std::vector<PortId> route = std::move(qp.route);  // for its memory
-    qp = {.flow = flow,
-          .references = 1,
-          .route = std::move(route),
-          .message = &message,
-          .ordinal = net.plant.flowsOfPair[pair]++};
-    qp.flow.bytes = flow.bytes / parts + (part < flow.bytes % parts ? 1 : 0);
-    qp.randomKey = Combine(Combine(Mix(net.parameters.seed), pair), qp.ordinal);
-    if (part == 0) message.record.sourcePort = qp.SourcePort();
+    QueuePair& qp = NewQueuePair(net, message);
+    qp.flow.bytes = ShareOf(flow.bytes, part, parts);
+    qp.flow.flagBytes = ShareOf(flow.flagBytes, part, parts);
+    qp.part = part;
+    qp.takesTurns = takesTurns;
+    if (flow.connection == 0) {
+      NumberInPair(net, qp);
+    } else {
+      qp.ordinal = net.plant.postedOnConnections++;
+    }
     Schedule(net, qp, EventKind::FlowStart, startTime);
   }
 }
 
 void Start(Network& net, QueuePair& qp) {
+  const FabricFlow& flow = qp.flow;
+  if (QueuePair& carrier = flow.connection == 0 ? qp : connections::Join(net, qp);
+      &carrier != &qp) {
+    streams::Append(net, carrier, qp);
+    qp.hasEnded = true;
+    Release(net, qp);
+    return;
+  }
   qp.startedAt = net.Now();
+  if (flow.connection != 0 || flow.rateLimitBps != 0 || qp.message->record.flow.flagBytes != 0)
+    streams::Open(qp);
   if (steering::FindRoute(net, qp, qp.route)) {
     FollowRoute(net, qp);
   } else if (net.graph.HasLinksDown()) {
@@ -86,15 +169,15 @@ void FollowRoute(Network& net, QueuePair& qp) {
   qp.isStranded = false;
   qp.port = &net.ports[qp.route.front()];
   qp.replyRouteOffset = path.links + 1;
-  qp.dataRoute = net.choosesPerPacket && !path.isRelayed ? &steering::kUnfixedRoute : &qp.route[1];
-  qp.message->ideal.Include(net, qp, qp.message->record.flow.bytes);
-  if (path.isRelayed && !std::exchange(qp.message->isRelayed, true)) ++net.counters.relayedFlows;
   if (isFirstRoute) {
-    qp.message->record.standalonePs = StandaloneTime(net, qp.message->record.flow, path);
-    InitialiseSender(net, qp, path);
-    if (net.repeatsSelectively)
-      qp.selective = std::make_unique<SelectiveRepeat>(qp.sender, qp.flow.bytes);
-    if (net.needs.everyAck) qp.controller = net.congestionControl->CreateController(qp.sender);
+    qp.isOnNvlink = nvlink::Carries(net, qp.route.data());
+    Establish(net, qp, path);
+  }
+  const bool isFixed = !net.choosesPerPacket || path.isRelayed || qp.isOnNvlink;
+  qp.dataRoute = isFixed ? &qp.route[1] : &steering::kUnfixedRoute;
+  if (!qp.isStream) {
+    qp.message->ideal.Include(net, qp, qp.message->record.flow.bytes);
+    if (path.isRelayed && !std::exchange(qp.message->isRelayed, true)) ++net.counters.relayedFlows;
   }
   qp.sender.lineRateBps = qp.port->fullRateBps;
   qp.sender.rateBps =
@@ -102,25 +185,17 @@ void FollowRoute(Network& net, QueuePair& qp) {
   if (qp.HasDataToSend()) nic::StartSending(net, qp);
 }
 
-void OnSent(Network& net, const QueuePair& qp) {
+void OnSent(Network& net, QueuePair& qp) {
   if (qp.hasEnded) return;  // it failed while its last packet was leaving
-  if (--qp.message->partsUnsent == 0) net.observer.OnFlowSent(qp.message->record);
+  messages::OnSent(net, qp);
 }
 
 [[gnu::noinline]] void End(Network& net, QueuePair& qp, FabricFailure failure) {
   nic::StopSending(qp);
   qp.hasEnded = true;
-  Message& message = *qp.message;
-  FabricFlowRecord& record = message.record;
-  record.ackedBytes += qp.sender.ackedBytes;
-  record.rateBps += qp.sender.rateBps;
-  record.cnps += qp.cnps;
-  if (failure != FabricFailure::None) record.failure = failure;
-  if (--message.partsUnended == 0) {
-    record.idealPs = message.ideal.Get();
-    net.observer.OnFlowEnded(record);
-    net.messages.Return(&message);
-  }
+  qp.failure = failure;
+  if (qp.flow.connection != 0) connections::Rest(net, qp);
+  messages::OnEnded(net, qp);
   Release(net, qp);
 }
 
@@ -130,14 +205,15 @@ std::vector<QueuePair*> Active(Network& net) {
     if (qp.startedAt != kFabricNever && !qp.hasEnded) active.push_back(&qp);
   });
   std::sort(active.begin(), active.end(), [](const QueuePair* a, const QueuePair* b) {
-    return std::pair(a->flow.source, a->Identity()) < std::pair(b->flow.source, b->Identity());
+    return std::tuple(a->flow.source, a->Identity(), a->ordinal) <
+           std::tuple(b->flow.source, b->Identity(), b->ordinal);
   });
   return active;
 }
 
 [[gnu::noinline]] void Schedule(Network& net, QueuePair& qp, EventKind kind, Picoseconds time) {
   ++qp.references;
-  net.calendar.Schedule({time, kind, qp.flow.source, qp.Identity(), &qp});
+  net.calendar.Schedule({time, kind, qp.flow.source, qp.Identity(), &qp, qp.ordinal});
 }
 
 }  // namespace ns3::fabric::flows

@@ -11,7 +11,7 @@ void Post(Network& net, const FabricFlow& flow, Picoseconds startTime);
 void Start(Network& net, QueuePair& qp);
 /// Puts a queue pair that is not sending to work on the route that it has just been given.
 void FollowRoute(Network& net, QueuePair& qp);
-void OnSent(Network& net, const QueuePair& qp);
+void OnSent(Network& net, QueuePair& qp);
 void End(Network& net, QueuePair& qp, FabricFailure failure);
 
 /// The queue pairs that have started and not ended, in the order of their identities.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "credits.h"
 #include "link.h"
 #include "pfc.h"
 #include "tracing.h"
@@ -22,7 +23,10 @@ bool Admit(Network& net, Port& ingress, const Frame& frame) {
 }
 
 void Release(Network& net, Port& ingress, const Frame& frame) {
-  if (ingress.buffer == nullptr) return;
+  if (ingress.buffer == nullptr) {
+    if (ingress.returnsCredits) credits::Return(net, ingress, frame);
+    return;
+  }
   IngressAccount& account = ingress.classes[frame.priority].ingress;
   ingress.buffer->Release(account, frame.wireBytes);
   if ((ingress.pausingPeer & MaskOf(frame.priority)) != 0 &&
@@ -95,6 +99,7 @@ std::uint8_t NextInTurn(Port& egress, ClassMask ready) {
 void Forward(Network& net, Port& ingress, Port& egress, Frame* frame) {
   if (link::IsClear(net, egress, MaskOf(frame->priority)) && CanSkipBuffer(ingress, *frame)) {
     Trace(net, FabricFrameEvent::Enqueue, egress, *frame);
+    if (ingress.returnsCredits) credits::Return(net, ingress, *frame);
     link::Transmit(net, egress, frame);
     return;
   }

@@ -48,12 +48,24 @@ struct alignas(64) Frame {
   FabricFrameKind kind = FabricFrameKind::Data;
   std::uint8_t priority = 0;
   bool marked = false;
-  bool wantsAck = false;
+  bool wantsAck : 1 = false;
+  bool endsMessage : 1 = false;
+  /// It stands for a burst of NVLink packets.
+  bool isBurst : 1 = false;
 
   bool IsOutbound() const {
     return kind == FabricFrameKind::Data || kind == FabricFrameKind::Trimmed;
   }
   bool IsPfc() const { return flow == nullptr; }
+};
+
+/// The sizes of a data packet.
+struct PacketShape {
+  std::uint32_t payloadBytes = 0;
+  /// What it takes up of its queue pair's sequence.
+  std::uint32_t sequenceBytes = 0;
+  std::uint32_t wireBytes = 0;
+  bool endsMessage = false;
 };
 
 /// A FIFO linked through the frames themselves.
@@ -66,6 +78,15 @@ class FrameQueue {
     frame->next = nullptr;
     (m_head == nullptr ? m_head : m_tail->next) = frame;
     m_tail = frame;
+  }
+
+  /// Puts a frame behind the PFC frames at the front, and before all others.
+  void PushBehindPfc(Frame* frame) {
+    Frame** link = &m_head;
+    while (*link != nullptr && (*link)->IsPfc()) link = &(*link)->next;
+    frame->next = *link;
+    *link = frame;
+    if (frame->next == nullptr) m_tail = frame;
   }
 
   Frame* Pop() {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "credits.h"
 #include "flows.h"
 #include "forwarding.h"
 #include "nic.h"
+#include "nvlink.h"
 #include "pfc.h"
 #include "rate-control.h"
 #include "receiver.h"
@@ -67,6 +69,7 @@ bool IsLostOnWire(const Port& port, const Frame& frame) {
 
 void Receive(Network& net, Port& port, Frame* frame) {
   if (port.lossProbability > 0 && IsLostOnWire(port, *frame)) [[unlikely]] {
+    if (port.returnsCredits) credits::Return(net, port, *frame);
     Drop(net, *port.peer, frame);
     return;
   }
@@ -83,7 +86,10 @@ void Receive(Network& net, Port& port, Frame* frame) {
   }
   if (egress < steering::kChooseAtEachNode) {
     forwarding::Forward(net, port, net.ports[egress], frame);
-  } else if (egress != kNoPort) [[unlikely]] {
+    return;
+  }
+  if (port.returnsCredits) credits::Return(net, port, *frame);
+  if (egress != kNoPort) [[unlikely]] {
     Drop(net, *port.peer, frame);
   } else if (frame->IsOutbound()) {
     receiver::Receive(net, frame);
@@ -117,12 +123,23 @@ void SetRate(const Network& net, Port& port, std::uint64_t rateBps) {
   port.replyTime = TimeOnWire(rounding, net.replyBytes, rateBps);
 }
 
+void SetPaused(const Network& net, Port& port, ClassMask classes) {
+  if (port.paused != 0) port.pausedTime += net.Now() - port.pausedSince;
+  port.pausedSince = net.Now();
+  port.paused = classes;
+}
+
 void Transmit(Network& net, Port& port, Frame* frame) {
   if (net.needs.telemetry) rate_control::OnHop(net, port, *frame);
-  port.freeAt = net.Now() + TimeOnWire(net, port, frame->wireBytes);
+  if (port.isNativeNvlink) {
+    nvlink::Occupy(net, port, *frame);
+  } else {
+    port.freeAt = net.Now() + TimeOnWire(net, port, frame->wireBytes);
+    frame->arrivesAt = port.freeAt + port.delay;
+  }
+  if (port.spendsCredits) credits::Spend(net, port, *frame);
   port.sentBytes += frame->wireBytes;
   ++net.counters.hops;
-  frame->arrivesAt = port.freeAt + port.delay;
   Port& peer = *port.peer;
   if (peer.inbound.Empty()) {
     net.calendar.SchedulePortEvent(frame->arrivesAt, PlaceOf(peer.id, Arrival));
@@ -155,6 +172,7 @@ void Kick(Network& net, Port& port) {
 }
 
 void OnWake(Network& net, Port& port) {
+  if (port.paused != 0 && port.spendsCredits) credits::OnWake(net, port);
   if (port.wakeAt != net.Now()) return;  // an earlier wake-up replaced this one
   port.wakeAt = kFabricNever;
   Kick(net, port);

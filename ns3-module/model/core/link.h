@@ -24,6 +24,9 @@ inline bool IsClear(const Network& net, const Port& port, ClassMask pausedBy) {
   return port.freeAt <= net.Now() && port.wakeAt > net.Now() && (port.paused & pausedBy) == 0;
 }
 
+/// Sets the classes that may not send, and keeps count of the time that any may not.
+void SetPaused(const Network& net, Port& port, ClassMask classes);
+
 /// Starts a frame on a port that is free.
 void Transmit(Network& net, Port& port, Frame* frame);
 /// Sends an ACK or NACK ahead of the port's data.

@@ -10,6 +10,8 @@
 #include "ns3/fabric-parameters.h"
 
 #include "calendar.h"
+#include "connection.h"
+#include "credit-account.h"
 #include "graph.h"
 #include "pool.h"
 #include "port.h"
@@ -47,7 +49,11 @@ struct PathLimits {
 /// The nodes and links of a fabric, and what is kept for all of its traffic.
 struct Plant {
   explicit Plant(const FabricTopology& topology)
-      : graph(topology), routing(graph), ports(graph.PortCount()), buffers(graph.NodeCount()) {}
+      : graph(topology),
+        routing(graph),
+        ports(graph.PortCount()),
+        buffers(graph.NodeCount()),
+        connections(graph.NodeCount()) {}
 
   Graph graph;
   Routing routing;
@@ -57,6 +63,15 @@ struct Plant {
   std::vector<SharedBuffer> buffers;
   /// By source in the high half and destination in the low; only pairs that have communicated.
   std::unordered_map<std::uint64_t, std::uint32_t> flowsOfPair;
+  /// By source.
+  std::vector<ConnectionTable> connections;
+  std::uint32_t postedOnConnections = 0;
+  /// By port, if any link has credits.
+  std::vector<CreditAccount> credits;
+  /// Under NVLINK_NATIVE. By port: the end of its frames and of the responses that it owes. By
+  /// node: the end of the copies that GPU_COPY_RATE limits.
+  std::vector<Picoseconds> nvlinkBusyUntil;
+  std::vector<Picoseconds> gpuCopiesUntil;
   ClassMask classesInUse = 0;
   bool lacksHeadroom = false;
 };

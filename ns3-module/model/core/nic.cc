@@ -6,18 +6,36 @@
 #include "link.h"
 #include "rate-control.h"
 #include "recovery.h"
+#include "streams.h"
 
 namespace ns3::fabric::nic {
 namespace {
 
-/// In the peers, L2_ACK_INTERVAL is only a threshold beyond which every packet is acknowledged. The
-/// last packet and one that closes the window always are. So is a repeat, or a burst that loses its
-/// tail every time would never advance.
-bool NeedsAck(const FabricParameters& parameters, const QueuePair& qp) {
+/// In the peers, L2_ACK_INTERVAL is only a threshold beyond which every packet is acknowledged.
+/// Once a timeout is armed, a slow flow cannot afford to wait for a coalesced ACK.
+bool IsTimeForAck(const FabricParameters& parameters, const QueuePair& qp) {
   const std::uint64_t end = qp.sender.nextByte;
-  return end >= parameters.l2AckInterval || end == qp.flow.bytes || end <= qp.sentBytes ||
-         qp.selective || qp.sender.BytesInFlight() >= qp.sender.windowBytes ||
+  if (end < parameters.l2AckInterval && !qp.selective) return false;
+  return parameters.ackEvery == 1 || qp.timeoutIsArmed ||
+         end >= qp.ackRequestedAtByte + std::uint64_t{parameters.ackEvery} * qp.sender.payloadBytes;
+}
+
+/// The last packet and one that closes the window are always acknowledged. So is a repeat, or a
+/// burst that loses its tail every time would never advance.
+bool NeedsAck(const FabricParameters& parameters, const QueuePair& qp, const PacketShape& packet) {
+  const std::uint64_t end = qp.sender.nextByte;
+  if (qp.isOnNvlink) return packet.endsMessage || end <= qp.sentBytes || qp.timeoutIsArmed;
+  return IsTimeForAck(parameters, qp) || packet.endsMessage || end <= qp.sentBytes ||
+         qp.sender.BytesInFlight() >= qp.sender.windowBytes ||
          (parameters.l2ChunkSize != 0 && end % parameters.l2ChunkSize == 0);
+}
+
+PacketShape PacketAt(const Network& net, QueuePair& qp, std::uint64_t firstByte) {
+  if (qp.isStream) return streams::PacketAt(net, qp, firstByte);
+  const std::uint64_t bytesLeft = qp.flow.bytes - firstByte;
+  const auto bytes =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(qp.sender.payloadBytes, bytesLeft));
+  return {bytes, bytes, bytes + net.headerBytes, bytes == bytesLeft};
 }
 
 void CountSent(Network& net, QueuePair& qp, const Frame& frame, std::uint32_t payloadBytes) {
@@ -51,9 +69,8 @@ Frame* MakeDataFrame(Network& net, QueuePair& qp) {
   FabricSender& sender = qp.sender;
   const bool isRepeat = qp.selective && qp.selective->HasRepeat();
   const std::uint64_t first = isRepeat ? qp.selective->TakeRepeat() : sender.nextByte;
-  const auto payloadBytes = static_cast<std::uint32_t>(
-      std::min<std::uint64_t>(sender.payloadBytes, qp.flow.bytes - first));
-  if (!isRepeat) sender.nextByte += payloadBytes;
+  const PacketShape packet = PacketAt(net, qp, first);
+  if (!isRepeat) sender.nextByte += packet.sequenceBytes;
   if (first == sender.ackedBytes) qp.waitingSince = net.Now();
 
   Frame* frame = net.frames.Take();
@@ -61,16 +78,22 @@ Frame* MakeDataFrame(Network& net, QueuePair& qp) {
             .flow = &qp,
             .sequence = first,
             .serial = qp.transmissions++,
-            .wireBytes = payloadBytes + net.headerBytes,
+            .wireBytes = packet.wireBytes,
             .priority = qp.flow.priority,
-            .wantsAck = NeedsAck(net.parameters, qp)};
+            .wantsAck = NeedsAck(net.parameters, qp, packet),
+            .endsMessage = packet.endsMessage,
+            .isBurst = qp.isOnNvlink};
   ++qp.references;
   if (frame->wantsAck) qp.ackRequestedAtByte = sender.nextByte;
-  if (net.carriesDetails) AttachDetails(net, qp, *frame, payloadBytes);
+  if (net.carriesDetails && !qp.isOnNvlink) AttachDetails(net, qp, *frame, packet.payloadBytes);
   qp.lastSentAt = net.Now();
   qp.lastWireBytes = frame->wireBytes;
+  if (qp.isStream) {
+    streams::CountSent(net, qp, *frame, packet);
+  } else {
+    CountSent(net, qp, *frame, packet.payloadBytes);
+  }
   rate_control::Pace(net, qp);
-  CountSent(net, qp, *frame, payloadBytes);
   return frame;
 }
 
@@ -101,14 +124,16 @@ void WakeFor(Network& net, const QueuePair& qp) {
 
 void ActOnReply(Network& net, QueuePair& qp, const Frame& reply) {
   const std::uint64_t newlyAckedBytes = Acknowledge(net, qp, reply);
-  if (reply.marked || net.needs.everyAck) rate_control::OnAck(net, qp, reply, newlyAckedBytes);
+  if (reply.marked || (net.needs.everyAck && !qp.isOnNvlink))
+    rate_control::OnAck(net, qp, reply, newlyAckedBytes);
 
   if (qp.sender.ackedBytes == qp.flow.bytes) [[unlikely]] {
     flows::End(net, qp, FabricFailure::None);
   } else if (qp.selective) [[unlikely]] {
     recovery::RepeatWhatIsLost(net, qp);
   } else if (reply.kind == FabricFrameKind::Nack) [[unlikely]] {
-    recovery::GoBack(net, qp, net.parameters.l2BackToZero ? reply.sequence : qp.sender.ackedBytes);
+    const std::uint64_t byte = net.parameters.l2BackToZero ? reply.sequence : qp.sender.ackedBytes;
+    recovery::GoBack(net, qp, std::max(byte, recovery::OldestMessageStart(qp)));
   } else if (qp.isSending) {
     WakeFor(net, qp);
   }

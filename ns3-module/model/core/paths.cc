@@ -72,6 +72,7 @@ PathMeasure MeasurePath(const Network& net, const PortId* path) {
     measure.baseRtt += 2 * (port.delay - port.delay % railyard::kNanosecond) +
                        link::TimeOnWire(FabricWholeNanoseconds, net.parameters.packetPayloadSize,
                                         port.fullRateBps);
+    measure.delay += port.delay;
     measure.slowestRateBps = std::min(measure.slowestRateBps, port.fullRateBps);
     ++measure.links;
     if (hop != path && net.graph.IsHost(net.graph.NodeOf(*hop))) measure.isRelayed = true;

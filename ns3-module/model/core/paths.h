@@ -11,6 +11,8 @@ namespace ns3::fabric {
 struct PathMeasure {
   /// As the peers define it, in whole nanoseconds: twice the delays, and a payload on each link.
   Picoseconds baseRtt = 0;
+  /// The links' delays, one way.
+  Picoseconds delay = 0;
   std::uint64_t slowestRateBps = std::numeric_limits<std::uint64_t>::max();
   std::uint32_t links = 0;
   bool isRelayed = false;

@@ -24,7 +24,7 @@ void Provide(Network& net, std::uint8_t priority) {
   if (kind == FabricFrameKind::Pause) ++net.counters.pfcPauses;
   Frame* frame = net.frames.Take();
   *frame = {.wireBytes = kPfcFrameBytes, .kind = kind, .priority = priority};
-  port.control.Push(frame);
+  port.control.PushBehindPfc(frame);
   // By an event, since another port is in the middle of being served.
   link::WakeBy(net, port, std::max(net.Now(), port.freeAt));
 }
@@ -34,10 +34,9 @@ void Provide(Network& net, std::uint8_t priority) {
   const std::uint8_t priority = frame->priority;
   net.frames.Return(frame);
 
-  if (port.paused != 0) port.pausedTime += net.Now() - port.pausedSince;
-  port.pausedSince = net.Now();
-  port.paused = static_cast<ClassMask>(pause ? port.paused | MaskOf(priority)
-                                             : port.paused & ~MaskOf(priority));
+  link::SetPaused(net, port,
+                  static_cast<ClassMask>(pause ? port.paused | MaskOf(priority)
+                                               : port.paused & ~MaskOf(priority)));
   net.observer.OnPfcReceived(net.graph.NodeOf(port.id), net.graph.NumberOf(port.id), priority,
                              pause);
   if (!pause) link::Kick(net, port);

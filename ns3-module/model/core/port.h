@@ -42,19 +42,24 @@ struct alignas(64) Port {
   Port* peer = nullptr;
   std::uint64_t sentBytes = 0;
   PortId id = 0;
-  /// Classes that the peer has paused, that have frames waiting, and that this port has paused.
+  /// Classes that the peer has paused or that lack credits, that have frames waiting, and that this
+  /// port has paused.
   ClassMask paused = 0;
   ClassMask waiting = 0;
   ClassMask pausingPeer = 0;
-  bool sendsPfc = false;
+  bool sendsPfc : 1 = false;
+  /// Credits govern what leaves by this port, and what comes in by it.
+  bool spendsCredits : 1 = false;
+  bool returnsCredits : 1 = false;
+  bool isNativeNvlink : 1 = false;
 
   /// Frames on the wire towards this port. Only the first has an event.
   FrameQueue inbound;
   double lossProbability = 0;
-  /// Null at a host, which takes frames without limit.
+  /// Null at a host, which takes frames without limit, and where credits keep the buffer.
   SharedBuffer* buffer = nullptr;
   IngressLimits limits;
-  /// A NIC's ACKs or a switch's PFC frames, which go before all else.
+  /// PFC frames and the node's own ACKs, which go before all else.
   FrameQueue control;
 
   /// Queue pairs with bytes left to send, served in turn.

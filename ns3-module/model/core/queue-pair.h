@@ -10,6 +10,7 @@
 #include "ideal-time.h"
 #include "port.h"
 #include "selective-repeat.h"
+#include "stream.h"
 
 namespace ns3::fabric {
 
@@ -21,6 +22,10 @@ struct Receiver {
   std::uint64_t nackedByte = 0;
   Picoseconds nextNackAt = 0;
   Picoseconds nextCnpAt = 0;
+  /// In a stream: the end of the furthest message whose last packet has been taken.
+  std::uint64_t messageEnd = 0;
+  /// In a stream, what every packet takes up of the sequence; otherwise 0.
+  std::uint32_t streamPacketBytes = 0;
 };
 
 /// A flow as its user sees it, whose parts QPS_PER_CONNECTION queue pairs carry.
@@ -35,7 +40,7 @@ struct Message {
 /// Both ends of one connection. What every packet reads comes first.
 struct QueuePair {
   FabricSender sender;
-  /// Its part of the message.
+  /// Its part of the message. In a stream, `bytes` is where the sequence ends for now.
   FabricFlow flow;
   Port* port = nullptr;
   /// Where a new data frame's route starts.
@@ -45,6 +50,8 @@ struct QueuePair {
   /// Pacing: the last packet, and the earliest start of the next.
   Picoseconds lastSentAt = 0;
   Picoseconds nextSendAt = 0;
+  /// The earliest start that a rate limit allows the next packet.
+  Picoseconds mayLeaveAt = 0;
   std::uint32_t lastWireBytes = 0;
   std::uint32_t transmissions = 0;
   /// The most that `nextByte` has been, and where it stood when an ACK was last asked for.
@@ -59,22 +66,35 @@ struct QueuePair {
   /// Failed links have left it no path for now.
   bool isStranded = false;
   bool timeoutIsArmed = false;
+  bool isStream = false;
+  /// All of its path is native NVLink.
+  bool isOnNvlink = false;
+  Stream stream;
+  /// When the bytes of the next new packet are all produced, under a rate limit.
+  Picoseconds producedAt = 0;
 
   /// The ports that data leaves by, kNoPort, the ports that replies leave by, kNoPort.
   std::vector<PortId> route;
   std::uint32_t replyRouteOffset = 0;
   Receiver receiver;
 
-  /// Valid until the queue pair ends.
+  /// Valid until the queue pair ends. Null in a stream.
   Message* message = nullptr;
   std::unique_ptr<FabricController> controller;
-  /// Counts the queue pairs between these two nodes.
+  /// Counts the queue pairs between these two nodes, or those posted on any connection.
   std::uint32_t ordinal = 0;
+  /// Which of QPS_PER_CONNECTION it is, unless that is left to its turn when it starts.
+  std::uint32_t part = 0;
+  bool takesTurns = false;
+  FabricFailure failure = FabricFailure::None;
+  std::uint16_t sourcePort = 0;
   /// Rewinds since the acknowledged bytes last passed `bestAckedBytes`.
   std::uint32_t retries = 0;
   std::uint64_t bestAckedBytes = 0;
   Picoseconds lastLossAt = 0;
   std::uint64_t cnps = 0;
+  /// The receiver's `nextCnpAt`, as far as the sender can tell.
+  Picoseconds expectsCnpFrom = 0;
   Picoseconds startedAt = kFabricNever;
   /// The seed and the flow's identity, from which its random draws start.
   std::uint64_t randomKey = 0;
@@ -83,13 +103,15 @@ struct QueuePair {
     return sender.nextByte < flow.bytes || (selective && selective->HasRepeat());
   }
 
-  /// As in the peers, ports count up from 10,000 for each pair of nodes, and wrap.
-  std::uint16_t SourcePort() const { return static_cast<std::uint16_t>(10000 + ordinal); }
   FlowTuple Tuple() const {
-    return {flow.source, flow.destination, SourcePort(), flow.destinationPort};
+    return {flow.source, flow.destination, sourcePort, flow.destinationPort};
   }
-  /// Unique among the flows of one source.
-  std::uint64_t Identity() const { return std::uint64_t{flow.destination} << 32U | ordinal; }
+  /// With `ordinal`, unique among the flows of one source.
+  std::uint64_t Identity() const {
+    constexpr std::uint64_t kOnConnection = std::uint64_t{1} << 63U;
+    return std::uint64_t{flow.destination} << 32U |
+           (flow.connection == 0 ? ordinal : kOnConnection | flow.connection);
+  }
 
   /// A closed window opens only by an ACK, so it also counts as open while none is owed.
   bool WindowIsOpen() const {

@@ -38,6 +38,8 @@ void Consult(Network& net, QueuePair& qp, Picoseconds time, Act act) {
     ++qp.cnps;
     ++net.counters.cnps;
   }
+  if (reply.kind == FabricFrameKind::Cnp)
+    qp.expectsCnpFrom = net.Now() + net.parameters.cnpInterval.GetTimeStep();
   CatchUp(net, qp);
   if (!qp.controller) qp.controller = net.congestionControl->CreateController(qp.sender);
   if (!qp.controller) return;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "link.h"
 #include "network.h"
 
@@ -25,6 +27,7 @@ inline void Pace(const Network& net, QueuePair& qp) {
     qp.nextSendAt +=
         link::TimeOnWire(net.parameters.serialisationRounding, qp.lastWireBytes, qp.sender.rateBps);
   }
+  qp.nextSendAt = std::max(qp.nextSendAt, qp.mayLeaveAt);
 }
 
 }  // namespace ns3::fabric::rate_control

@@ -4,6 +4,8 @@
 
 #include "flows.h"
 #include "link.h"
+#include "messages.h"
+#include "nic.h"
 #include "recovery.h"
 
 namespace ns3::fabric::receiver {
@@ -14,6 +16,11 @@ void Reply(Network& net, const QueuePair& qp, Frame* frame) {
   frame->route = route + 1;
   frame->wireBytes = net.replyBytes;
   link::SendReply(net, net.ports[*route], frame);
+}
+
+/// NVLink's responses are not frames, and the sender knows at once what they would tell it.
+[[gnu::noinline]] void TellSender(Network& net, Frame* reply) {
+  nic::ReceiveReply(net, reply);
 }
 
 /// As a real NIC: a marked packet earns a packet of its own, at most once an interval.
@@ -37,10 +44,29 @@ void Reply(Network& net, const QueuePair& qp, Frame* frame) {
   frame.kind = FabricFrameKind::Nack;
   recovery::OnLoss(net, qp);
   if (net.Now() < receiver.nextNackAt && receiver.nackedByte == receiver.expectedByte) return false;
-  receiver.expectedByte = recovery::RestartPoint(net.parameters, receiver.expectedByte);
+  receiver.expectedByte =
+      recovery::RestartPoint(net.parameters, qp, receiver.expectedByte, receiver.messageEnd);
   receiver.nackedByte = receiver.expectedByte;
   receiver.nextNackAt = net.Now() + net.parameters.nackInterval.GetTimeStep();
   return true;
+}
+
+/// Takes note of a packet of a stream, after `expectedByte` has moved for it.
+void AdvanceStream(Network& net, QueuePair& qp, const Frame& frame) {
+  Receiver& receiver = qp.receiver;
+  if (frame.endsMessage) {
+    receiver.messageEnd =
+        std::max(receiver.messageEnd, frame.sequence + receiver.streamPacketBytes);
+  }
+  if (receiver.expectedByte <= receiver.deliveredBytes) return;
+  const bool mayEndMessage = receiver.deliveredBytes < receiver.messageEnd;
+  receiver.deliveredBytes = receiver.expectedByte;
+  if (mayEndMessage && qp.flow.connection != 0) messages::OnArrived(net, qp, receiver.expectedByte);
+}
+
+/// A coalesced ACK must not hold back a mark.
+bool IsAckDue(const Network& net, const Frame& frame) {
+  return frame.wantsAck || (frame.marked && net.parameters.ackEvery > 1);
 }
 
 /// Gives whether the frame earns a reply.
@@ -51,24 +77,39 @@ bool AcceptInOrder(Network& net, QueuePair& qp, Frame& frame) {
     return Refuse(net, qp, frame);
   }
   // A duplicate is acknowledged again, since the first ACK may be what was lost.
-  const std::uint64_t end = frame.sequence + frame.wireBytes - net.headerBytes;
   frame.kind = FabricFrameKind::Ack;
+  if (receiver.streamPacketBytes != 0) {
+    receiver.expectedByte =
+        std::max(receiver.expectedByte, frame.sequence + receiver.streamPacketBytes);
+    AdvanceStream(net, qp, frame);
+    return IsAckDue(net, frame);
+  }
+  const std::uint64_t end = frame.sequence + frame.wireBytes - net.headerBytes;
   receiver.expectedByte = std::max(receiver.expectedByte, end);
   const std::uint64_t newBytes = end - std::min(end, receiver.deliveredBytes);
   receiver.deliveredBytes += newBytes;
   net.counters.bytesDelivered += newBytes;
-  return frame.wantsAck;
+  return IsAckDue(net, frame);
 }
 
-[[gnu::noinline]] void AcceptInAnyOrder(Network& net, QueuePair& qp, Frame& frame) {
+/// Gives whether the frame earns a reply. One that comes out of order or fills a gap always does.
+[[gnu::noinline]] bool AcceptInAnyOrder(Network& net, QueuePair& qp, Frame& frame) {
   if (frame.kind == FabricFrameKind::Trimmed) {
     frame.kind = FabricFrameKind::Nack;
-    return;
+    return true;
   }
   frame.kind = FabricFrameKind::Ack;
-  if (qp.selective->Receive(frame.sequence))
+  Receiver& receiver = qp.receiver;
+  const bool isNew = qp.selective->Receive(frame.sequence);
+  const bool isNext = frame.sequence == receiver.expectedByte;
+  receiver.expectedByte = qp.selective->ExpectedByte();
+  if (receiver.streamPacketBytes != 0) {
+    AdvanceStream(net, qp, frame);
+  } else if (isNew) {
     net.counters.bytesDelivered += frame.details->payloadBytes;
-  qp.receiver.expectedByte = qp.selective->ExpectedByte();
+  }
+  return IsAckDue(net, frame) || !isNext ||
+         receiver.expectedByte > frame.sequence + net.parameters.packetPayloadSize;
 }
 
 }  // namespace
@@ -77,13 +118,16 @@ void Receive(Network& net, Frame* frame) {
   QueuePair& qp = *frame->flow;
   if (frame->marked && net.sendsSeparateCnps) [[unlikely]]
     NotifyOfCongestion(net, qp, *frame);
-  if (qp.selective) [[unlikely]] {
-    AcceptInAnyOrder(net, qp, *frame);
-  } else if (!AcceptInOrder(net, qp, *frame)) [[unlikely]] {
+  const bool takesAnyOrder = net.repeatsSelectively && !frame->isBurst;
+  if (!(takesAnyOrder ? AcceptInAnyOrder(net, qp, *frame) : AcceptInOrder(net, qp, *frame))) {
     flows::Discard(net, frame);
     return;
   }
   frame->sequence = qp.receiver.expectedByte;
+  if (frame->isBurst) {
+    TellSender(net, frame);
+    return;
+  }
   if (net.parameters.packetTrimming) frame->priority = kTrimmedClass;
   Reply(net, qp, frame);
 }

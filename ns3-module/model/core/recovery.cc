@@ -35,9 +35,15 @@ void Arm(Network& net, QueuePair& qp) {
 
 }  // namespace
 
-std::uint64_t RestartPoint(const FabricParameters& parameters, std::uint64_t byte) {
-  const bool byChunk = parameters.l2BackToZero && parameters.l2ChunkSize != 0;
-  return byChunk ? byte - byte % parameters.l2ChunkSize : byte;
+std::uint64_t RestartPoint(const FabricParameters& parameters, const QueuePair& qp,
+                           std::uint64_t byte, std::uint64_t messageStart) {
+  if (!parameters.l2BackToZero || parameters.l2ChunkSize == 0) return byte;
+  const std::uint64_t chunkStart = byte - (byte - messageStart) % parameters.l2ChunkSize;
+  return chunkStart - chunkStart % std::max(1U, qp.receiver.streamPacketBytes);
+}
+
+std::uint64_t OldestMessageStart(QueuePair& qp) {
+  return qp.isStream ? qp.stream.At(qp.sender.ackedBytes).firstByte : 0;
 }
 
 [[gnu::noinline]] void GoBack(Network& net, QueuePair& qp, std::uint64_t byte) {
@@ -75,7 +81,8 @@ void OnTimeout(Network& net, QueuePair& qp) {
     ++net.counters.timeouts;
     rate_control::OnTimeout(net, qp);
     if (!qp.selective) {
-      GoBack(net, qp, RestartPoint(net.parameters, qp.sender.ackedBytes));
+      GoBack(net, qp,
+             RestartPoint(net.parameters, qp, qp.sender.ackedBytes, OldestMessageStart(qp)));
       return;  // everything goes again, and the next loss arms the timer
     }
     qp.selective->GiveUpOnSentBy(expired);

@@ -13,6 +13,7 @@ Routing::Routing(const Graph& graph)
 
 std::span<const PortId> Routing::NextPorts(NodeId at, NodeId destination) {
   m_scratch.clear();
+  if (m_graph->KindOf(destination) == FabricNodeKind::Switch) AddGroupOfSwitch(destination);
   if (!m_graph->IsHost(at)) return PortsOfSwitch(at, destination);
   const std::uint32_t fewest = Hops(at, destination);
   if (fewest == kUnreachable) return {};
@@ -66,6 +67,12 @@ void Routing::FindGroups() {
       m_islands[island].hosts.push_back(host);
     }
   }
+}
+
+void Routing::AddGroupOfSwitch(NodeId switchNode) {
+  if (!m_groupsOfHost[switchNode].empty()) return;
+  m_groupsOfHost[switchNode].push_back(static_cast<std::uint32_t>(m_groups.size()));
+  m_groups.push_back({{switchNode}, {}});
 }
 
 Routing::Group* Routing::GroupSeenFrom(NodeId switchNode, NodeId host) {

@@ -57,6 +57,8 @@ class Routing {
 
   void FindIslands();
   void FindGroups();
+  /// A switch that is a flow's end is a group of its own.
+  void AddGroupOfSwitch(NodeId switchNode);
   /// The group of `host` in the island of `switchNode`, with its table; null if it has none.
   Group* GroupSeenFrom(NodeId switchNode, NodeId host);
   void MeasureDistances(Group& group);

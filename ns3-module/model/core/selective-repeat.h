@@ -15,8 +15,12 @@ namespace ns3::fabric {
 /// repeats only what it takes for lost. It keeps the sender's `ackedBytes` and `settledBytes`.
 class SelectiveRepeat {
  public:
+  /// The sequence runs from the sender's next byte to `flowBytes`.
   SelectiveRepeat(FabricSender& sender, std::uint64_t flowBytes)
-      : m_sender(sender), m_flowBytes(flowBytes) {}
+      : m_sender(sender),
+        m_flowBytes(flowBytes),
+        m_firstUnacked(sender.nextByte / sender.payloadBytes),
+        m_firstMissing(m_firstUnacked) {}
 
   // The sender's side.
 
@@ -67,7 +71,7 @@ class SelectiveRepeat {
   std::uint64_t m_flowBytes;
   /// From packet number `m_firstUnacked` up to the sender's next byte.
   std::deque<Packet> m_packets;
-  std::uint64_t m_firstUnacked = 0;
+  std::uint64_t m_firstUnacked;
   /// In the order of sending. Entries that are no longer in flight leave when they reach the front.
   std::deque<Transmission> m_transmissions;
   std::deque<std::uint64_t> m_repeats;
@@ -76,7 +80,7 @@ class SelectiveRepeat {
 
   /// From packet number `m_firstMissing` on.
   std::deque<bool> m_received;
-  std::uint64_t m_firstMissing = 0;
+  std::uint64_t m_firstMissing;
 };
 
 }  // namespace ns3::fabric

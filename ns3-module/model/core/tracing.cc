@@ -1,13 +1,15 @@
 #include "tracing.h"
 
+#include "nvlink.h"
+
 namespace ns3::fabric {
 
 FabricFlowRecord RecordOf(const QueuePair& qp) {
   return {.flow = qp.flow,
-          .sourcePort = qp.SourcePort(),
+          .sourcePort = qp.sourcePort,
           .startPs = qp.startedAt,
-          .standalonePs = qp.message->record.standalonePs,
-          .idealPs = qp.message->ideal.Get(),
+          .standalonePs = qp.isStream ? 0 : qp.message->record.standalonePs,
+          .idealPs = qp.isStream ? 0 : qp.message->ideal.Get(),
           .ackedBytes = qp.sender.ackedBytes,
           .rateBps = qp.sender.rateBps,
           .cnps = qp.cnps,
@@ -17,6 +19,9 @@ FabricFlowRecord RecordOf(const QueuePair& qp) {
 [[gnu::cold]] void ReportFrame(Network& net, FabricFrameEvent event, const Port& port,
                                const Frame& frame) {
   const bool isData = frame.kind == FabricFrameKind::Data;
+  const std::uint32_t headerBytes =
+      frame.isBurst ? nvlink::PacketsIn(net.parameters, frame) * net.parameters.nvlinkHeaderBytes
+                    : net.headerBytes;
   FabricFrameRecord record{.event = event,
                            .node = net.graph.NodeOf(port.id),
                            .port = net.graph.NumberOf(port.id),
@@ -24,12 +29,12 @@ FabricFlowRecord RecordOf(const QueuePair& qp) {
                            .kind = frame.kind,
                            .priority = frame.priority,
                            .wireBytes = frame.wireBytes,
-                           .payloadBytes = isData ? frame.wireBytes - net.headerBytes : 0,
+                           .payloadBytes = isData ? frame.wireBytes - headerBytes : 0,
                            .sequence = frame.sequence,
                            .marked = frame.marked};
   if (!frame.IsPfc()) {
     record.flow = frame.flow->flow;
-    record.sourcePort = frame.flow->SourcePort();
+    record.sourcePort = frame.flow->sourcePort;
   }
   net.observer.OnFrame(record);
 }

@@ -1,0 +1,95 @@
+#include "connections.h"
+
+#include <utility>
+
+namespace ns3::fabric::connections {
+namespace {
+
+ConnectionKey KeyOf(const FabricFlow& flow, std::uint32_t part) {
+  return {flow.destination, flow.connection, part};
+}
+
+std::uint64_t HashOf(const FabricFlow& flow) {
+  return Combine(std::uint64_t{flow.source} << 32U | flow.destination, flow.connection);
+}
+
+void ForgetIfPristine(ConnectionTable& table, ConnectionTable::iterator entry) {
+  const Connection& connection = entry->second;
+  if (connection.live == nullptr && !connection.resting.controller && connection.turn == 0)
+    table.erase(entry);
+}
+
+std::uint32_t TakeTurn(const Network& net, ConnectionTable& table, const FabricFlow& flow) {
+  const auto first = table.try_emplace(KeyOf(flow, 0)).first;
+  const std::uint32_t part = first->second.turn;
+  first->second.turn = (part + 1) % net.parameters.qpsPerConnection;
+  ForgetIfPristine(table, first);
+  return part;
+}
+
+}  // namespace
+
+std::uint16_t SourcePortOf(const FabricFlow& flow, std::uint32_t part) {
+  // The dynamic ports, from which RoCEv2 draws.
+  constexpr std::uint32_t kFirstPort = 0xc000;
+  constexpr std::uint32_t kPorts = 0x4000;
+  return static_cast<std::uint16_t>(kFirstPort + (HashOf(flow) + part) % kPorts);
+}
+
+bool IsPristine(const Network& net, const FabricFlow& flow) {
+  for (std::uint32_t part = 0; part < net.parameters.qpsPerConnection; ++part) {
+    if (net.plant.connections[flow.source].contains(KeyOf(flow, part))) return false;
+  }
+  return true;
+}
+
+QueuePair& Join(Network& net, QueuePair& posted) {
+  const FabricFlow& flow = posted.flow;
+  ConnectionTable& table = net.plant.connections[flow.source];
+  const bool isFirstPart = posted.part == 0;
+  if (posted.takesTurns) posted.part = TakeTurn(net, table, flow);
+  posted.sourcePort = SourcePortOf(flow, posted.part);
+  if (isFirstPart) posted.message->record.sourcePort = posted.sourcePort;
+
+  Connection& connection = table[KeyOf(flow, posted.part)];
+  if (connection.live != nullptr) return *connection.live;
+  connection.live = &posted;
+  posted.randomKey = Combine(Combine(Mix(net.parameters.seed), HashOf(flow)), posted.part);
+  // No count is kept at rest, and starting from 0 would repeat the last message's random draws.
+  posted.transmissions = static_cast<std::uint32_t>(Mix(static_cast<std::uint64_t>(net.Now())));
+  return posted;
+}
+
+void Resume(Network& net, QueuePair& qp) {
+  RestingSender& kept = net.plant.connections[qp.flow.source].at(KeyOf(qp.flow, qp.part)).resting;
+  if (!kept.controller) return;
+  qp.controller = std::move(kept.controller);
+  qp.sender.rateBps = kept.rateBps;
+  qp.sender.windowBytes = kept.windowBytes;
+  qp.sender.timerPs = kept.timerAt;
+  qp.sender.nextByte = qp.sender.ackedBytes = kept.nextByte;
+  qp.lastSentAt = kept.lastSentAt;
+  qp.nextSendAt = kept.nextSendAt;
+  qp.lastWireBytes = kept.lastWireBytes;
+  qp.receiver.nextCnpAt = qp.expectsCnpFrom = kept.nextCnpAt;
+}
+
+void Rest(Network& net, QueuePair& qp) {
+  ConnectionTable& table = net.plant.connections[qp.flow.source];
+  const auto entry = table.find(KeyOf(qp.flow, qp.part));
+  entry->second.live = nullptr;
+  if (qp.controller && qp.failure == FabricFailure::None) {
+    entry->second.resting = {.controller = std::move(qp.controller),
+                             .rateBps = qp.sender.rateBps,
+                             .windowBytes = qp.sender.windowBytes,
+                             .nextByte = qp.sender.nextByte,
+                             .timerAt = qp.sender.timerPs,
+                             .lastSentAt = qp.lastSentAt,
+                             .nextSendAt = qp.nextSendAt,
+                             .nextCnpAt = qp.expectsCnpFrom,
+                             .lastWireBytes = qp.lastWireBytes};
+  }
+  ForgetIfPristine(table, entry);
+}
+
+}  // namespace ns3::fabric::connections

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "network.h"
+
+/// Queue pairs that persist from message to message. A QueuePair object carries one from a message
+/// that finds it at rest until all is acknowledged; the next takes over its congestion state.
+namespace ns3::fabric::connections {
+
+/// The source port of one of the queue pairs of a flow's connection.
+std::uint16_t SourcePortOf(const FabricFlow& flow, std::uint32_t part);
+/// Whether a flow's connection is at rest, and behaves exactly as if it had never been used.
+bool IsPristine(const Network& net, const FabricFlow& flow);
+
+/// For a message that starts: gives the queue pair that is to carry it, which is `posted` itself if
+/// the connection was at rest.
+QueuePair& Join(Network& net, QueuePair& posted);
+/// Gives a queue pair that has just found its first route what its connection had kept.
+void Resume(Network& net, QueuePair& qp);
+/// Keeps the state of a queue pair that ends, unless it has failed.
+void Rest(Network& net, QueuePair& qp);
+
+}  // namespace ns3::fabric::connections
