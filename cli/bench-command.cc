@@ -5,8 +5,10 @@
 #include "astra/results/bench-tables.h"
 #include "astra/system/bench-times.h"
 #include "astra/system/graph-job.h"
+#include "astra/workload/placed-graph.h"
 #include "cli/bench-flags.h"
 #include "cli/command.h"
+#include "cli/placement-flag.h"
 #include "cli/simulation.h"
 #include "common/words.h"
 
@@ -17,6 +19,7 @@ void DeclareBenchFlags(CommandLine& line) {
   DeclareBenchSpecFlags(line);
   line.Add({{"--format"}, "param|nccl-tests", "whose table is printed (default param)"});
   line.Add({{"--tag"}, "TEXT", "ends the label of each row of PARAM's table"});
+  DeclarePlacementFlag(line);
   DeclareParamFlags(line);
   DeclareIdleFlag(line, {"--size-start-profiler"}, "SIZE");
   DeclareIdleFlag(line, {"--profiler-active-iters", "--pa"}, "N");
@@ -41,6 +44,23 @@ std::string ParamTableOf(const std::vector<BenchRecord>& records, const BenchSpe
                      fmt::join(spec.destinations, ", "), FormatParamPairTable(records, tag));
 }
 
+TaskGraph PlaceBench(const TaskGraph& bench, const CommandLine& line, Simulation& simulation) {
+  const Placement placement = ReadPlacementFlag(line, simulation);
+  const Cluster& cluster = simulation.Network().GetCluster();
+  const Floor floor{cluster.ranks, cluster.gpusPerServer};
+  TaskGraph placed;
+  AddJob(placed, bench, {PlaceJobs({{placement, bench.Ranks()}}, floor).front()}, 1);
+  return placed;
+}
+
+std::vector<std::vector<TaskTimes>> InRankOrder(std::vector<std::vector<TaskTimes>> timesOfGpu,
+                                                const std::vector<std::uint32_t>& gpuOfRank) {
+  std::vector<std::vector<TaskTimes>> timesOfRank;
+  timesOfRank.reserve(gpuOfRank.size());
+  for (const std::uint32_t gpu : gpuOfRank) timesOfRank.push_back(std::move(timesOfGpu[gpu]));
+  return timesOfRank;
+}
+
 ExitStatus RunBench(const CommandLine& line) {
   ParamOptions options = ReadParamFlags(line);
   const bool asNcclTests = WantsNcclTestsTable(line);
@@ -53,7 +73,8 @@ ExitStatus RunBench(const CommandLine& line) {
   Backend& network = simulation.Network();
   const BenchSpec spec = ReadBenchSpec(line, network, options);
   const BenchGraph bench = BuildBenchGraph(spec, simulation.GetLog());
-  const GraphJob job(bench.graph, network.GetCluster(),
+  const TaskGraph placed = PlaceBench(bench.graph, line, simulation);
+  const GraphJob job(placed, network.GetCluster(),
                      {.timeEveryRank = true, .checkResults = options.checkResults},
                      simulation.GetSettings(), simulation.GetLog());
   NoteIdleFlags(options);
@@ -61,6 +82,8 @@ ExitStatus RunBench(const CommandLine& line) {
   OutputFile& csv = simulation.OpenResultFolder("bench").Add("bench.csv");
   simulation.Watch(job.PlannedBytes());
   GraphResult result = job.Run(network);
+  result.taskTimes = InRankOrder(std::move(result.taskTimes), placed.jobs.front().ranks);
+  result.record.jobs.clear();
 
   const std::vector<BenchRecord> records = TabulateBench(bench, result);
   csv.Write(FormatBenchCsv(records));

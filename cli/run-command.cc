@@ -1,9 +1,13 @@
 #include <utility>
+#include <vector>
+
+#include <fmt/core.h>
 
 #include "astra/results/csv-tables.h"
 #include "astra/results/end-to-end-csv.h"
 #include "cli/background.h"
 #include "cli/command.h"
+#include "cli/job-flags.h"
 #include "cli/simulation.h"
 #include "cli/workload-flag.h"
 
@@ -12,35 +16,44 @@ namespace {
 
 void DeclareRunFlags(CommandLine& line) {
   DeclareWorkloadFlag(line);
+  DeclareJobFlags(line);
   DeclareSimulationFlags(line);
   Background::DeclareFlags(line);
 }
 
 ExitStatus RunWorkload(const CommandLine& line) {
-  const std::filesystem::path workload = ReadWorkloadFlag(line);
+  const std::filesystem::path workload = ReadFirstWorkloadFlag(line);
   Simulation simulation(ReadSimulationFlags(line), TrainingJob::DeclareKeys);
-  TrainingJob job = LoadTrainingJob(workload, simulation);
+  TrainingPlan plan = ReadJobFlags(line, simulation);
+  TrainingJob job(std::move(plan), simulation.Network().GetCluster(), simulation.GetSettings(),
+                  simulation.GetLog());
   Background background(line, simulation);
+  RunJobsAlone(line, job, simulation);
 
   ResultFolder& folder = simulation.OpenResultFolder(workload.stem().string());
   OutputFile& collectives = folder.Add("collectives.csv");
-  OutputFile& endToEnd = folder.Add("EndToEnd.csv");
+  std::vector<OutputFile*> endToEnd;
+  for (std::uint32_t i = 0; i < job.Jobs(); ++i) {
+    endToEnd.push_back(&folder.Add(i == 0 ? "EndToEnd.csv" : fmt::format("EndToEnd-job{}.csv", i)));
+  }
 
   simulation.Watch(job.PlannedBytes());
   background.Start(folder);
   JobRecord record = job.Run(simulation.Network());
   background.Conclude(record);
 
-  collectives.Write(FormatCollectivesCsv(record.collectives));
-  endToEnd.Write(FormatEndToEndCsv(job.Layers()));
+  collectives.Write(FormatTrainingCollectivesCsv(record.collectives));
+  for (std::uint32_t i = 0; i < job.Jobs(); ++i)
+    endToEnd[i]->Write(FormatEndToEndCsv(job.Layers(i)));
   return simulation.Conclude(std::move(record));
 }
 
 }  // namespace
 
 Command RunCommand() {
-  return {"run", "-w WORKLOAD -n TOPOLOGY [FLAG...]",
-          "Simulates one training iteration of a SimAI workload.", DeclareRunFlags, RunWorkload};
+  return {"run", "-w WORKLOAD... -n TOPOLOGY [FLAG...]",
+          "Simulates training: one SimAI workload, or several that share the fabric.",
+          DeclareRunFlags, RunWorkload};
 }
 
 }  // namespace railyard

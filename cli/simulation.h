@@ -40,6 +40,10 @@ class Simulation {
   void ExpectRanks(std::uint32_t ranks) { m_jobRanks = ranks; }
   /// The back end that --backend names. The first call builds it.
   Backend& Network();
+  /// Has the next call of Network build a fresh one. Call it before a folder is opened.
+  void DiscardNetwork() { m_network.reset(); }
+  const std::optional<ns3::FabricTopology>& Topology() const { return m_topology; }
+  void Note(std::string_view message) { m_console.Note(message); }
   /// For what only packets give. Throws InputError under another back end.
   Ns3Network& PacketNetwork();
   /// False in the processes of ranks other than 0, whose result folders keep nothing.

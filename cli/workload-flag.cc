@@ -9,10 +9,14 @@ void DeclareWorkloadFlag(CommandLine& line) {
   line.Add({{"-w", "--workload"}, "FILE", "a SimAI workload file, such as AICB writes"});
 }
 
-std::filesystem::path ReadWorkloadFlag(const CommandLine& line) {
+std::filesystem::path ReadFirstWorkloadFlag(const CommandLine& line) {
   if (!line.Has("-w")) line.Fail("no workload is given, expected -w FILE");
+  return line.Values("-w").front().Peek();
+}
+
+std::filesystem::path ReadWorkloadFlag(const CommandLine& line) {
   if (line.Values("-w").size() > 1) line.Fail("-w is given more than once, expected one workload");
-  return line.Text("-w");
+  return ReadFirstWorkloadFlag(line);
 }
 
 TrainingJob LoadTrainingJob(const std::filesystem::path& workload, Simulation& simulation) {

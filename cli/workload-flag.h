@@ -9,6 +9,8 @@
 namespace railyard {
 
 void DeclareWorkloadFlag(CommandLine& line);
+std::filesystem::path ReadFirstWorkloadFlag(const CommandLine& line);
+/// For a command that takes one workload.
 std::filesystem::path ReadWorkloadFlag(const CommandLine& line);
 
 /// The iteration of a workload file on the simulation's cluster.

@@ -30,6 +30,10 @@ struct CollectiveRecord {
   std::uint32_t operation = 0;
   /// What a trace records of the same, on the rank where it took longest.
   std::optional<Picoseconds> measured;
+  // Each counted from 0.
+  std::uint32_t stage = 0;
+  std::uint32_t iteration = 0;
+  std::uint32_t job = 0;
 };
 
 struct Interval {
@@ -55,6 +59,30 @@ struct CheckRecord {
   std::vector<CheckFault> faults;
 };
 
+/// One of the jobs that share a fabric.
+struct JobOutcome {
+  std::string name;
+  /// In rank order.
+  std::vector<std::uint32_t> gpus;
+  bool complete = false;
+  Picoseconds start = 0;
+  /// When its last rank finished, or when the run ended. The next four are that rank's, and add up
+  /// to the duration.
+  Picoseconds end = 0;
+  Picoseconds late = 0;
+  Picoseconds compute = 0;
+  Picoseconds exposedCommunication = 0;
+  Picoseconds bubble = 0;
+  /// Its duration on the same GPUs of an otherwise empty fabric.
+  std::optional<Picoseconds> alone;
+
+  Picoseconds Duration() const { return end - start; }
+  std::optional<double> Slowdown() const {
+    if (!complete || alone.value_or(0) == 0) return std::nullopt;
+    return static_cast<double>(Duration()) / static_cast<double>(alone.value_or(0));
+  }
+};
+
 /// What a job did, whichever front end it came from.
 struct JobRecord {
   bool complete = false;
@@ -64,13 +92,19 @@ struct JobRecord {
   /// Its collectives are separate measurements, and do not make up an iteration.
   bool isBenchmark = false;
 
-  /// When the last rank finished, or when the run ended. The next three are that rank's.
+  /// When the last rank finished, or when the run ended. The next five are that rank's.
   Picoseconds time = 0;
   Picoseconds compute = 0;
   Picoseconds exposedCommunication = 0;
   std::vector<ExposedRecord> exposedByGroup;
-  /// A pipeline's idle time. Only the analytical mode has any.
+  /// Its waits for other stages of a pipeline.
   Picoseconds bubble = 0;
+  /// The time before it began, if it or its job was late.
+  Picoseconds late = 0;
+
+  std::uint32_t iterations = 1;
+  /// Of training jobs only.
+  std::vector<JobOutcome> jobs;
 
   std::vector<CollectiveRecord> collectives;
   /// When each of rank 0's collective queues was busy.

@@ -19,21 +19,43 @@ std::string SummaryLines(std::string_view label, const std::vector<std::string>&
   return text;
 }
 
+std::string TimeLabel(const JobRecord& job) {
+  if (!job.complete) return "Unfinished after";
+  if (job.jobs.size() > 1) return "Last job ended at";
+  return job.iterations > 1 ? fmt::format("{} iterations", job.iterations) : "Iteration time";
+}
+
 std::string TimeSplit(const JobRecord& job) {
   const auto share = [&](std::string_view label, Picoseconds time) {
     const double percent =
         job.time > 0 ? 100 * static_cast<double>(time) / static_cast<double>(job.time) : 0;
     return SummaryLine(label, fmt::format("{:<10}{:5.1f}%", FormatDuration(time), percent));
   };
-  std::string text = SummaryLine(job.complete ? "Iteration time" : "Unfinished after",
-                                 fmt::format("{} on {} GPU{}", FormatDuration(job.time), job.ranks,
-                                             job.ranks == 1 ? "" : "s"));
+  std::string text =
+      SummaryLine(TimeLabel(job), fmt::format("{} on {} GPU{}", FormatDuration(job.time), job.ranks,
+                                              job.ranks == 1 ? "" : "s"));
   text += share("  compute", job.compute);
   text += share("  exposed comm", job.exposedCommunication);
   for (const ExposedRecord& exposed : job.exposedByGroup) {
     if (exposed.time > 0) text += share("    " + exposed.group, exposed.time);
   }
   if (job.bubble > 0) text += share("  pipeline bubble", job.bubble);
+  if (job.late > 0) text += share("  late start", job.late);
+  return text;
+}
+
+std::string SharingJobs(const std::vector<JobOutcome>& jobs) {
+  std::string text;
+  for (std::size_t i = 0; jobs.size() > 1 && i < jobs.size(); ++i) {
+    const JobOutcome& job = jobs[i];
+    const std::optional<double> slowdown = job.Slowdown();
+    text +=
+        SummaryLine(fmt::format("Job {}", i),
+                    fmt::format("{:<10}{} on {} GPUs from {}{}{}", FormatDuration(job.Duration()),
+                                job.name, job.gpus.size(), FormatDuration(job.start),
+                                slowdown ? fmt::format(", slowdown {:.3f}", *slowdown) : "",
+                                job.complete ? "" : ", unfinished"));
+  }
   return text;
 }
 
@@ -74,7 +96,7 @@ std::string SlowestCollectives(std::vector<CollectiveRecord> collectives) {
 
 std::string JobLines(const JobRecord& job) {
   if (job.isBenchmark || (job.traffic && job.ranks == 0)) return "";
-  return TimeSplit(job) + SlowestCollectives(job.collectives);
+  return TimeSplit(job) + SharingJobs(job.jobs) + SlowestCollectives(job.collectives);
 }
 
 std::string BusiestLink(const std::vector<LinkRecord>& links, Picoseconds duration) {

@@ -15,23 +15,43 @@ std::string CsvField(std::string_view text) {
   return field + '"';
 }
 
-std::string FormatCollectivesCsv(const std::vector<CollectiveRecord>& collectives,
-                                 bool withMeasured) {
+namespace {
+
+/// `lastCells` gives a row's cells under `lastColumns`. Both start with a comma, or are empty.
+template <typename LastCells>
+std::string CollectivesCsv(const std::vector<CollectiveRecord>& collectives,
+                           std::string_view lastColumns, LastCells lastCells) {
   std::string text =
       "name,phase,group,collective,ranks,bytes,algorithm,start_us,time_us,algbw_gbs,busbw_gbs,"
       "queued_us";
-  text += withMeasured ? ",measured_us\n" : "\n";
+  text.append(lastColumns) += '\n';
   for (const CollectiveRecord& row : collectives) {
     fmt::format_to(std::back_inserter(text),
                    "{},{},{},{},{},{},{},{:.6f},{:.6f},{:.6f},{:.6f},{:.6f}", CsvField(row.name),
                    CsvField(row.phase), CsvField(row.group), NameOf(row.kind), row.ranks, row.bytes,
                    CsvField(row.algorithm), ToMicroseconds(row.start), ToMicroseconds(row.duration),
                    AlgorithmBandwidthGbs(row), BusBandwidthGbs(row), ToMicroseconds(row.queued));
-    if (withMeasured)
-      text += row.measured ? fmt::format(",{:.6f}", ToMicroseconds(*row.measured)) : ",";
-    text += '\n';
+    text += lastCells(row) + '\n';
   }
   return text;
+}
+
+}  // namespace
+
+std::string FormatCollectivesCsv(const std::vector<CollectiveRecord>& collectives,
+                                 bool withMeasured) {
+  return CollectivesCsv(
+      collectives, withMeasured ? ",measured_us" : "",
+      [&](const CollectiveRecord& row) -> std::string {
+        if (!withMeasured) return "";
+        return row.measured ? fmt::format(",{:.6f}", ToMicroseconds(*row.measured)) : ",";
+      });
+}
+
+std::string FormatTrainingCollectivesCsv(const std::vector<CollectiveRecord>& collectives) {
+  return CollectivesCsv(collectives, ",stage,iteration,job", [](const CollectiveRecord& row) {
+    return fmt::format(",{},{},{}", row.stage, row.iteration, row.job);
+  });
 }
 
 std::string FormatLinksCsv(const std::vector<LinkRecord>& links, Picoseconds duration) {

@@ -15,6 +15,8 @@ std::string CsvField(std::string_view text);
 /// `withMeasured` adds a column for what a trace records.
 std::string FormatCollectivesCsv(const std::vector<CollectiveRecord>& collectives,
                                  bool withMeasured = false);
+/// The same, and each one's stage, iteration and job.
+std::string FormatTrainingCollectivesCsv(const std::vector<CollectiveRecord>& collectives);
 
 /// Utilisation is taken over `duration`.
 std::string FormatLinksCsv(const std::vector<LinkRecord>& links, Picoseconds duration);

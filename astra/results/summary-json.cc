@@ -37,10 +37,44 @@ Json ResultJson(const JobRecord& job) {
                  {"exposed_by_group_us", exposedByGroup},
                  {"ranks", job.ranks},
                  {"collectives", job.collectives.size()}};
+  if (!job.jobs.empty() || job.late > 0) result["late_us"] = ToMicroseconds(job.late);
+  if (!job.jobs.empty()) result["iterations"] = job.iterations;
   if (job.traffic) result["flows"] = FlowsJson(*job.traffic, job.Span());
   if (job.check)
     result["check"] = {{"results", job.check->results}, {"faults", job.check->faults.size()}};
   return result;
+}
+
+/// "0-7,16,24-31", as a placement file may list them.
+std::string GpuRanges(const std::vector<std::uint32_t>& gpus) {
+  std::string text;
+  for (std::size_t first = 0, end = 1; first < gpus.size(); first = end++) {
+    while (end < gpus.size() && gpus[end] == gpus[end - 1] + 1) ++end;
+    text += (first == 0 ? "" : ",") + std::to_string(gpus[first]);
+    if (end - first > 1) text += "-" + std::to_string(gpus[end - 1]);
+  }
+  return text;
+}
+
+Json JobsJson(const std::vector<JobOutcome>& jobs) {
+  Json all = Json::array();
+  for (const JobOutcome& job : jobs) {
+    const std::optional<double> slowdown = job.Slowdown();
+    all.push_back({{"job", all.size()},
+                   {"name", job.name},
+                   {"ranks", job.gpus.size()},
+                   {"gpus", GpuRanges(job.gpus)},
+                   {"complete", job.complete},
+                   {"start_us", ToMicroseconds(job.start)},
+                   {"time_us", ToMicroseconds(job.Duration())},
+                   {"compute_us", ToMicroseconds(job.compute)},
+                   {"exposed_comm_us", ToMicroseconds(job.exposedCommunication)},
+                   {"bubble_us", ToMicroseconds(job.bubble)},
+                   {"late_us", ToMicroseconds(job.late)},
+                   {"alone_us", job.alone ? Json(ToMicroseconds(*job.alone)) : Json()},
+                   {"slowdown", slowdown ? Json(*slowdown) : Json()}});
+  }
+  return all;
 }
 
 Json NetworkJson(const NetworkRecord& network) {
@@ -68,20 +102,21 @@ Json CostJson(const RunCost& cost, const NetworkRecord& network) {
 }  // namespace
 
 std::string FormatSummaryJson(const RunReport& report, const std::vector<std::string>& files) {
-  const Json summary = {{"format", kSummaryFormat},
-                        {"version", report.version},
-                        {"command", report.command},
-                        {"model", report.model},
-                        {"backend", report.backend},
-                        {"seed", report.seed},
-                        {"settings", report.settings},
-                        {"complete", report.job.complete},
-                        {"obstacles", report.job.obstacles},
-                        {"warnings", report.warnings},
-                        {"result", ResultJson(report.job)},
-                        {"network", NetworkJson(report.network)},
-                        {"cost", CostJson(report.cost, report.network)},
-                        {"files", files}};
+  Json summary = {{"format", kSummaryFormat},
+                  {"version", report.version},
+                  {"command", report.command},
+                  {"model", report.model},
+                  {"backend", report.backend},
+                  {"seed", report.seed},
+                  {"settings", report.settings},
+                  {"complete", report.job.complete},
+                  {"obstacles", report.job.obstacles},
+                  {"warnings", report.warnings},
+                  {"result", ResultJson(report.job)},
+                  {"network", NetworkJson(report.network)},
+                  {"cost", CostJson(report.cost, report.network)},
+                  {"files", files}};
+  if (!report.job.jobs.empty()) summary["jobs"] = JobsJson(report.job.jobs);
   return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -22,10 +22,13 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions op
   // Real processes pay their own latency.
   if (!cluster.ownRank) m_options.sendLatency = settings.Duration("AS_SEND_LAT", kMicrosecond);
   m_options.slowGpus = SlowGpus(settings, graph.Ranks());
+  m_options.slowGpus.WarnOfIdle(graph, log);
 }
 
-GraphResult GraphJob::Run(NetworkApi& network) const {
-  return RunGraph(m_planner, m_options, network, m_log);
+GraphResult GraphJob::Run(NetworkApi& network, std::optional<std::uint32_t> onlyJob) const {
+  RunOptions options = m_options;
+  options.onlyJob = onlyJob;
+  return RunGraph(m_planner, options, network, m_log);
 }
 
 }  // namespace railyard

@@ -24,7 +24,8 @@ class GraphJob {
   /// The payload of all the chunks that a whole run sends.
   std::uint64_t PlannedBytes() const { return m_planner.TotalBytes(); }
 
-  GraphResult Run(NetworkApi& network) const;
+  /// With `onlyJob`, the ranks of the graph's other jobs never begin.
+  GraphResult Run(NetworkApi& network, std::optional<std::uint32_t> onlyJob = {}) const;
 
  private:
   const Log& m_log;

@@ -14,6 +14,19 @@
 namespace railyard {
 namespace {
 
+/// None for a rank that is left out.
+std::vector<std::optional<Picoseconds>> StartOfEachRank(const TaskGraph& graph,
+                                                        std::optional<std::uint32_t> onlyJob) {
+  std::vector<std::optional<Picoseconds>> starts(graph.Ranks(), 0);
+  for (std::uint32_t job = 0; job < graph.jobs.size(); ++job) {
+    for (const std::uint32_t rank : graph.jobs[job].ranks) {
+      starts[rank] = graph.jobs[job].start;
+      if (onlyJob.value_or(job) != job) starts[rank].reset();
+    }
+  }
+  return starts;
+}
+
 /// Takes every rank through its program. A rank's state holds only its frontier: the tasks that
 /// are running are in timers and queues, and those with several dependencies in a map.
 class GraphRunner final : public NetworkListener {
@@ -26,7 +39,8 @@ class GraphRunner final : public NetworkListener {
         m_network(network),
         m_log(log),
         m_engine(planner, network, options.sendLatency),
-        m_recorder(m_graph, options.timeEveryRank ? m_graph.Ranks() : 1),
+        m_recorder(m_graph, options.timeEveryRank),
+        m_workingRanks(m_graph.WorkingRanks()),
         m_joins(m_graph.Ranks()),
         m_queues(std::size_t{m_graph.Ranks()} * m_graph.streams),
         m_orders(m_graph.programs.size() * m_graph.streams),
@@ -36,15 +50,15 @@ class GraphRunner final : public NetworkListener {
     network.Carry(&*m_check);
   }
 
-  GraphResult Run() {
+  GraphResult Run(std::optional<std::uint32_t> onlyJob) {
+    const std::vector<std::optional<Picoseconds>> starts = StartOfEachRank(m_graph, onlyJob);
     const std::optional<std::uint32_t> ownRank = m_network.GetCluster().ownRank;
     for (std::uint32_t rank = 0; rank < m_graph.Ranks(); ++rank) {
       if (ownRank && rank != *ownRank) continue;
       for (std::uint32_t stream = 0; ownRank && stream < m_graph.streams; ++stream) {
         OrderOf(rank, stream) = ProgramOrder(m_graph, rank, stream);
       }
-      for (const TaskId task : m_graph.ProgramOf(rank).Sources()) m_ready.push_back({rank, task});
-      Settle();
+      if (const std::optional<Picoseconds> start = starts[rank]) Launch(rank, *start);
     }
     Standstill standstill{
         .end = m_network.Run(*this), .time = m_network.Now(), .waits = m_engine.Waits()};
@@ -81,8 +95,8 @@ class GraphRunner final : public NetworkListener {
   }
 
  private:
-  enum class Action : std::uint8_t { Issue, End, Start };
-  static constexpr std::uint64_t kActions = 3;
+  enum class Action : std::uint8_t { Issue, End, Start, Launch };
+  static constexpr std::uint64_t kActions = 4;
 
   struct RankTask {
     std::uint32_t rank = 0;
@@ -121,6 +135,15 @@ class GraphRunner final : public NetworkListener {
     }
   }
 
+  void Launch(std::uint32_t rank, Picoseconds jobStart) {
+    const Picoseconds delay = std::min(jobStart + m_slowGpus.LatenessOf(rank), kClockRange);
+    m_recorder.RankBegins(rank, delay);
+    for (const TaskId task : m_graph.ProgramOf(rank).Sources()) {
+      After(delay, Action::Launch, {rank, task});
+    }
+    Settle();
+  }
+
   void Begin(RankTask at) {
     const Task& task = TaskOf(at);
     Picoseconds wait = 0;
@@ -148,7 +171,7 @@ class GraphRunner final : public NetworkListener {
 
   void Meet(RankTask at) {
     m_meeting.push_back(at);
-    if (m_meeting.size() < m_graph.Ranks()) return;
+    if (m_meeting.size() < m_workingRanks) return;
     std::sort(m_meeting.begin(), m_meeting.end(),
               [](RankTask a, RankTask b) { return a.rank < b.rank; });
     for (const RankTask met : m_meeting) End(met);
@@ -168,6 +191,8 @@ class GraphRunner final : public NetworkListener {
       Issue(at);
     } else if (action == Action::Start) {
       Start(at);
+    } else if (action == Action::Launch) {
+      m_ready.push_back(at);
     } else {
       End(at);
     }
@@ -264,6 +289,7 @@ class GraphRunner final : public NetworkListener {
   const Log& m_log;
   CollectiveEngine m_engine;
   JobRecorder m_recorder;
+  std::uint32_t m_workingRanks;
   std::optional<ResultCheck> m_check;
 
   std::vector<std::unordered_map<TaskId, Join>> m_joins;
@@ -288,7 +314,7 @@ class GraphRunner final : public NetworkListener {
 GraphResult RunGraph(const CollectivePlanner& planner, const RunOptions& options,
                      NetworkApi& network, const Log& log) {
   if (network.GetCluster().ownRank) CheckSameJob(planner, options, network);
-  return GraphRunner(planner, options, network, log).Run();
+  return GraphRunner(planner, options, network, log).Run(options.onlyJob);
 }
 
 }  // namespace railyard

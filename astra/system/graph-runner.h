@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "astra/records/job-record.h"
@@ -16,11 +17,13 @@ struct RunOptions {
   SchedulingPolicy scheduling = SchedulingPolicy::Fifo;
   /// Paid by every chunk before it starts.
   Picoseconds sendLatency = 0;
-  /// Keeps the times of every rank's tasks, and not only of rank 0's.
+  /// Keeps the times of every rank's tasks, and not only of each job's first rank.
   bool timeEveryRank = false;
   /// Fills JobRecord::check.
   bool checkResults = false;
   SlowGpus slowGpus;
+  /// Leaves out the graph's other jobs.
+  std::optional<std::uint32_t> onlyJob;
 };
 
 struct GraphResult {

@@ -1,6 +1,7 @@
 #include "astra/system/job-recorder.h"
 
 #include <algorithm>
+#include <numeric>
 #include <string>
 #include <utility>
 
@@ -8,14 +9,29 @@
 
 namespace railyard {
 
-JobRecorder::JobRecorder(const TaskGraph& graph, std::uint32_t timedRanks)
+JobRecorder::JobRecorder(const TaskGraph& graph, bool timeEveryRank)
     : m_graph(graph),
       m_ranks(graph.Ranks()),
       m_operations(graph.operations.size()),
       m_busyStreams(graph.streams) {
-  for (std::uint32_t rank = 0; rank < timedRanks; ++rank) {
-    m_taskTimes.emplace_back(graph.ProgramOf(rank).Size());
+  const auto time = [&](std::uint32_t rank) {
+    if (rank >= m_taskTimes.size()) m_taskTimes.resize(rank + 1);
+    m_taskTimes[rank].resize(graph.ProgramOf(rank).Size());
+  };
+  for (std::uint32_t rank = 0; rank < graph.Ranks(); ++rank) {
+    if (timeEveryRank || rank == 0) time(rank);
+    if (graph.IsIdle(rank)) m_ranks[rank].end = 0;
   }
+  for (const TaskGraph::Job& job : graph.jobs) time(job.ranks.front());
+}
+
+TaskTimes* JobRecorder::TimesOf(std::uint32_t rank, TaskId task) {
+  const bool isTimed = rank < m_taskTimes.size() && !m_taskTimes[rank].empty();
+  return isTimed ? &m_taskTimes[rank][task] : nullptr;
+}
+
+void JobRecorder::RankBegins(std::uint32_t rank, Picoseconds time) {
+  m_ranks[rank].begin = time;
 }
 
 void JobRecorder::TaskReady(std::uint32_t rank, TaskId task, Picoseconds duration,
@@ -31,20 +47,41 @@ void JobRecorder::TaskReady(std::uint32_t rank, TaskId task, Picoseconds duratio
     times.compute += end - std::exchange(last.end, end);
   }
   times.accounted = std::max(times.accounted, start + duration);
-  if (rank < m_taskTimes.size()) m_taskTimes[rank][task].start = start;
+  if (TaskTimes* own = TimesOf(rank, task)) own->start = start;
+  if (ready.kind == TaskKind::Collective && m_graph.operations[ready.operation].joinsStages) {
+    m_handovers[HandoverOf(rank, ready.operation)].lastIssued = start;
+  }
+}
+
+JobRecorder::HandoverKey JobRecorder::HandoverOf(std::uint32_t rank,
+                                                 std::uint32_t operation) const {
+  return {operation, m_graph.groupSets[m_graph.operations[operation].groupSet].Find(rank).group};
+}
+
+Picoseconds JobRecorder::CloseHandover(std::uint32_t rank, std::uint32_t operation) {
+  if (!m_graph.operations[operation].joinsStages) return 0;
+  const auto handover = m_handovers.find(HandoverOf(rank, operation));
+  const Picoseconds underWay = handover->second.lastIssued;
+  if (--handover->second.ranksLeft == 0) m_handovers.erase(handover);
+  return underWay;
 }
 
 void JobRecorder::TaskEnded(std::uint32_t rank, TaskId task, bool awaited, Picoseconds now) {
   const Program& program = m_graph.ProgramOf(rank);
   const Task& ended = program[task].task;
   RankTimes& times = m_ranks[rank];
-  if (ended.kind == TaskKind::Collective && awaited && now > times.accounted) {
-    const Picoseconds exposed = now - times.accounted;
+  TaskTimes* const own = TimesOf(rank, task);
+  const bool isCollective = ended.kind == TaskKind::Collective;
+  const Picoseconds underWay = isCollective ? CloseHandover(rank, ended.operation) : 0;
+  if (isCollective && awaited && now > times.accounted) {
+    const Picoseconds bubble = std::max<Picoseconds>(underWay - times.accounted, 0);
+    const Picoseconds exposed = now - times.accounted - bubble;
     times.accounted = now;
+    times.bubble += bubble;
     times.exposedByGroupSet[m_graph.operations[ended.operation].groupSet] += exposed;
-    if (rank < m_taskTimes.size()) m_taskTimes[rank][task].exposed = exposed;
+    if (own != nullptr) *own = {.start = own->start, .exposed = exposed, .bubble = bubble};
   }
-  if (rank < m_taskTimes.size()) m_taskTimes[rank][task].end = now;
+  if (own != nullptr) own->end = now;
   if (task + 1 == program.Size()) times.end = now;
 }
 
@@ -76,6 +113,8 @@ void JobRecorder::NoteExit(const CollectiveExit& exit, const QueuedCollective& q
 
 void JobRecorder::PackRank(std::uint32_t rank, Parcel& parcel) const {
   const RankTimes& own = m_ranks[rank];
+  parcel.Put(own.begin);
+  parcel.Put(own.bubble);
   parcel.Put(own.compute);
   parcel.Put(own.lastCompute);
   parcel.Put(own.end);
@@ -99,6 +138,8 @@ void JobRecorder::PackRank(std::uint32_t rank, Parcel& parcel) const {
 
 void JobRecorder::MergeRank(std::uint32_t rank, Parcel& parcel) {
   RankTimes& other = m_ranks[rank];
+  other.begin = parcel.Take<Picoseconds>();
+  other.bubble = parcel.Take<Picoseconds>();
   other.compute = parcel.Take<Picoseconds>();
   other.lastCompute = parcel.Take<Interval>();
   other.end = parcel.Take<std::optional<Picoseconds>>();
@@ -119,27 +160,49 @@ void JobRecorder::MergeRank(std::uint32_t rank, Parcel& parcel) {
 }
 
 JobRecord JobRecorder::Record(Picoseconds now) const {
-  const RankTimes& last = LastRank();
-  JobRecord record{.complete = last.end.has_value(),
-                   .ranks = m_graph.Ranks(),
-                   .time = last.end.value_or(now),
+  std::vector<std::uint32_t> everyRank(m_graph.Ranks());
+  std::iota(everyRank.begin(), everyRank.end(), 0);
+  const RankTimes& last = LastOf(everyRank);
+  const JobOutcome whole = OutcomeOf(last, 0, now);
+  JobRecord record{.complete = whole.complete,
+                   .ranks = m_graph.WorkingRanks(),
+                   .time = whole.end,
+                   .compute = whole.compute,
+                   .exposedCommunication = whole.exposedCommunication,
                    .exposedByGroup = ExposedByGroup(last),
+                   .bubble = whole.bubble,
+                   .late = whole.late,
                    .collectives = Collectives(now),
                    .busyQueues = m_busyStreams};
-  const auto [begin, end] = last.lastCompute;
-  record.compute = last.compute - (end - std::clamp(now, begin, end));
-  record.exposedCommunication = record.time - record.compute;
+  for (const TaskGraph::Job& job : m_graph.jobs) {
+    record.jobs.push_back(OutcomeOf(LastOf(job.ranks), job.start, now));
+    record.jobs.back().gpus = job.ranks;
+  }
   for (std::vector<Interval>& busy : record.busyQueues) {
     if (!busy.empty()) busy.back().end = std::min(busy.back().end, now);
   }
   return record;
 }
 
-/// The lowest of the ranks that have not finished, or else of those that finished last.
-const JobRecorder::RankTimes& JobRecorder::LastRank() const {
-  return *std::max_element(m_ranks.begin(), m_ranks.end(), [](const auto& a, const auto& b) {
+/// The first of the ranks that have not finished, or else of those that finished last.
+const JobRecorder::RankTimes& JobRecorder::LastOf(const std::vector<std::uint32_t>& ranks) const {
+  return m_ranks[*std::max_element(ranks.begin(), ranks.end(), [&](auto one, auto other) {
+    const RankTimes& a = m_ranks[one];
+    const RankTimes& b = m_ranks[other];
     return a.end && (!b.end || *a.end < *b.end);
-  });
+  })];
+}
+
+JobOutcome JobRecorder::OutcomeOf(const RankTimes& last, Picoseconds start, Picoseconds now) {
+  JobOutcome job{.complete = last.end.has_value(),
+                 .start = start,
+                 .end = std::max(last.end.value_or(now), start),
+                 .bubble = last.bubble};
+  const auto [begin, end] = last.lastCompute;
+  job.late = std::clamp(last.begin, start, job.end) - start;
+  job.compute = last.compute - (end - std::clamp(now, begin, end));
+  job.exposedCommunication = job.Duration() - job.late - job.compute - job.bubble;
+  return job;
 }
 
 std::vector<ExposedRecord> JobRecorder::ExposedByGroup(const RankTimes& rank) const {
@@ -170,7 +233,10 @@ std::vector<CollectiveRecord> JobRecorder::Collectives(Picoseconds now) const {
                        .start = times.slowestQueued.issued,
                        .duration = times.longest,
                        .queued = times.slowestQueued.started - times.slowestQueued.issued,
-                       .operation = static_cast<std::uint32_t>(i)});
+                       .operation = static_cast<std::uint32_t>(i),
+                       .stage = operation.stage,
+                       .iteration = operation.iteration,
+                       .job = operation.job});
   }
   return records;
 }

@@ -22,14 +22,17 @@ struct TaskTimes {
   std::optional<Picoseconds> end;
   /// How long the rank stood idle for this collective.
   Picoseconds exposed = 0;
+  /// How long it stood idle besides, until the other stage of a pipeline was ready for it.
+  Picoseconds bubble = 0;
 };
 
 /// Keeps the times of a running task graph, in memory that grows with ranks plus tasks.
 class JobRecorder {
  public:
-  /// The times of each task are kept for the first `timedRanks`.
-  JobRecorder(const TaskGraph& graph, std::uint32_t timedRanks);
+  /// The times of each task are kept for the first rank of each job, or for every rank.
+  JobRecorder(const TaskGraph& graph, bool timeEveryRank);
 
+  void RankBegins(std::uint32_t rank, Picoseconds time);
   /// A task's dependencies have ended, and its delay begins. `duration` is this rank's own.
   void TaskReady(std::uint32_t rank, TaskId task, Picoseconds duration, Picoseconds now);
   /// `awaited`: some successor of the task has nothing but collectives left to wait for.
@@ -51,14 +54,24 @@ class JobRecorder {
 
  private:
   struct RankTimes {
+    Picoseconds begin = 0;
     /// Compute is counted when its task becomes ready, so the last may lie partly ahead.
     Picoseconds compute = 0;
     Interval lastCompute;
     /// All time up to here has been put down to compute, a delay or a collective.
     Picoseconds accounted = 0;
     std::map<std::uint32_t, Picoseconds> exposedByGroupSet;
+    Picoseconds bubble = 0;
     std::optional<Picoseconds> end;
   };
+
+  /// A transfer between two stages that at least one of them has started.
+  struct Handover {
+    Picoseconds lastIssued = 0;
+    std::uint32_t ranksLeft = 2;
+  };
+  /// An operation and one of its groups.
+  using HandoverKey = std::pair<std::uint32_t, std::uint32_t>;
 
   struct OperationTimes {
     std::uint32_t ranksDone = 0;
@@ -69,13 +82,21 @@ class JobRecorder {
   };
 
   void NoteExit(const CollectiveExit& exit, const QueuedCollective& queued, Picoseconds end);
-  const RankTimes& LastRank() const;
+  /// Null if the rank's tasks are not timed.
+  TaskTimes* TimesOf(std::uint32_t rank, TaskId task);
+  HandoverKey HandoverOf(std::uint32_t rank, std::uint32_t operation) const;
+  /// Gives the time from which a collective that has ended was under way, as far as it is known.
+  Picoseconds CloseHandover(std::uint32_t rank, std::uint32_t operation);
+  const RankTimes& LastOf(const std::vector<std::uint32_t>& ranks) const;
+  static JobOutcome OutcomeOf(const RankTimes& last, Picoseconds start, Picoseconds now);
   std::vector<ExposedRecord> ExposedByGroup(const RankTimes& rank) const;
   std::vector<CollectiveRecord> Collectives(Picoseconds now) const;
 
   const TaskGraph& m_graph;
   std::vector<RankTimes> m_ranks;
   std::vector<OperationTimes> m_operations;
+  std::map<HandoverKey, Handover> m_handovers;
+  /// By rank, as far as the last one that is timed.
   std::vector<std::vector<TaskTimes>> m_taskTimes;
   /// Rank 0's. An interval that is still open ends at kClockRange.
   std::vector<std::vector<Interval>> m_busyStreams;

@@ -25,16 +25,16 @@ std::uint32_t ReportedGroupSize(const SimaiWorkload& workload, StepId step,
 }
 
 void AddTasks(const SimaiWorkload& workload, const TrainingGraph& training,
-              const std::vector<TaskTimes>& tasks, LayerTable& table) {
+              const std::vector<TaskTimes>& tasks, Picoseconds lastEnd, LayerTable& table) {
   const Program& program = training.graph.ProgramOf(0);
   for (TaskId id = 0; id < tasks.size(); ++id) {
-    const Task& task = program[id].task;
-    const auto& [start, end, exposed] = tasks[id];
+    const Task& task = program[id % program.Size()].task;
+    const auto& [start, end, exposed, bubble] = tasks[id];
     if (!start || task.kind == TaskKind::Barrier) continue;
-    const StepId step = training.stepOfTask[id];
+    const StepId step = training.stepOfTask[id % program.Size()];
     PhaseTimes& times = TimesOf(table, step);
     if (task.kind == TaskKind::Compute) {
-      times.compute += std::max<Picoseconds>(end.value_or(table.total) - *start, 0);
+      times.compute += std::max<Picoseconds>(end.value_or(lastEnd) - *start, 0);
       continue;
     }
     const Operation& operation = training.graph.operations[task.operation];
@@ -71,20 +71,21 @@ void AddTotals(const SimaiWorkload& workload, LayerTable& table) {
 }  // namespace
 
 LayerTable TabulateLayers(const SimaiWorkload& workload, const TrainingGraph& training,
-                          const GraphResult& result) {
+                          const std::vector<TaskTimes>& tasks, Interval run) {
+  const std::size_t tasksPerIteration = training.graph.ProgramOf(0).Size();
+  const std::size_t iterations = tasks.size() / tasksPerIteration;
   LayerTable table;
   for (std::uint32_t row = 0; row < workload.rows.size(); ++row) {
     table.layers.push_back({.name = workload.rows[row].name});
     for (const Phase phase : kPhases) {
-      TimesOf(table, {row, phase}).bytes = SimulatedBytes(workload, {row, phase});
+      TimesOf(table, {row, phase}).bytes = iterations * SimulatedBytes(workload, {row, phase});
     }
   }
-  const std::vector<TaskTimes>& tasks = result.taskTimes.front();
-  if (!tasks.empty()) {
-    table.total = tasks.back().end.value_or(result.record.time);
-    table.passEnd = tasks[training.passEnd].end.value_or(table.total);
-  }
-  AddTasks(workload, training, tasks, table);
+  const Picoseconds end = tasks.back().end.value_or(run.end);
+  const TaskTimes& passEnd = tasks[tasks.size() - tasksPerIteration + training.passEnd];
+  table.total = end - run.begin;
+  table.passEnd = passEnd.end.value_or(end) - run.begin;
+  AddTasks(workload, training, tasks, end, table);
   AddTotals(workload, table);
   return table;
 }

@@ -7,8 +7,9 @@
 
 namespace railyard {
 
-/// Rank 0's times by row of the workload, summed and classed as SimAI reports them.
+/// Rank 0's times by row of the workload, summed and classed as SimAI reports them. `tasks`
+/// are those of one or more iterations, and `run` is from the job's start to the end of the run.
 LayerTable TabulateLayers(const SimaiWorkload& workload, const TrainingGraph& training,
-                          const GraphResult& result);
+                          const std::vector<TaskTimes>& tasks, Interval run);
 
 }  // namespace railyard

@@ -58,9 +58,9 @@ std::vector<std::string> DescribeObstacles(const TaskGraph& graph, Standstill st
   standstill.waits.resize(std::min(standstill.waits.size(), kMostWaitLines));
   standstill.computingRanks.resize(std::min(standstill.computingRanks.size(), kMostComputeLines));
 
-  std::vector<std::string> lines = {
-      fmt::format("{}; at {}, {} of {} ranks had not finished", DescribeCause(standstill),
-                  FormatDuration(standstill.time), standstill.unfinishedRanks, graph.Ranks())};
+  std::vector<std::string> lines = {fmt::format(
+      "{}; at {}, {} of {} ranks had not finished", DescribeCause(standstill),
+      FormatDuration(standstill.time), standstill.unfinishedRanks, graph.WorkingRanks())};
   DescribeTransfers(graph, standstill.undelivered, lines);
   for (const Absence& absence : standstill.absences) {
     lines.push_back(fmt::format("rank {} waits in {} for rank {}, which has not started it",

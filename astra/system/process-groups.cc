@@ -19,6 +19,17 @@ std::vector<std::uint32_t> SharedNvSwitches(const std::vector<std::uint32_t>& ra
   return shared;
 }
 
+/// Rings visit a group's servers in the order of its ranks, wherever those were placed.
+std::vector<std::uint32_t> ServersInRankOrder(std::vector<std::uint32_t> ranks,
+                                              const Cluster& cluster) {
+  std::unordered_map<std::uint32_t, std::uint32_t> numberOfServer;
+  for (std::uint32_t& rank : ranks) {
+    const auto next = static_cast<std::uint32_t>(numberOfServer.size());
+    rank = numberOfServer.try_emplace(rank / cluster.gpusPerServer, next).first->second;
+  }
+  return ranks;
+}
+
 }  // namespace
 
 ProcessGroups::ProcessGroups(const TaskGraph& graph, const Cluster& cluster)
@@ -36,8 +47,7 @@ ProcessGroups::PlacedSet ProcessGroups::Place(const GroupSet& set, const Cluster
   std::unordered_map<const GroupLayout*, std::size_t> indexOfLayout;
   for (std::uint32_t group = 0; group < set.GroupCount(); ++group) {
     std::vector<std::uint32_t> endpoints = set.Members(group);
-    std::vector<std::uint32_t> servers = endpoints;
-    for (std::uint32_t& server : servers) server /= cluster.gpusPerServer;
+    const std::vector<std::uint32_t> servers = ServersInRankOrder(endpoints, cluster);
     const std::vector<std::uint32_t> nvSwitches = SharedNvSwitches(endpoints, cluster);
     endpoints.insert(endpoints.end(), nvSwitches.begin(), nvSwitches.end());
 

@@ -8,7 +8,8 @@
 
 namespace railyard {
 
-/// The ranks whose compute takes longer than their program says: the key SLOW_GPUS.
+/// The ranks whose compute takes longer than their program says, and those that begin it late: the
+/// keys SLOW_GPUS and LATE_GPUS.
 class SlowGpus {
  public:
   static void DeclareKey(Settings& settings);
@@ -18,10 +19,12 @@ class SlowGpus {
   SlowGpus(Settings& settings, std::uint32_t ranks);
 
   Picoseconds DurationOf(const Task& task, std::uint32_t rank) const;
+  Picoseconds LatenessOf(std::uint32_t rank) const;
+  /// Warns of the ranks that either key names and that have no work in `graph`.
+  void WarnOfIdle(const TaskGraph& graph, Log& log) const;
 
  private:
-  void Add(const std::string& entry, const Location& where, std::uint32_t ranks);
-
+  std::map<std::uint32_t, Picoseconds> m_latenessOfRank;
   std::map<std::uint32_t, double> m_factorOfRank;
 };
 

@@ -1,9 +1,11 @@
 #include "astra/system/training-job.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "astra/system/graph-job.h"
 #include "astra/system/layer-times.h"
+#include "astra/workload/placed-graph.h"
 #include "astra/workload/training-graph.h"
 
 namespace railyard {
@@ -15,19 +17,60 @@ RunOptions ReadRunOptions(const Cluster& cluster, Settings& settings) {
   return {.scheduling = lifo ? SchedulingPolicy::Lifo : SchedulingPolicy::Fifo};
 }
 
+/// 0 for a job that takes what the others leave.
+std::uint32_t RanksAskedBy(const JobRequest& job, const TrainingPlan& plan) {
+  if (job.gpus) return *job.gpus;
+  if (job.placement.file) return static_cast<std::uint32_t>(job.placement.gpus.size());
+  return plan.jobs.size() > 1 ? job.workload.allGpus.value_or(0) : 0;
+}
+
+std::vector<GpuDemand> DemandsOf(const TrainingPlan& plan, const Cluster& cluster) {
+  std::vector<GpuDemand> demands;
+  std::uint32_t gpusLeft = cluster.ranks;
+  std::uint32_t unsized = 0;
+  for (const JobRequest& job : plan.jobs) {
+    demands.push_back({job.placement, RanksAskedBy(job, plan)});
+    gpusLeft -= std::min(gpusLeft, demands.back().ranks);
+    if (demands.back().ranks == 0) ++unsized;
+  }
+  for (GpuDemand& demand : demands) {
+    if (demand.ranks == 0) demand.ranks = std::max(gpusLeft / unsized, 1U);
+  }
+  return demands;
+}
+
 }  // namespace
 
 struct TrainingJob::Parts {
-  Parts(SimaiWorkload source, const Cluster& cluster, Settings& settings, Log& messages)
-      : workload(std::move(source)),
-        training(BuildTrainingGraph(workload, {cluster.ranks, cluster.gpusPerServer},
-                                    {.simulateBroadcast = settings.Flag("SIMULATE_BROADCAST")},
-                                    messages)),
-        job(training.graph, cluster, ReadRunOptions(cluster, settings), settings, messages) {}
+  Parts(TrainingPlan source, const Cluster& cluster, Settings& settings, Log& log)
+      : plan(std::move(source)),
+        placed(Place(cluster, settings, log)),
+        job(placed, cluster, ReadRunOptions(cluster, settings), settings, log),
+        timesAlone(plan.jobs.size()) {}
 
-  SimaiWorkload workload;
-  TrainingGraph training;
+  /// Also fills `graphs`.
+  TaskGraph Place(const Cluster& cluster, Settings& settings, Log& log) {
+    std::vector<std::vector<std::uint32_t>> gpusOfJob =
+        PlaceJobs(DemandsOf(plan, cluster), {cluster.ranks, cluster.gpusPerServer});
+    TaskGraph all;
+    for (std::size_t i = 0; i < plan.jobs.size(); ++i) {
+      const auto ranks = static_cast<std::uint32_t>(gpusOfJob[i].size());
+      const Machine machine{ranks, cluster.gpusPerServer, ranks < cluster.ranks};
+      graphs.push_back(
+          BuildTrainingGraph(plan.jobs[i].workload, machine,
+                             {.simulateBroadcast = settings.Flag("SIMULATE_BROADCAST")}, log));
+      AddJob(all, graphs.back().graph, {std::move(gpusOfJob[i]), plan.jobs[i].start},
+             plan.iterations);
+    }
+    return all;
+  }
+
+  TrainingPlan plan;
+  /// One iteration of each job, on ranks of its own.
+  std::vector<TrainingGraph> graphs;
+  TaskGraph placed;
   GraphJob job;
+  std::vector<std::optional<Picoseconds>> timesAlone;
   GraphResult result;
 };
 
@@ -37,25 +80,47 @@ void TrainingJob::DeclareKeys(Settings& settings) {
   settings.Declare({"SIMULATE_BROADCAST", "0", "runs the BROADCAST collectives that SimAI skips"});
 }
 
-TrainingJob::TrainingJob(const SimaiWorkload& workload, const Cluster& cluster, Settings& settings,
-                         Log& log) {
+TrainingJob::TrainingJob(TrainingPlan plan, const Cluster& cluster, Settings& settings, Log& log) {
   if (cluster.ranks == 0) throw InputError("the topology has no GPU, expected at least one");
-  m_parts = std::make_unique<Parts>(workload, cluster, settings, log);
+  m_parts = std::make_unique<Parts>(std::move(plan), cluster, settings, log);
 }
 
+TrainingJob::TrainingJob(const SimaiWorkload& workload, const Cluster& cluster, Settings& settings,
+                         Log& log)
+    : TrainingJob(TrainingPlan{.jobs = {{.workload = workload}}}, cluster, settings, log) {}
+
 TrainingJob::~TrainingJob() = default;
+
+std::uint32_t TrainingJob::Jobs() const {
+  return static_cast<std::uint32_t>(m_parts->plan.jobs.size());
+}
 
 std::uint64_t TrainingJob::PlannedBytes() const {
   return m_parts->job.PlannedBytes();
 }
 
-JobRecord TrainingJob::Run(NetworkApi& network) {
-  m_parts->result = m_parts->job.Run(network);
-  return m_parts->result.record;
+void TrainingJob::RunAlone(std::uint32_t job, NetworkApi& network) {
+  const JobOutcome alone = m_parts->job.Run(network, job).record.jobs.at(job);
+  if (alone.complete) m_parts->timesAlone[job] = alone.Duration();
 }
 
-LayerTable TrainingJob::Layers() const {
-  return TabulateLayers(m_parts->workload, m_parts->training, m_parts->result);
+JobRecord TrainingJob::Run(NetworkApi& network) {
+  m_parts->result = m_parts->job.Run(network);
+  JobRecord record = m_parts->result.record;
+  record.iterations = m_parts->plan.iterations;
+  for (std::uint32_t job = 0; job < Jobs(); ++job) {
+    record.jobs[job].name = m_parts->plan.jobs[job].name;
+    record.jobs[job].alone = m_parts->timesAlone[job];
+  }
+  return record;
+}
+
+LayerTable TrainingJob::Layers(std::uint32_t job) const {
+  const TaskGraph::Job& seat = m_parts->placed.jobs.at(job);
+  const GraphResult& result = m_parts->result;
+  return TabulateLayers(m_parts->plan.jobs[job].workload, m_parts->graphs[job],
+                        result.taskTimes.at(seat.ranks.front()),
+                        {seat.start, std::max(seat.start, result.record.time)});
 }
 
 }  // namespace railyard

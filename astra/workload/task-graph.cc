@@ -1,5 +1,7 @@
 #include "astra/workload/task-graph.h"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "common/words.h"
@@ -25,6 +27,32 @@ void Program::Close() {
     if (m_nodes[task].successors.empty()) looseEnds.push_back(task);
   }
   Add({.kind = TaskKind::Barrier}, looseEnds);
+}
+
+void Program::Append(const Program& next, std::uint32_t firstOperation) {
+  const TaskId first = Size();
+  for (Node node : next.m_nodes) {
+    for (TaskId& successor : node.successors) successor += first;
+    if (node.task.kind == TaskKind::Collective) node.task.operation += firstOperation;
+    m_nodes.push_back(std::move(node));
+  }
+  if (first == 0) {
+    m_sources = next.m_sources;
+    return;
+  }
+  for (const TaskId source : next.m_sources) {
+    m_nodes[first - 1].successors.push_back(first + source);
+    m_nodes[first + source].dependencies = 1;
+    m_nodes[first + source].localDependencies = 1;
+  }
+}
+
+std::uint32_t TaskGraph::WorkingRanks() const {
+  std::uint32_t working = 0;
+  for (std::uint32_t rank = 0; rank < Ranks(); ++rank) {
+    if (!IsIdle(rank)) ++working;
+  }
+  return working;
 }
 
 std::string TaskGraph::Describe(std::uint32_t operation) const {

@@ -38,6 +38,12 @@ struct Operation {
   Picoseconds delayAfter = 0;
   /// Why it takes no time and sends nothing; empty if it runs.
   std::string skipReason;
+  /// A transfer between two stages of a pipeline. A wait for the other stage to start it is bubble.
+  bool joinsStages = false;
+  // For the reports, each counted from 0. A transfer's stage is its sender's.
+  std::uint32_t stage = 0;
+  std::uint32_t iteration = 0;
+  std::uint32_t job = 0;
 
   bool Runs() const { return skipReason.empty(); }
 };
@@ -85,6 +91,9 @@ class Program {
   TaskId Add(const Task& task, const std::vector<TaskId>& dependencies);
   /// Ends the program with a barrier on every task that has no successor.
   void Close();
+  /// Adds a closed program, to start when this one has ended. Its operations count from
+  /// `firstOperation`.
+  void Append(const Program& next, std::uint32_t firstOperation);
 
   const Node& operator[](TaskId task) const { return m_nodes[task]; }
   std::uint32_t Size() const { return static_cast<std::uint32_t>(m_nodes.size()); }
@@ -98,15 +107,26 @@ class Program {
 
 /// A job as the system layer runs it, whichever front end it came from.
 struct TaskGraph {
+  /// One of the jobs that were placed in a graph, whose ranks are then the cluster's GPUs.
+  struct Job {
+    /// In the job's own order.
+    std::vector<std::uint32_t> ranks;
+    Picoseconds start = 0;
+  };
+
   std::vector<GroupSet> groupSets;
   std::vector<Operation> operations;
-  /// Each one closed.
+  /// Each one closed, or empty for ranks that take no part.
   std::vector<Program> programs;
   std::vector<std::uint32_t> programOfRank;
   std::uint32_t streams = 1;
+  std::vector<Job> jobs;
 
   std::uint32_t Ranks() const { return static_cast<std::uint32_t>(programOfRank.size()); }
   const Program& ProgramOf(std::uint32_t rank) const { return programs[programOfRank[rank]]; }
+  bool IsIdle(std::uint32_t rank) const { return ProgramOf(rank).Size() == 0; }
+  /// Those that are not idle.
+  std::uint32_t WorkingRanks() const;
   /// For people: "all_reduce 'attention' (row 3, fwd, TP)".
   std::string Describe(std::uint32_t operation) const;
 };

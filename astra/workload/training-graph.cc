@@ -141,8 +141,8 @@ bool UsesModelParallelSize(const SimaiRow& row) {
 void WarnOfHeader(const SimaiWorkload& workload, const Machine& machine, Log& log) {
   const auto warn = [&](const std::string& message) { log.Warn(workload.header.Say(message)); };
   if (workload.allGpus && *workload.allGpus != machine.ranks) {
-    warn(fmt::format("the workload was written for {} GPUs, and runs on all {} of the topology",
-                     *workload.allGpus, machine.ranks));
+    warn(fmt::format("the workload was written for {} GPUs, and runs on {}{} of the topology",
+                     *workload.allGpus, machine.isShare ? "" : "all ", machine.ranks));
   }
   if (workload.pp > 1) {
     warn(

@@ -34,14 +34,18 @@ GroupShape ExpertShape(const SimaiWorkload& workload, const Machine& machine, co
   if (dp % workload.ep != 0) {
     throw InputError(workload.Where(row),
                      fmt::format("the row uses {} groups, but ep is {}; expected a divisor of {}, "
-                                 "which is the topology's {} GPUs over tp {}",
-                                 name, workload.ep, dp, machine.ranks, tp));
+                                 "which is {} over tp {}",
+                                 name, workload.ep, dp, machine.Describe(), tp));
   }
   if (row.steps[phase].suffix == GroupSuffix::Ep) return {name, workload.ep, tp};
   return {name, dp / workload.ep, tp * workload.ep};
 }
 
 }  // namespace
+
+std::string Machine::Describe() const {
+  return fmt::format("the {}'s {} GPUs", isShare ? "job" : "topology", ranks);
+}
 
 std::string_view GroupNameOf(const SimaiStep& step, Phase phase) {
   if (step.suffix == GroupSuffix::Ep) return "EP";
@@ -59,8 +63,8 @@ void CheckModelParallelSize(const SimaiWorkload& workload, const Machine& machin
   const std::uint32_t tp = workload.tp.value_or(1);
   if (machine.ranks % tp == 0) return;
   throw InputError(workload.header, fmt::format("model_parallel_NPU_group is {}, expected a "
-                                                "divisor of the topology's {} GPUs",
-                                                tp, machine.ranks));
+                                                "divisor of {}",
+                                                tp, machine.Describe()));
 }
 
 GroupShape GroupShapeOf(const SimaiWorkload& workload, const Machine& machine, std::uint32_t row,

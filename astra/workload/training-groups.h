@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <tuple>
 
@@ -12,6 +13,11 @@ namespace railyard {
 struct Machine {
   std::uint32_t ranks = 1;
   std::uint32_t gpusPerServer = 1;
+  /// The topology has other GPUs too.
+  bool isShare = false;
+
+  /// For people: "the topology's 32 GPUs".
+  std::string Describe() const;
 };
 
 /// Groups of `size` members, `stride` apart.

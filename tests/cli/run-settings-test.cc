@@ -60,7 +60,7 @@ TEST_F(RunSettings, BadInputWritesNothing) {
   ExpectRefusal("railyard run -w bad-job -n net", "bad-job:3: ");
   ExpectRefusal("railyard run -w net -n job.txt", "job.txt:1: ");
   const std::string run = "railyard run -w job.txt -n net ";
-  ExpectRefusal(run + "-w job.txt", "more than once");
+  ExpectRefusal(run + "-w job.txt", "the jobs need 16 GPUs");
   ExpectRefusal(run + "-c bad.conf", "bad.conf:2: ");
   ExpectRefusal(run + "-c missing.conf", "missing.conf: cannot read");
   ExpectRefusal(run + "--set CC_MOD=1", "(did you mean CC_MODE?)");

@@ -134,7 +134,7 @@ TEST_F(TrainingJobTest, BlockingCollectivesAreExposedWithTheirDelay) {
               ElementsAre(FieldsAre("EP", time(3000)), FieldsAre("TP", tp + time(4000))));
   EXPECT_THAT(record.collectives.at(0),
               FieldsAre("r0", "fwd", "TP", CollectiveKind::AllToAll, 2, 2000, "direct", 100 * kNs,
-                        time(1000), 0, 0, std::nullopt));
+                        time(1000), 0, 0, std::nullopt, 0, 0, 0));
 
   EXPECT_THAT(table.layers[0].forward, FieldsAre(100 * kNs, time(1000), time(1000), 2000, 0.5));
   EXPECT_THAT(table.layers[0].weightGradient, FieldsAre(300 * kNs, 0, 0, 7, 0));

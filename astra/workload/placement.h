@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/error.h"
+#include "common/fields.h"
+
+namespace railyard {
+
+/// The GPUs that jobs are placed on.
+struct Floor {
+  std::uint32_t gpus = 1;
+  std::uint32_t gpusPerServer = 1;
+  /// For each GPU, any number that stands for the first switch it has a link to. Empty if unknown.
+  std::vector<std::uint32_t> leafOfGpu;
+};
+
+/// Which GPUs a job gets.
+struct Placement {
+  /// The job takes the first free ones, in rank order. Empty stands for all GPUs, ascending.
+  std::vector<std::uint32_t> gpus;
+  /// Whether servers that no other job has touched come first.
+  bool prefersEmptyServers = true;
+  /// The file that lists the GPUs. The job then takes exactly those.
+  std::optional<Location> file;
+};
+
+/// The next word names a placement or a file. Throws InputError if it is neither.
+Placement ReadPlacement(Fields name, const Floor& floor, std::uint64_t seed);
+/// For the help.
+std::string DescribePlacements();
+
+struct GpuDemand {
+  const Placement& placement;
+  std::uint32_t ranks = 0;
+};
+
+/// For each job, the GPU of each rank. Throws InputError unless every rank gets a GPU of its own.
+std::vector<std::vector<std::uint32_t>> PlaceJobs(const std::vector<GpuDemand>& jobs,
+                                                  const Floor& floor);
+
+}  // namespace railyard

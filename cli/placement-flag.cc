@@ -1,0 +1,53 @@
+#include "cli/placement-flag.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "astra/backends/ns3/topology-wiring.h"
+
+namespace railyard {
+namespace {
+
+Floor FloorOf(Simulation& simulation) {
+  const Cluster& cluster = simulation.Network().GetCluster();
+  Floor floor{cluster.ranks, cluster.gpusPerServer};
+  // Under mpirun the ranks are processes, whatever the topology.
+  if (!simulation.Topology() || cluster.ownRank) return floor;
+  const Wiring wiring = WiringOf(*simulation.Topology());
+  floor.leafOfGpu.assign(cluster.ranks, wiring.nodes);
+  for (const Wiring::Link& link : wiring.links) {
+    if (!wiring.IsRank(link.a) || link.b < wiring.endpoints) continue;
+    floor.leafOfGpu[link.a] = std::min(floor.leafOfGpu[link.a], link.b);
+  }
+  return floor;
+}
+
+}  // namespace
+
+void DeclarePlacementFlag(CommandLine& line) {
+  line.Add({{"--placement"},
+            "NAME|FILE",
+            fmt::format("the ranks' GPUs: {} (default packed)", DescribePlacements())});
+}
+
+std::optional<Fields> ValueForJob(const CommandLine& line, std::string_view flag, std::size_t job,
+                                  std::size_t jobs) {
+  const std::vector<Fields>& values = line.Values(flag);
+  if (values.size() <= 1) return line.Value(flag);
+  if (values.size() != jobs) {
+    line.Fail(fmt::format("{} is given {} times for {} job{}, expected it once or once for each",
+                          flag, values.size(), jobs, jobs == 1 ? "" : "s"));
+  }
+  return values[job];
+}
+
+Placement ReadPlacementFlag(const CommandLine& line, Simulation& simulation, std::size_t job,
+                            std::size_t jobs) {
+  const std::optional<Fields> name = ValueForJob(line, "--placement", job, jobs);
+  // A topology with no GPU is for the job to refuse.
+  if (!name || simulation.Network().GetCluster().ranks == 0) return {};
+  return ReadPlacement(*name, FloorOf(simulation), simulation.Seed());
+}
+
+}  // namespace railyard
