@@ -117,6 +117,9 @@ void WakeFor(Network& net, const QueuePair& qp) {
   const Picoseconds canGoAt = std::max(qp.port->freeAt, qp.nextSendAt);
   if (canGoAt > net.Now()) {
     link::WakeBy(net, *qp.port, canGoAt);
+  } else if (qp.isOnNvlink) {
+    // By an event, since the far end of the link may be in the middle of taking a frame from it.
+    link::WakeBy(net, *qp.port, net.Now());
   } else {
     link::Kick(net, *qp.port);
   }
@@ -134,7 +137,7 @@ void ActOnReply(Network& net, QueuePair& qp, const Frame& reply) {
   } else if (reply.kind == FabricFrameKind::Nack) [[unlikely]] {
     const std::uint64_t byte = net.parameters.l2BackToZero ? reply.sequence : qp.sender.ackedBytes;
     recovery::GoBack(net, qp, std::max(byte, recovery::OldestMessageStart(qp)));
-  } else if (qp.isSending) {
+  } else if (qp.isSending && !qp.isOnNvlink) {
     WakeFor(net, qp);
   }
 }
