@@ -17,7 +17,7 @@ void CheckModel(Fields model) {
 void DeclareSimaiFlags(CommandLine& line) {
   line.Add({{"-n", "--topology"},
             "FILE",
-            "a SimAI or HPCC topology file (default: the conf's TOPOLOGY_FILE)"});
+            "a SimAI or HPCC topology file, or a YAML spec (default: the conf's TOPOLOGY_FILE)"});
   line.Add({{"-c", "--conf"}, "FILE", "a SimAI or HPCC conf file (default: the model's settings)"});
   line.Add({{"-t", "--threads"}, "N", "accepted; this version runs on one thread"});
 }

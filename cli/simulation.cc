@@ -6,8 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "ns3/fabric-topology-file.h"
-
+#include "astra/fabrics/topology-input.h"
 #include "astra/results/closing-summary.h"
 #include "astra/results/csv-tables.h"
 #include "astra/results/flow-logs.h"
@@ -33,10 +32,7 @@ std::optional<ns3::FabricTopology> LoadTopology(const SimulationOptions& options
                     "replay need none with --backend analytical or mpi",
                     kTopologyFileKey));
   }
-  std::vector<std::string> warnings;
-  ns3::FabricTopology topology = ns3::ReadFabricTopology(path, &warnings);
-  for (const std::string& warning : warnings) log.Warn(warning);
-  return topology;
+  return ReadTopologyOrSpec(path, log);
 }
 
 RunCost CostSince(std::chrono::steady_clock::time_point began) {

@@ -6,8 +6,15 @@
 #include "ns3/fabric-topology-file.h"
 #include "ns3/fabric-topology-generator.h"
 
+#include "astra/backends/ns3/topology-wiring.h"
+#include "astra/fabrics/fabric-builder.h"
+#include "astra/fabrics/fabric-statistics.h"
+#include "astra/fabrics/spec-reader.h"
+#include "astra/fabrics/topology-input.h"
+#include "astra/results/fabric-drawing.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/topo-tree-flags.h"
 #include "common/output-file.h"
 #include "common/words.h"
 
@@ -18,7 +25,7 @@ using ns3::FabricClusterSpec;
 
 enum class ClusterTemplate : std::uint8_t { SpectrumX, AlibabaHpn, DcnPlus, None };
 
-void DeclareTopoFlags(CommandLine& line) {
+void DeclareGeneratorFlags(CommandLine& line) {
   line.Add({{"-topo", "--topology"},
             "NAME",
             "Spectrum-X, AlibabaHPN or DCN+: fixes the shape, and changes the defaults below"});
@@ -39,7 +46,19 @@ void DeclareTopoFlags(CommandLine& line) {
   line.Add({{"-psn", "--psw_switch_num"}, "N", "spines (default 64)"});
   line.Add({{"-app", "--asw_per_psw"}, "N", "the most ToRs that a spine takes (default 64)"});
   line.Add({{"-er", "--error_rate"}, "P", "every link's loss probability (default 0)"});
-  line.Add({{"-o", "--output"}, "FILE", "where to write (default: SimAI's name for the file)"});
+  DeclareTreeFlags(line);
+}
+
+void DeclareTopoFlags(CommandLine& line) {
+  line.Add({{"--spec", "-n"}, "FILE", "a YAML spec or a topology file, to describe"});
+  line.Add({{"-o", "--output"},
+            "FILE",
+            "writes a SimAI topology file (default for the flags below: under SimAI's name)"});
+  line.Add({{"--svg"}, "FILE", "draws the fabric"});
+  line.Add({{"--describe"},
+            "",
+            "prints counts, oversubscription, bisection and diameter in place of SimAI's lines"});
+  DeclareGeneratorFlags(line);
 }
 
 ClusterTemplate ReadTemplate(const CommandLine& line) {
@@ -80,10 +99,7 @@ void ReadLinkProperties(const CommandLine& line, FabricClusterSpec& spec) {
   };
   const auto readDelay = [&](std::string_view flag, std::int64_t& delayPs) {
     if (auto value = line.Value(flag)) {
-      if (ParseNumber(value->Peek()) > 0) {
-        value->Fail("the delay has no unit, expected a time such as 0.0005ms or 500ns");
-      }
-      delayPs = value->Duration("the delay", kSecond, ns3::kLongestFabricLinkDelayPs);
+      delayPs = ReadLinkDelay(*value);
     }
   };
   readRate("-nvbw", spec.nvlinkRateBps);
@@ -94,16 +110,6 @@ void ReadLinkProperties(const CommandLine& line, FabricClusterSpec& spec) {
   if (auto value = line.Value("-er")) spec.lossProbability = value->Probability("the probability");
 }
 
-/// The type is one word of the header and part of the file's name. A number there would make the
-/// header read as HPCC's.
-std::string ReadGpuType(Fields value) {
-  std::string type = value.Word("the GPU type");
-  if (type.find_first_of(" \t\r\n/#") != std::string::npos || ParseNumber(type)) {
-    value.Fail(fmt::format("the GPU type is {}, expected a word such as H100", Quoted(type)));
-  }
-  return type;
-}
-
 void WarnOfOverruledFlags(const CommandLine& line, const FabricClusterSpec& spec, Log& log) {
   const auto check = [&](std::string_view flag, bool tookEffect) {
     if (tookEffect || !line.Has(flag)) return;
@@ -112,6 +118,12 @@ void WarnOfOverruledFlags(const CommandLine& line, const FabricClusterSpec& spec
   check("--ro", spec.railOptimised);
   check("--dt", spec.dualTor);
   check("--dp", spec.dualPlane);
+  if (HasTreeFlags(line)) {
+    for (const char* flag : {"-asn", "-app"}) {
+      if (line.Has(flag)) log.Warn(fmt::format("{} has no effect: the radix decides it", flag));
+    }
+    return;
+  }
   std::optional<Fields> tors = line.Value("-asn");
   if (tors && tors->Count("the number") != spec.Tors()) {
     log.Warn(fmt::format("-asn {} has no effect: {} GPUs take {} ToRs", line.Text("-asn"),
@@ -142,31 +154,76 @@ std::string SimaiFileName(ClusterTemplate chosen, const FabricClusterSpec& spec,
   return fmt::format("{}_{}_{}", ShapeName(chosen, spec), typedRate, spec.gpuType);
 }
 
-ExitStatus WriteTopology(const CommandLine& line) {
+/// Writes the topology file, unless `path` is empty, and the drawing: both or neither.
+void WriteTopologyFiles(const CommandLine& line, const ns3::FabricTopology& topology,
+                        const std::string& path, const std::string& title) {
+  std::optional<OutputFile> drawing;
+  if (line.Has("--svg")) {
+    drawing.emplace(line.Text("--svg"));
+    drawing->Write(DrawFabric(RecordOfTopology(topology), title));
+  }
+  if (!path.empty()) WriteFile(path, ns3::FormatFabricTopology(topology));
+  if (drawing) drawing->Commit();
+}
+
+void DescribeTopology(const ns3::FabricTopology& topology, const std::string& path) {
+  std::cout << FormatFabricStatistics(MeasureFabric(RecordOfTopology(topology)));
+  if (!path.empty()) std::cout << '\n' << path << '\n';
+}
+
+void ConvertTopologyFile(const CommandLine& line, Log& log) {
+  CommandLine generator("");
+  DeclareGeneratorFlags(generator);
+  for (const CommandLine::Flag& flag : generator.Flags()) {
+    if (!line.Has(flag.spellings.front())) continue;
+    line.Fail(flag.spellings.front() +
+              " cannot change a file, expected either --spec or such flags");
+  }
+  const std::filesystem::path input = line.Text("--spec");
+  for (const char* flag : {"-o", "--svg"}) {
+    std::error_code unknown;
+    if (!std::filesystem::equivalent(input, line.Text(flag), unknown)) continue;
+    line.Fail(fmt::format("{} names the input, expected another file", flag));
+  }
+  const ns3::FabricTopology topology = ReadTopologyOrSpec(input, log);
+  WriteTopologyFiles(line, topology, line.Text("-o"), input.filename().string());
+  DescribeTopology(topology, line.Text("-o"));
+}
+
+void GenerateTopologyFile(const CommandLine& line, Log& log) {
   const ClusterTemplate chosen = ReadTemplate(line);
   FabricClusterSpec spec = ShapeOf(chosen, line);
   ReadCounts(line, spec);
   ReadLinkProperties(line, spec);
   if (auto type = line.Value("-gt")) spec.gpuType = ReadGpuType(*type);
-  const ns3::FabricTopology topology = ns3::GenerateFabricTopology(spec);
-  Console console;
-  WarnOfOverruledFlags(line, spec, console.GetLog());
+  const bool isTree = HasTreeFlags(line);
+  const ns3::FabricTopology topology =
+      isTree ? BuildFabric(ReadTreeFlags(line, spec), log) : ns3::GenerateFabricTopology(spec);
+  WarnOfOverruledFlags(line, spec, log);
 
-  const std::string path =
-      line.Has("-o") ? line.Text("-o") : SimaiFileName(chosen, spec, line.Text("-bw"));
-  WriteFile(path, ns3::FormatFabricTopology(topology));
+  const std::string name =
+      SimaiFileName(chosen, spec, line.Text("-bw")) + (isTree ? "_FatTree" : "");
+  const std::string path = line.Has("-o") ? line.Text("-o") : name;
+  WriteTopologyFiles(line, topology, path, name);
+  if (isTree || line.Has("--describe")) return DescribeTopology(topology, path);
   std::cout << fmt::format(
       "asw_switch_num: {}\npsw_switch_num: {}\n"
       "Creating Topology of totally {} segment(s), totally 1 pod(s).\n{}\n",
       spec.Tors(), spec.spines, spec.Segments(), path);
+}
+
+ExitStatus MakeTopology(const CommandLine& line) {
+  Console console;
+  (line.Has("--spec") ? ConvertTopologyFile : GenerateTopologyFile)(line, console.GetLog());
   return ExitStatus::Done;
 }
 
 }  // namespace
 
 Command TopoCommand() {
-  return {"topo", "[FLAG...]", "Writes a topology file, from the flags of SimAI's generator.",
-          DeclareTopoFlags, WriteTopology};
+  return {"topo", "[--spec FILE] [FLAG...]",
+          "Builds, describes and draws a fabric, from a YAML spec or SimAI's flags.",
+          DeclareTopoFlags, MakeTopology};
 }
 
 }  // namespace railyard

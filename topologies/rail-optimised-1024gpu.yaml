@@ -1,0 +1,7 @@
+# Eight rails under one tier of spines, with no oversubscription.
+shape: rail-optimised
+gpus: 1024
+gpu_type: H100
+nic_rate: 400Gbps
+radix: 64
+oversubscription: 1
