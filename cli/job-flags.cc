@@ -48,7 +48,7 @@ void DeclareJobFlags(CommandLine& line) {
 }
 
 TrainingPlan ReadJobFlags(const CommandLine& line, Simulation& simulation) {
-  TrainingPlan plan;
+  TrainingPlan plan{.asInSimai = simulation.Model() != "nccl", .seed = simulation.Seed()};
   if (auto iterations = line.Value("--iterations")) {
     plan.iterations = iterations->Count32("the number of iterations", 1);
   }

@@ -35,6 +35,7 @@ class Simulation {
 
   Settings& GetSettings() { return m_settings; }
   Log& GetLog() { return m_console.GetLog(); }
+  const std::string& Model() const { return m_options.model; }
   std::uint64_t Seed() const { return m_options.seed; }
   /// Sizes a network that has no topology. Call it before Network.
   void ExpectRanks(std::uint32_t ranks) { m_jobRanks = ranks; }

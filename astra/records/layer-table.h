@@ -34,7 +34,8 @@ struct LayerTable {
   Picoseconds exposedTp = 0;
   Picoseconds exposedEp = 0;
   Picoseconds exposedPp = 0;
-  /// By SimAI's formula. At packet level it is not part of `total`.
+  /// Measured where stages are simulated. Else it is by SimAI's formula, and at packet level not
+  /// part of `total`.
   Picoseconds bubble = 0;
   Picoseconds compute = 0;
   Picoseconds exposed = 0;

@@ -13,10 +13,13 @@ PhaseTimes& TimesOf(LayerTable& table, StepId step) {
 
 /// SimAI's busbw column takes its group size from the header and the column, not from the run.
 std::uint32_t ReportedGroupSize(const SimaiWorkload& workload, StepId step,
-                                const GroupSet& simulated) {
+                                const TrainingGraph& training, const Operation& operation) {
+  const GroupSet& simulated = training.graph.groupSets[operation.groupSet];
   const std::uint32_t simulatedSize = simulated.RankCount() / simulated.GroupCount();
-  if (!workload.policy.IsTransformer() || !workload.allGpus) return simulatedSize;
   const GroupSuffix suffix = workload.rows[step.row].steps[step.phase].suffix;
+  const bool simaiKnowsGroup = suffix != GroupSuffix::Cp && suffix != GroupSuffix::Dp;
+  if (training.isPipeline || !simaiKnowsGroup) return simulatedSize;
+  if (!workload.policy.IsTransformer() || !workload.allGpus) return simulatedSize;
   const std::uint32_t tp = workload.tp.value_or(1);
   if (step.phase != Phase::WeightGradient) return suffix == GroupSuffix::Ep ? workload.ep : tp;
   const std::uint32_t dp = *workload.allGpus / tp / workload.pp;
@@ -39,15 +42,37 @@ void AddTasks(const SimaiWorkload& workload, const TrainingGraph& training,
     }
     const Operation& operation = training.graph.operations[task.operation];
     if (!end || !operation.Runs()) continue;
+    if (operation.joinsStages) {
+      table.exposedPp += exposed;
+      table.bubble += bubble;
+      continue;
+    }
     times.communication += *end - *start;
     times.exposed += exposed;
     times.busFactor =
-        BusFactor(operation.kind,
-                  ReportedGroupSize(workload, step, training.graph.groupSets[operation.groupSet]));
+        BusFactor(operation.kind, ReportedGroupSize(workload, step, training, operation));
   }
 }
 
-void AddTotals(const SimaiWorkload& workload, LayerTable& table) {
+/// The layout has no column for context parallelism, which goes with TP.
+Picoseconds& ExposedTotalOf(LayerTable& table, std::string_view group) {
+  if (group == "DP") return table.exposedDp;
+  if (group == "DP_EP") return table.exposedDpEp;
+  return group == "EP" ? table.exposedEp : table.exposedTp;
+}
+
+void AddPipelineTotals(const SimaiWorkload& workload, LayerTable& table) {
+  for (std::uint32_t row = 0; row < table.layers.size(); ++row) {
+    for (const Phase phase : kPhases) {
+      const PhaseTimes& times = TimesOf(table, {row, phase});
+      table.compute += times.compute;
+      ExposedTotalOf(table, GroupNameOf(workload.rows[row].steps[phase], phase)) += times.exposed;
+    }
+  }
+  table.exposed = table.total - table.compute - table.bubble;
+}
+
+void AddSimaiTotals(const SimaiWorkload& workload, LayerTable& table) {
   Picoseconds stageTime = 0;
   for (std::size_t i = 0; i < table.layers.size(); ++i) {
     const auto& [name, forward, weightGradient, inputGradient] = table.layers[i];
@@ -78,7 +103,9 @@ LayerTable TabulateLayers(const SimaiWorkload& workload, const TrainingGraph& tr
   for (std::uint32_t row = 0; row < workload.rows.size(); ++row) {
     table.layers.push_back({.name = workload.rows[row].name});
     for (const Phase phase : kPhases) {
-      TimesOf(table, {row, phase}).bytes = iterations * SimulatedBytes(workload, {row, phase});
+      TimesOf(table, {row, phase}).bytes =
+          iterations * (training.isPipeline ? workload.rows[row].steps[phase].bytes
+                                            : SimulatedBytes(workload, {row, phase}));
     }
   }
   const Picoseconds end = tasks.back().end.value_or(run.end);
@@ -86,7 +113,7 @@ LayerTable TabulateLayers(const SimaiWorkload& workload, const TrainingGraph& tr
   table.total = end - run.begin;
   table.passEnd = passEnd.end.value_or(end) - run.begin;
   AddTasks(workload, training, tasks, end, table);
-  AddTotals(workload, table);
+  (training.isPipeline ? AddPipelineTotals : AddSimaiTotals)(workload, table);
   return table;
 }
 

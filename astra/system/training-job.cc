@@ -3,25 +3,44 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "astra/system/graph-job.h"
 #include "astra/system/layer-times.h"
+#include "astra/workload/pipeline-graph.h"
 #include "astra/workload/placed-graph.h"
 #include "astra/workload/training-graph.h"
 
 namespace railyard {
 namespace {
 
-RunOptions ReadRunOptions(const Cluster& cluster, Settings& settings) {
-  if (cluster.ownRank) return {};  // processes keep to the order of the program
-  const bool lifo = settings.Choice("SCHEDULING_POLICY", {"LIFO", "FIFO"}) == 0;
+constexpr const char* kSchedulingKey = "SCHEDULING_POLICY";
+
+RunOptions ReadRunOptions(const TrainingPlan& plan, const Cluster& cluster, Settings& settings) {
+  // Processes keep to the order of the program, as does a GPU's stream.
+  if (cluster.ownRank || !(plan.asInSimai || settings.GivenByUser(kSchedulingKey))) return {};
+  const bool lifo = settings.Choice(kSchedulingKey, {"LIFO", "FIFO"}) == 0;
   return {.scheduling = lifo ? SchedulingPolicy::Lifo : SchedulingPolicy::Fifo};
 }
 
 /// 0 for a job that takes what the others leave.
-std::uint32_t RanksAskedBy(const JobRequest& job, const TrainingPlan& plan) {
+std::uint32_t RanksAskedBy(const JobRequest& job, const TrainingPlan& plan,
+                           const Cluster& cluster) {
   if (job.gpus) return *job.gpus;
   if (job.placement.file) return static_cast<std::uint32_t>(job.placement.gpus.size());
-  return plan.jobs.size() > 1 ? job.workload.allGpus.value_or(0) : 0;
+  const std::uint32_t written = job.workload.allGpus.value_or(0);
+  if (plan.jobs.size() > 1) return written;
+  return plan.asInSimai || written > cluster.ranks ? 0 : written;
+}
+
+TrainingGraph BuildIteration(const SimaiWorkload& workload, const Machine& machine,
+                             const TrainingPlan& plan, Settings& settings, Log& log) {
+  if (!plan.asInSimai && workload.policy.IsTransformer()) {
+    return BuildPipelineGraph(workload, machine, ReadPipelineOptions(workload, settings, plan.seed),
+                              log);
+  }
+  const bool broadcasts = !plan.asInSimai || settings.Flag("SIMULATE_BROADCAST");
+  return BuildTrainingGraph(workload, machine, {.simulateBroadcast = broadcasts}, log);
 }
 
 std::vector<GpuDemand> DemandsOf(const TrainingPlan& plan, const Cluster& cluster) {
@@ -29,7 +48,7 @@ std::vector<GpuDemand> DemandsOf(const TrainingPlan& plan, const Cluster& cluste
   std::uint32_t gpusLeft = cluster.ranks;
   std::uint32_t unsized = 0;
   for (const JobRequest& job : plan.jobs) {
-    demands.push_back({job.placement, RanksAskedBy(job, plan)});
+    demands.push_back({job.placement, RanksAskedBy(job, plan, cluster)});
     gpusLeft -= std::min(gpusLeft, demands.back().ranks);
     if (demands.back().ranks == 0) ++unsized;
   }
@@ -45,7 +64,7 @@ struct TrainingJob::Parts {
   Parts(TrainingPlan source, const Cluster& cluster, Settings& settings, Log& log)
       : plan(std::move(source)),
         placed(Place(cluster, settings, log)),
-        job(placed, cluster, ReadRunOptions(cluster, settings), settings, log),
+        job(placed, cluster, ReadRunOptions(plan, cluster, settings), settings, log),
         timesAlone(plan.jobs.size()) {}
 
   /// Also fills `graphs`.
@@ -56,9 +75,13 @@ struct TrainingJob::Parts {
     for (std::size_t i = 0; i < plan.jobs.size(); ++i) {
       const auto ranks = static_cast<std::uint32_t>(gpusOfJob[i].size());
       const Machine machine{ranks, cluster.gpusPerServer, ranks < cluster.ranks};
-      graphs.push_back(
-          BuildTrainingGraph(plan.jobs[i].workload, machine,
-                             {.simulateBroadcast = settings.Flag("SIMULATE_BROADCAST")}, log));
+      if (machine.isShare && plan.jobs.size() == 1 && !plan.jobs[i].gpus &&
+          !plan.jobs[i].placement.file) {
+        log.Warn(plan.jobs[i].workload.header.Say(fmt::format(
+            "all_gpus is {}, so the topology's other {} GPUs stay idle; --job-gpus {} uses all",
+            ranks, cluster.ranks - ranks, cluster.ranks)));
+      }
+      graphs.push_back(BuildIteration(plan.jobs[i].workload, machine, plan, settings, log));
       AddJob(all, graphs.back().graph, {std::move(gpusOfJob[i]), plan.jobs[i].start},
              plan.iterations);
     }
@@ -76,7 +99,8 @@ struct TrainingJob::Parts {
 
 void TrainingJob::DeclareKeys(Settings& settings) {
   GraphJob::DeclareKeys(settings);
-  settings.Declare({"SCHEDULING_POLICY", "LIFO", "which waiting collective is next: LIFO or FIFO"});
+  DeclarePipelineKeys(settings);
+  settings.Declare({kSchedulingKey, "LIFO", "which waiting collective is next: LIFO or FIFO"});
   settings.Declare({"SIMULATE_BROADCAST", "0", "runs the BROADCAST collectives that SimAI skips"});
 }
 

@@ -30,6 +30,9 @@ struct JobRequest {
 struct TrainingPlan {
   std::vector<JobRequest> jobs;
   std::uint32_t iterations = 1;
+  /// Keeps SimAI's loop and its faults. Otherwise the stages of a pipeline run as Megatron's do.
+  bool asInSimai = true;
+  std::uint64_t seed = 1;
 };
 
 /// Training iterations of SimAI workloads on a cluster.
@@ -40,7 +43,7 @@ class TrainingJob {
   /// Reads the job's keys, gives every warning, and throws InputError for a job that cannot run.
   /// Only `log` must outlive the job.
   TrainingJob(TrainingPlan plan, const Cluster& cluster, Settings& settings, Log& log);
-  /// One iteration of one workload.
+  /// One iteration of one workload, as in SimAI.
   TrainingJob(const SimaiWorkload& workload, const Cluster& cluster, Settings& settings, Log& log);
   ~TrainingJob();
 

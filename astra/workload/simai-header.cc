@@ -74,8 +74,8 @@ constexpr auto kHeaderKeys = std::to_array<HeaderKey>({
     {"checkpoint_initiates",
      [](const HeaderField& f) { f.workload.checkpointInitiates = f.RowList(); }},
     {"DLRM_LAST_BOTTOM_LAYER", ReadLastBottomLayer},
-    // AICB marks its inference workloads with this; the rows already say all that it means.
-    {"mode", [](const HeaderField& f) { f.fields.Word(f.key); }},
+    // AICB marks its inference workloads with this.
+    {"mode", [](const HeaderField& f) { f.workload.isInference = f.fields.Word(f.key) != "0"; }},
 });
 
 /// Files have "pp_comm: 0" and "pp_comm 0", and people also type "ep:8" and "ep=8".

@@ -55,6 +55,8 @@ struct SimaiWorkload {
   std::vector<SimaiRow> rows;
   /// The size of a context-parallel group, which is part of a data-parallel one.
   std::uint32_t cp = 1;
+  /// No gradients pass between the stages of its pipeline.
+  bool isInference = false;
 
   Location Where(const SimaiRow& row) const { return {header.source, row.line}; }
 };

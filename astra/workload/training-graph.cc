@@ -10,12 +10,7 @@ namespace railyard {
 namespace {
 
 constexpr std::uint64_t kLeastForwardBytes = 4096;
-/// Bounds the sum of size × ranks, so that byte counters stay within 64 bits under any algorithm.
 constexpr double kMostJobBytes = 1e18;
-
-/// One stream for the forward and input-gradient columns, and one for the weight gradient's.
-constexpr ByPhase<std::uint32_t> kStreamOfPhase{{0, 0, 1}};
-constexpr std::uint32_t kStreams = 2;
 
 /// Collectives that carry data and are skipped for one cause.
 class DroppedTraffic {
@@ -47,15 +42,10 @@ class OperationWriter {
   void Add(const LoopCollective& collective) {
     const auto [rowIndex, phase] = collective.step;
     const SimaiRow& row = m_workload.rows[rowIndex];
-    Operation operation{.name = row.name,
-                        .phase = std::string(NameOf(phase)),
-                        .row = rowIndex,
-                        .kind = row.steps[phase].collective.value_or(CollectiveKind::AllReduce),
-                        .bytes = SimulatedBytes(m_workload, collective.step),
-                        .stream = kStreamOfPhase[phase],
-                        .urgent = collective.urgent,
-                        .delayAfter = row.updateDelay,
-                        .skipReason = SkipReasonOnAnyMachine(collective)};
+    Operation operation = OperationOf(m_workload, collective.step);
+    operation.bytes = SimulatedBytes(m_workload, collective.step);
+    operation.urgent = collective.urgent;
+    operation.skipReason = SkipReasonOnAnyMachine(collective);
     // The groups of a collective that is skipped anyway need not fit the machine.
     GroupShape shape{.name = GroupNameOf(row.steps[phase], phase)};
     if (operation.Runs()) {
@@ -63,7 +53,7 @@ class OperationWriter {
       operation.skipReason = SkipReasonInGroup(operation, shape);
     }
     operation.groupSet = GroupSetOf(shape);
-    if (operation.Runs()) CountBytes(operation);
+    m_bytes.Count(operation, m_graph, m_workload.Where(row));
     m_graph.operations.push_back(std::move(operation));
   }
 
@@ -86,7 +76,9 @@ class OperationWriter {
       m_byPolicy.Add(m_workload.Where(row));
       return involved ? "the policy never issues it" : "no dimension is involved";
     }
-    if (row.policy.IsTransformer() && m_workload.tp.value_or(1) == 1 &&
+    const GroupSuffix suffix = row.steps[phase].suffix;
+    const bool simaiKnowsGroup = suffix != GroupSuffix::Cp && suffix != GroupSuffix::Dp;
+    if (row.policy.IsTransformer() && m_workload.tp.value_or(1) == 1 && simaiKnowsGroup &&
         phase != Phase::WeightGradient) {
       m_byTpOfOne.Add(m_workload.Where(row));
       return "no dimension is involved when tp is 1";
@@ -113,19 +105,12 @@ class OperationWriter {
     return entry->second;
   }
 
-  void CountBytes(const Operation& operation) {
-    m_jobBytes += static_cast<double>(operation.bytes) * m_machine.ranks;
-    if (m_jobBytes <= kMostJobBytes) return;
-    throw InputError(m_workload.Where(m_workload.rows[operation.row]),
-                     "with this row the ranks move more than an exabyte; expected sizes in bytes");
-  }
-
   const SimaiWorkload& m_workload;
   Machine m_machine;
   TrainingOptions m_options;
   TaskGraph& m_graph;
   std::map<GroupShape, std::uint32_t> m_groupSets;
-  double m_jobBytes = 0;
+  JobBytes m_bytes;
   DroppedTraffic m_byPolicy;
   DroppedTraffic m_byTpOfOne;
   DroppedTraffic m_broadcasts;
@@ -138,27 +123,38 @@ bool UsesModelParallelSize(const SimaiRow& row) {
   });
 }
 
-void WarnOfHeader(const SimaiWorkload& workload, const Machine& machine, Log& log) {
+}  // namespace
+
+Operation OperationOf(const SimaiWorkload& workload, StepId step) {
+  const SimaiRow& row = workload.rows[step.row];
+  return {.name = row.name,
+          .phase = std::string(NameOf(step.phase)),
+          .row = step.row,
+          .kind = row.steps[step.phase].collective.value_or(CollectiveKind::AllReduce),
+          .stream = step.phase == Phase::WeightGradient ? 1U : 0U,
+          .delayAfter = row.updateDelay};
+}
+
+void WarnOfUnusedHeaderKeys(const SimaiWorkload& workload, const Machine& machine, Log& log) {
   const auto warn = [&](const std::string& message) { log.Warn(workload.header.Say(message)); };
   if (workload.allGpus && *workload.allGpus != machine.ranks) {
     warn(fmt::format("the workload was written for {} GPUs, and runs on {}{} of the topology",
                      *workload.allGpus, machine.isShare ? "" : "all ", machine.ranks));
   }
-  if (workload.pp > 1) {
-    warn(
-        fmt::format("pp is {0}, but as in SimAI no pipeline traffic is sent, the time has no "
-                    "bubble, and the DP groups are {0} times too large",
-                    workload.pp));
-  } else if (workload.ppBytes > 0) {
-    warn("pp_comm has no effect when pp is 1");
-  }
+  if (workload.pp == 1 && workload.ppBytes > 0) warn("pp_comm has no effect when pp is 1");
   if (workload.tp.value_or(1) > 1 &&
       std::none_of(workload.rows.begin(), workload.rows.end(), UsesModelParallelSize)) {
     warn(fmt::format("model_parallel_NPU_group has no effect under {}", workload.policy.name));
   }
 }
 
-}  // namespace
+void JobBytes::Count(const Operation& operation, const TaskGraph& graph, const Location& where) {
+  if (!operation.Runs()) return;
+  m_bytes += static_cast<double>(operation.bytes) * graph.groupSets[operation.groupSet].RankCount();
+  if (m_bytes <= kMostJobBytes) return;
+  throw InputError(where,
+                   "with this row the ranks move more than an exabyte; expected sizes in bytes");
+}
 
 std::uint64_t SimulatedBytes(const SimaiWorkload& workload, StepId step) {
   const std::uint64_t bytes = workload.rows[step.row].steps[step.phase].bytes;
@@ -174,11 +170,17 @@ TrainingGraph BuildTrainingGraph(const SimaiWorkload& workload, const Machine& m
   TrainingGraph training{.stepOfTask = std::move(loop.stepOfTask), .passEnd = loop.passEnd};
   training.graph.programs.push_back(std::move(loop.program));
   training.graph.programOfRank.assign(machine.ranks, 0);
-  training.graph.streams = kStreams;
+  training.graph.streams = kTrainingStreams;
 
   OperationWriter operations(workload, machine, options, training.graph);
   for (const LoopCollective& collective : loop.collectives) operations.Add(collective);
-  WarnOfHeader(workload, machine, log);
+  WarnOfUnusedHeaderKeys(workload, machine, log);
+  if (workload.pp > 1) {
+    log.Warn(workload.header.Say(
+        fmt::format("pp is {0}, but as in SimAI no pipeline traffic is sent, the time has no "
+                    "bubble, and the DP groups are {0} times too large",
+                    workload.pp)));
+  }
   operations.Warn(log);
   return training;
 }

@@ -11,11 +11,13 @@
 
 namespace railyard {
 
-/// The task graph of one iteration, with the way back from its one program to the workload's rows.
+/// The task graph of one iteration, with the way back from rank 0's program to the workload's rows.
 struct TrainingGraph {
   TaskGraph graph;
   std::vector<StepId> stepOfTask;
   TaskId passEnd = 0;
+  /// It has a program for each stage, and none of SimAI's faults.
+  bool isPipeline = false;
 };
 
 struct TrainingOptions {
@@ -30,5 +32,25 @@ TrainingGraph BuildTrainingGraph(const SimaiWorkload& workload, const Machine& m
 
 /// A step's size as it is simulated and reported.
 std::uint64_t SimulatedBytes(const SimaiWorkload& workload, StepId step);
+
+// The rest is shared with the graph of a pipeline.
+
+/// One for the forward and input-gradient columns, and one for the weight gradient's.
+inline constexpr std::uint32_t kTrainingStreams = 2;
+
+/// A step's collective, with no size or groups yet.
+Operation OperationOf(const SimaiWorkload& workload, StepId step);
+
+void WarnOfUnusedHeaderKeys(const SimaiWorkload& workload, const Machine& machine, Log& log);
+
+/// Bounds the sum of size × ranks, so that byte counters stay within 64 bits under any algorithm.
+class JobBytes {
+ public:
+  /// Throws InputError once the operations that run have passed the bound.
+  void Count(const Operation& operation, const TaskGraph& graph, const Location& where);
+
+ private:
+  double m_bytes = 0;
+};
 
 }  // namespace railyard

@@ -26,19 +26,24 @@ std::uint32_t InnerSize(const SimaiWorkload& workload, const Machine& machine,
   return server;
 }
 
-GroupShape ExpertShape(const SimaiWorkload& workload, const Machine& machine, const SimaiRow& row,
+GroupShape SuffixShape(const SimaiWorkload& workload, const Machine& machine, const SimaiRow& row,
                        Phase phase) {
   const std::string_view name = GroupNameOf(row.steps[phase], phase);
   const std::uint32_t tp = workload.tp.value_or(1);
   const std::uint32_t dp = machine.ranks / tp;
-  if (dp % workload.ep != 0) {
-    throw InputError(workload.Where(row),
-                     fmt::format("the row uses {} groups, but ep is {}; expected a divisor of {}, "
-                                 "which is {} over tp {}",
-                                 name, workload.ep, dp, machine.Describe(), tp));
+  const GroupSuffix suffix = row.steps[phase].suffix;
+  if (suffix == GroupSuffix::Dp) return {name, dp, tp};
+  const bool isContext = suffix == GroupSuffix::Cp;
+  const std::uint32_t degree = isContext ? workload.cp : workload.ep;
+  if (dp % degree != 0) {
+    throw InputError(
+        workload.Where(row),
+        fmt::format("the row uses {} groups, but {} is {}; expected a divisor of {}, "
+                    "which is {} over tp {}",
+                    name, isContext ? "cp" : "ep", degree, dp, machine.Describe(), tp));
   }
-  if (row.steps[phase].suffix == GroupSuffix::Ep) return {name, workload.ep, tp};
-  return {name, dp / workload.ep, tp * workload.ep};
+  if (suffix == GroupSuffix::DpEp) return {name, dp / degree, tp * degree};
+  return {name, degree, tp};
 }
 
 }  // namespace
@@ -50,7 +55,8 @@ std::string Machine::Describe() const {
 std::string_view GroupNameOf(const SimaiStep& step, Phase phase) {
   if (step.suffix == GroupSuffix::Ep) return "EP";
   if (step.suffix == GroupSuffix::DpEp) return "DP_EP";
-  return phase == Phase::WeightGradient ? "DP" : kTensorParallel;
+  if (step.suffix == GroupSuffix::Cp) return "CP";
+  return phase == Phase::WeightGradient || step.suffix == GroupSuffix::Dp ? "DP" : kTensorParallel;
 }
 
 Dimensions DimensionsOf(const SimaiWorkload& workload, std::uint32_t row, Phase phase) {
@@ -71,7 +77,7 @@ GroupShape GroupShapeOf(const SimaiWorkload& workload, const Machine& machine, s
                         Phase phase) {
   const SimaiRow& source = workload.rows[row];
   const SimaiStep& step = source.steps[phase];
-  if (step.suffix != GroupSuffix::None) return ExpertShape(workload, machine, source, phase);
+  if (step.suffix != GroupSuffix::None) return SuffixShape(workload, machine, source, phase);
 
   const std::string_view name = GroupNameOf(step, phase);
   const Dimensions dimensions = DimensionsOf(workload, row, phase);

@@ -31,7 +31,7 @@ struct GroupShape {
   }
 };
 
-/// "TP", "DP", "EP" or "DP_EP".
+/// "TP", "DP", "EP", "DP_EP" or "CP".
 std::string_view GroupNameOf(const SimaiStep& step, Phase phase);
 
 Dimensions DimensionsOf(const SimaiWorkload& workload, std::uint32_t row, Phase phase);
