@@ -11,12 +11,15 @@ namespace ns3 {
 
 void Fabric::SetLinkUp(std::size_t link, bool isUp) {
   m_linkIsSetUp.at(link) = isUp;
-  OnLinksUpOrDown();
+  OnLinkUpOrDown(link);
 }
 
 void Fabric::SetNodeUp(std::uint32_t node, bool isUp) {
   m_nodeIsUp.at(node) = isUp;
-  OnLinksUpOrDown();
+  const fabric::Graph& graph = m_model->net.graph;
+  for (fabric::PortId port = graph.FirstPort(node); port < graph.EndPort(node); ++port) {
+    OnLinkUpOrDown(graph.LinkOf(port));
+  }
 }
 
 bool Fabric::IsLinkUp(std::size_t link) const {
@@ -43,17 +46,19 @@ void Fabric::UpdateLink(std::size_t link) {
   }
 }
 
-void Fabric::OnLinksUpOrDown() {
-  std::vector<bool> linkIsUp;
-  for (std::size_t link = 0; link < m_channels.size(); ++link) {
-    UpdateLink(link);
-    linkIsUp.push_back(IsLinkUp(link));
-  }
-  Simulator::Schedule(rerouteDelay, &Fabric::Reroute, this, linkIsUp);
+void Fabric::OnLinkUpOrDown(std::size_t link) {
+  const bool isUp = IsLinkUp(link);
+  if (isUp == m_model->devices[m_model->net.graph.PortOfLink(link)]->IsLinkUp()) return;
+  const auto [changes, isFirst] =
+      m_model->unroutedChanges.try_emplace(Simulator::Now() + rerouteDelay);
+  changes->second.push_back({link, isUp});
+  if (isFirst) Simulator::Schedule(rerouteDelay, &Fabric::Reroute, this);
+  UpdateLink(link);
 }
 
-void Fabric::Reroute(const std::vector<bool>& linkIsUp) {
-  m_model->driver.Apply([&] { fabric::faults::Reroute(m_model->net, linkIsUp); });
+void Fabric::Reroute() {
+  const auto due = m_model->unroutedChanges.extract(m_model->unroutedChanges.begin());
+  m_model->driver.Apply([&] { fabric::faults::Reroute(m_model->net, due.mapped()); });
   m_rerouted();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 #include <vector>
 
@@ -65,6 +66,8 @@ class Fabric::Model : public fabric::Observer {
   fabric::Driver driver;
   /// By port.
   std::vector<Ptr<FabricNetDevice>> devices;
+  /// By the time at which routes will follow them.
+  std::map<Time, std::vector<fabric::LinkChange>> unroutedChanges;
 
  private:
   Fabric& m_owner;

@@ -103,8 +103,9 @@ class Fabric : public Object, private FabricParameters {
   void StartTracingFrames();
   /// Brings the packet model in line with a channel's rate and loss, and whether it is up.
   void UpdateLink(std::size_t link);
-  void OnLinksUpOrDown();
-  void Reroute(const std::vector<bool>& linkIsUp);
+  void OnLinkUpOrDown(std::size_t link);
+  /// Follows all the changes of one instant.
+  void Reroute();
 
   FabricTopology m_topology;
   std::unique_ptr<Model> m_model;

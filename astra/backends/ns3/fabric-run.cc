@@ -139,6 +139,7 @@ NetworkRecord FabricRun::Record() const {
                        .hopsSimulated = counters.hops,
                        .hopsRepresented = counters.hops};
   const std::vector<ns3::FabricLink>& links = m_fabric->GetTopology().links;
+  record.links.reserve(2 * links.size());
   for (std::size_t i = 0; i < links.size(); ++i) {
     for (const bool fromA : {true, false}) {
       const auto device = m_fabric->GetChannel(i)->GetDevice(fromA ? 0 : 1);

@@ -57,8 +57,8 @@ bool FindNewRoute(Network& net, const QueuePair& qp, std::vector<PortId>& route)
 
 }  // namespace
 
-void Reroute(Network& net, const std::vector<bool>& linkIsUp) {
-  net.graph.SetLinksUp(linkIsUp);
+void Reroute(Network& net, const std::vector<LinkChange>& changes) {
+  for (const LinkChange change : changes) net.graph.Apply(change);
   net.routing = Routing(net.graph);
 
   const std::vector<QueuePair*> active = flows::Active(net);
@@ -72,7 +72,7 @@ void Reroute(Network& net, const std::vector<bool>& linkIsUp) {
       moved.emplace(qp, route);
     }
   }
-  ReleaseFramesFromRoutes(net, moved);
+  if (!moved.empty()) ReleaseFramesFromRoutes(net, moved);
   for (QueuePair* qp : active) {
     if (!moved.contains(qp)) continue;
     nic::StopSending(*qp);

@@ -8,7 +8,7 @@ namespace ns3::fabric::faults {
 
 /// Routes over the links that are up, from now on. Flows move to their new paths, or are stranded
 /// until a later change gives them one.
-void Reroute(Network& net, const std::vector<bool>& linkIsUp);
+void Reroute(Network& net, const std::vector<LinkChange>& changes);
 
 /// A ring of paused ports, each holding frames that the one before it waits for; empty if none.
 /// While frames still move, such a ring may yet dissolve.

@@ -13,7 +13,8 @@ Graph::Graph(const FabricTopology& topology)
       m_firstPort(topology.nodes.size() + 1),
       m_peer(2 * topology.links.size()),
       m_node(2 * topology.links.size()),
-      m_neighbour(2 * topology.links.size()) {
+      m_neighbour(2 * topology.links.size()),
+      m_link(2 * topology.links.size()) {
   for (const FabricLink& link : topology.links) {
     if (link.a >= NodeCount() || link.b >= NodeCount() || link.a == link.b || link.rateBps == 0 ||
         link.delayPs < 0) {
@@ -34,18 +35,19 @@ Graph::Graph(const FabricTopology& topology)
     m_peer[atB] = atA;
     m_node[atA] = link.a;
     m_node[atB] = link.b;
+    m_neighbour[atA] = link.b;
+    m_neighbour[atB] = link.a;
+    m_link[atA] = m_link[atB] = static_cast<std::uint32_t>(m_portOfLink.size());
     m_portOfLink.push_back(atA);
   }
-  SetLinksUp(std::vector<bool>(topology.links.size(), true));
 }
 
-void Graph::SetLinksUp(const std::vector<bool>& linkIsUp) {
-  m_hasLinksDown = false;
-  for (std::size_t link = 0; link < linkIsUp.size(); ++link) {
-    for (const PortId port : {m_portOfLink[link], m_peer[m_portOfLink[link]]}) {
-      m_neighbour[port] = m_node[linkIsUp[link] ? m_peer[port] : port];
-    }
-    if (!linkIsUp[link]) m_hasLinksDown = true;
+void Graph::Apply(LinkChange change) {
+  const PortId atA = m_portOfLink[change.link];
+  const bool wasUp = m_neighbour[atA] != m_node[atA];
+  m_linksDown = m_linksDown + (wasUp ? 1 : 0) - (change.isUp ? 1 : 0);
+  for (const PortId port : {atA, m_peer[atA]}) {
+    m_neighbour[port] = m_node[change.isUp ? m_peer[port] : port];
   }
 }
 

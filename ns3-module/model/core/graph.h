@@ -15,6 +15,11 @@ using PortId = std::uint32_t;
 inline constexpr NodeId kNoNode = std::numeric_limits<NodeId>::max();
 inline constexpr PortId kNoPort = std::numeric_limits<PortId>::max();
 
+struct LinkChange {
+  std::size_t link = 0;
+  bool isUp = true;
+};
+
 /// Which port leads where, packed for searches.
 class Graph {
  public:
@@ -37,17 +42,19 @@ class Graph {
   NodeId NeighbourOf(PortId port) const { return m_neighbour[port]; }
   /// The port at end `a` of a link of the topology.
   PortId PortOfLink(std::size_t link) const { return m_portOfLink[link]; }
+  std::uint32_t LinkOf(PortId port) const { return m_link[port]; }
 
-  void SetLinksUp(const std::vector<bool>& linkIsUp);
-  bool HasLinksDown() const { return m_hasLinksDown; }
+  void Apply(LinkChange change);
+  bool HasLinksDown() const { return m_linksDown > 0; }
 
  private:
-  bool m_hasLinksDown = false;
+  std::size_t m_linksDown = 0;
   std::vector<FabricNodeKind> m_kinds;
   std::vector<PortId> m_firstPort;
   std::vector<PortId> m_peer;
   std::vector<NodeId> m_node;
   std::vector<NodeId> m_neighbour;
+  std::vector<std::uint32_t> m_link;
   std::vector<PortId> m_portOfLink;
 };
 

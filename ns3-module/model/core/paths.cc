@@ -9,23 +9,53 @@
 namespace ns3::fabric {
 namespace {
 
-/// The hosts of an island, sorted into classes that have the same links into it.
-std::vector<std::vector<NodeId>> AttachedAlike(const Network& net, Routing::IslandId island) {
-  using Attachments = std::vector<std::tuple<NodeId, std::uint64_t, Picoseconds>>;
-  std::map<Attachments, std::size_t> classIds;
-  std::vector<std::vector<NodeId>> classes;
-  for (const NodeId host : net.routing.HostsOf(island)) {
-    Attachments attachments;
-    for (PortId port = net.graph.FirstPort(host); port < net.graph.EndPort(host); ++port) {
-      const NodeId next = net.graph.NeighbourOf(port);
-      if (net.graph.IsHost(next) || net.routing.IslandOf(next) != island) continue;
-      attachments.emplace_back(next, net.ports[port].rateBps, net.ports[port].delay);
-    }
-    const auto [entry, isNew] = classIds.try_emplace(attachments, classes.size());
-    if (isNew) classes.emplace_back();
-    classes[entry->second].push_back(host);
+/// Links, each as the node at its far end, its rate and its delay.
+using LinkList = std::vector<std::tuple<NodeId, std::uint64_t, Picoseconds>>;
+/// Hosts with the same links into an island.
+using HostClass = std::vector<NodeId>;
+/// Classes that can stand for each other, as those on the ToRs of one pod can.
+using ClassFamily = std::vector<HostClass>;
+
+/// The links from a node to the switches of an island.
+LinkList LinksInto(const Network& net, NodeId node, Routing::IslandId island) {
+  LinkList links;
+  for (PortId port = net.graph.FirstPort(node); port < net.graph.EndPort(node); ++port) {
+    const NodeId next = net.graph.NeighbourOf(port);
+    if (net.graph.IsHost(next) || net.routing.IslandOf(next) != island) continue;
+    links.emplace_back(next, net.ports[port].rateBps, net.ports[port].delay);
   }
-  return classes;
+  return links;
+}
+
+/// Sorts an island's hosts into classes, and these into families. Two classes are of one family if
+/// each has its switches to itself, and those switches have the same links onward.
+std::vector<ClassFamily> FamiliesOf(const Network& net, Routing::IslandId island) {
+  std::map<LinkList, HostClass> classes;
+  for (const NodeId host : net.routing.HostsOf(island)) {
+    classes[LinksInto(net, host, island)].push_back(host);
+  }
+  std::map<NodeId, std::size_t> usesOfSwitch;
+  for (const auto& [links, hosts] : classes) {
+    for (const auto& link : links) ++usesOfSwitch[std::get<NodeId>(link)];
+  }
+  std::map<std::vector<LinkList>, ClassFamily> byShape;
+  for (auto& [links, hosts] : classes) {
+    std::vector<LinkList> shape{links};
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      const NodeId next = std::get<NodeId>(links[i]);
+      const auto ownUses = std::count_if(links.begin(), links.end(), [&](const auto& link) {
+        return std::get<NodeId>(link) == next;
+      });
+      if (usesOfSwitch[next] != static_cast<std::size_t>(ownUses)) continue;
+      std::get<NodeId>(shape.front()[i]) = kNoNode - static_cast<NodeId>(net.graph.KindOf(next));
+      shape.push_back(LinksInto(net, next, island));
+    }
+    byShape[shape].push_back(std::move(hosts));
+  }
+  std::vector<ClassFamily> families;
+  families.reserve(byShape.size());
+  for (auto& [shape, family] : byShape) families.push_back(std::move(family));
+  return families;
 }
 
 /// Fills `path` with the first shortest path, if one leads through `island`.
@@ -53,6 +83,17 @@ bool SamplePath(Network& net, Routing::IslandId island, const std::vector<NodeId
       if (source != destination && FirstPathThrough(net, island, source, destination, path)) {
         return true;
       }
+    }
+  }
+  return false;
+}
+
+/// The same for two different classes of two families, which may be one.
+bool SamplePathAcross(Network& net, Routing::IslandId island, const ClassFamily& sources,
+                      const ClassFamily& destinations, std::vector<PortId>& path) {
+  for (const HostClass& from : sources) {
+    for (const HostClass& to : destinations) {
+      if (&from != &to && SamplePath(net, island, from, to, path)) return true;
     }
   }
   return false;
@@ -95,10 +136,14 @@ PathLimits FindPathLimits(Network& net) {
     }
   }
   for (Routing::IslandId island = 0; island < net.routing.IslandCount(); ++island) {
-    const auto classes = AttachedAlike(net, island);
-    for (const auto& destinations : classes) {
-      for (const auto& sources : classes) {
-        if (SamplePath(net, island, sources, destinations, path)) include();
+    const std::vector<ClassFamily> families = FamiliesOf(net, island);
+    const auto sampleWithin = [&](const HostClass& hosts) {
+      return SamplePath(net, island, hosts, hosts, path);
+    };
+    for (const ClassFamily& destinations : families) {
+      if (std::any_of(destinations.begin(), destinations.end(), sampleWithin)) include();
+      for (const ClassFamily& sources : families) {
+        if (SamplePathAcross(net, island, sources, destinations, path)) include();
       }
     }
   }

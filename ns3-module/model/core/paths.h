@@ -24,7 +24,7 @@ struct PathMeasure {
 PathMeasure MeasurePath(const Network& net, const PortId* path);
 
 /// The maxima over the first shortest switched path of each pair of hosts. Hosts that are attached
-/// alike are measured once.
+/// alike are measured once, and so are ToRs, so a fat tree costs a path for each pair of pods.
 PathLimits FindPathLimits(Network& net);
 
 }  // namespace ns3::fabric

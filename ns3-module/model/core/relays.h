@@ -8,7 +8,8 @@
 namespace ns3::fabric {
 
 /// Finds the hosts that relay between two with no switched path. It keeps nothing for a pair, so
-/// its memory does not grow with traffic.
+/// its memory does not grow with traffic. It searches island by island, so that the usual ways,
+/// with a relay in the server at one end or both, cost nothing for each host of the fabric.
 class RelayFinder {
  public:
   /// The fewest relays, in order, or none if there is no way. Among equal choices the nearest wins,
@@ -16,21 +17,25 @@ class RelayFinder {
   std::vector<NodeId> Find(Routing& routing, NodeId source, NodeId destination, std::uint64_t hash);
 
  private:
-  /// How many legs a host is from the destination, valid in the search that stamped it.
-  struct Mark {
-    std::uint64_t search = 0;
-    std::uint32_t legs = 0;
+  /// What is some number of legs from the destination: the hosts of these islands, and these hosts
+  /// at the ends of direct links. A leg is a direct link, or a way across an island.
+  struct Ring {
+    std::vector<Routing::IslandId> islands;
+    std::vector<NodeId> hosts;
   };
 
-  /// Marks and gives the new hosts that are one leg from `hosts`.
-  std::vector<NodeId> Spread(const Routing& routing, const std::vector<NodeId>& hosts,
-                             std::uint32_t legs);
-  /// The best host one leg from `at` that is `legs` from the destination, or kNoNode.
-  NodeId Choose(Routing& routing, NodeId at, std::uint32_t legs, NodeId destination,
-                std::uint64_t hash) const;
+  /// Adds to `ring` what is one leg from `host` and new to this search.
+  void Reach(const Routing& routing, NodeId host, Ring& ring);
+  Ring NextRing(const Routing& routing, const Ring& ring);
+  /// The hosts of `ring` that are one leg from `at`, in the order of its ports.
+  static std::vector<NodeId> Candidates(Routing& routing, NodeId at, const Ring& ring);
+  /// The best of them, or kNoNode.
+  static NodeId Choose(Routing& routing, NodeId at, const Ring& ring, NodeId destination,
+                       std::uint64_t hash);
 
+  /// The latest search, and the one that last met each host and island.
   std::uint64_t m_search = 0;
-  std::vector<Mark> m_hostMarks;
+  std::vector<std::uint64_t> m_hostSearches;
   std::vector<std::uint64_t> m_islandSearches;
 };
 
