@@ -65,7 +65,7 @@ build_target() {
 case ${1:-} in
   '')
     build_target cli/all
-    exec "$build/bin/railyard" run -w "$root/configs/workloads/gpt-1.3b-32gpu.txt" \
+    exec "$build/bin/railyard" run --model simai -w "$root/configs/workloads/gpt-1.3b-32gpu.txt" \
       -n "$root/topologies/spectrum-x-32gpu.txt"
     ;;
   build)

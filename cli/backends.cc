@@ -10,12 +10,14 @@
 #include "astra/backends/mpi/mpi-network.h"
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/backends/ns3/topology-wiring.h"
+#include "cli/simulation-settings.h"
 
 namespace railyard {
 namespace {
 
 std::unique_ptr<Backend> BuildNs3(const BackendInputs& inputs) {
   inputs.servers.WarnOfNoEffect("under --backend ns3", inputs.log);
+  PresetHardware(*inputs.topology, inputs.settings, inputs.log);
   return std::make_unique<Ns3Network>(*inputs.topology, inputs.settings, inputs.seed, inputs.log);
 }
 

@@ -1,18 +1,9 @@
 #include "cli/simulation-options.h"
 
+#include "astra/system/collective-model.h"
 #include "common/words.h"
 
 namespace railyard {
-namespace {
-
-void CheckModel(Fields model) {
-  if (EqualsIgnoringCase(model.Peek(), "nccl")) {
-    model.Fail("this version has no nccl model, expected simai");
-  }
-  model.Choice("the model", {"simai"});
-}
-
-}  // namespace
 
 void DeclareSimaiFlags(CommandLine& line) {
   line.Add({{"-n", "--topology"},
@@ -34,7 +25,14 @@ SimulationOptions ReadSimaiFlags(const CommandLine& line) {
 void DeclareSimulationFlags(CommandLine& line) {
   DeclareSimaiFlags(line);
   line.Add({{"--set"}, "KEY=VALUE", "overrides a conf key or an AS_* variable; repeatable"});
-  line.Add({{"--model"}, "NAME", "how collectives behave: simai (the default), as in SimAI"});
+  line.Add(
+      {{"--model"},
+       "NAME",
+       "how collectives behave: nccl (the default), as on real hardware, or simai, as in SimAI"});
+  line.Add({{"--hardware"},
+            "NAME|FILE",
+            "the GPU's profile: a file, or " + JoinAsList(StockProfileNames(), "or") +
+                " (default: by the topology's GPU type)"});
   line.Add({{"--backend"}, "NAME", "the network: " + DescribeBackends()});
   line.Add({{"--plugin"}, "FILE.so", "loads a congestion control or load balancer; repeatable"});
   line.Add({{"--reuse"}, "on|off", "accepted; this version simulates every packet either way"});
@@ -53,7 +51,10 @@ SimulationOptions ReadSimulationFlags(const CommandLine& line) {
   for (const Fields& value : line.Values("--set")) options.assignments.emplace_back(value.Peek());
   for (const Fields& value : line.Values("--plugin"))
     options.pluginPaths.emplace_back(value.Peek());
-  if (auto model = line.Value("--model")) CheckModel(*model);
+  const std::vector<std::string> models = {kNcclModel, "simai"};
+  auto model = line.Value("--model");
+  options.model = models[model ? model->Choice("the model", models) : 0];
+  options.hardware = line.Text("--hardware");
   if (auto backend = line.Value("--backend")) options.backend = ReadBackend(*backend);
   options.servers = ReadServerFlags(line);
   if (auto reuse = line.Value("--reuse")) reuse->Choice("the value", {"on", "off"});

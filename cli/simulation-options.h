@@ -20,6 +20,8 @@ struct SimulationOptions {
   std::vector<std::string> pluginPaths;
   std::string logLevel;
   std::string model = "simai";
+  /// A stock profile or a file.
+  std::string hardware;
   BackendKind backend = DefaultBackend();
   ServerFlags servers;
   std::uint64_t seed = 1;

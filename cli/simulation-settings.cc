@@ -9,6 +9,7 @@
 #include "astra/backends/ns3/model-presets.h"
 #include "astra/backends/ns3/plugins.h"
 #include "astra/results/capped-file.h"
+#include "astra/system/collective-model.h"
 #include "cli/monitor-plan.h"
 #include "common/text-reader.h"
 #include "common/words.h"
@@ -66,6 +67,8 @@ void DeclareProgramKeys(Settings& settings) {
   settings.Declare({kLineLimitKey, "1000000", "the most lines in a file that grows with the run"});
   settings.Declare({kLogLevelKey, "WARNING", "DEBUG, INFO, WARNING or ERROR, or 0 to 3"});
   DeclareMonitorKeys(settings);
+  DeclareModelKeys(settings);
+  DeclareNcclNetworkKeys(settings);
 }
 
 Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFrontEndKeys, Log& log) {
@@ -80,6 +83,9 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
   if (!options.logLevel.empty()) {
     settings.Set(kLogLevelKey, options.logLevel, Settings::Origin::CommandLine, {"--log"});
   }
+  if (!options.hardware.empty()) {
+    settings.Set(kHardwareKey, options.hardware, Settings::Origin::CommandLine, {"--hardware"});
+  }
   const std::vector<std::string> warnings = ReadEnvironment(settings);
   log.SetLevel(ReadLogLevel(settings));
   for (const std::string& warning : warnings) log.Warn(warning);
@@ -93,8 +99,20 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
     settings.ReadConf(reader, log);
     log.SetLevel(ReadLogLevel(settings));
   }
-  (options.model == kHpccModel ? ApplyHpccPresets : ApplySimaiPresets)(settings, hasConf);
+  if (settings.GivenByUser(kModelKey)) {
+    throw InputError(settings.WhereSet(kModelKey),
+                     "MODEL cannot be set as a key, expected --model");
+  }
+  settings.Set(kModelKey, options.model, Settings::Origin::Preset);
+  if (options.model != kNcclModel) {
+    (options.model == kHpccModel ? ApplyHpccPresets : ApplySimaiPresets)(settings, hasConf);
+  }
   return settings;
+}
+
+void PresetHardware(const ns3::FabricTopology& topology, Settings& settings, Log& log) {
+  if (!FollowsNccl(settings)) return;
+  ApplyNcclPresets(settings, ChooseHardwareProfile(settings, topology.gpuType, log), log);
 }
 
 }  // namespace railyard

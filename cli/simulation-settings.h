@@ -23,4 +23,8 @@ void DeclareProgramKeys(Settings& settings);
 /// command line, and sets the level of `log` from them.
 Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFrontEndKeys, Log& log);
 
+/// Adds the presets of `--model nccl`, which depend on the topology's GPU type. Call it before a
+/// network of packets is built.
+void PresetHardware(const ns3::FabricTopology& topology, Settings& settings, Log& log);
+
 }  // namespace railyard

@@ -19,6 +19,8 @@ class AlgorithmSelector {
 
   virtual Selection Select(const CollectiveRequest& request, const GroupLayout& layout,
                            bool tensorParallel) const = 0;
+  /// What its algorithms need to know of a group.
+  virtual LayoutDetail Detail() const { return LayoutDetail::Servers; }
 };
 
 }  // namespace railyard

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,7 @@ struct Algorithm {
   /// The collectives that it can run.
   std::vector<CollectiveKind> kinds;
   /// The layout must outlive the plan.
-  std::unique_ptr<CollectivePlan> (*plan)(const CollectiveRequest&, const GroupLayout&);
+  std::function<std::unique_ptr<CollectivePlan>(const CollectiveRequest&, const GroupLayout&)> plan;
 };
 
 const std::vector<Algorithm>& Algorithms();

@@ -8,13 +8,14 @@ namespace railyard {
 
 /// What the receiver does with a chunk's data.
 enum class ChunkAction : std::uint8_t {
-  Copy,    ///< replaces its own block
-  Reduce,  ///< adds it to its own block
-  Relay,   ///< passes it on untouched (PXN)
+  Copy,     ///< replaces its own block
+  Reduce,   ///< adds it to its own block
+  Relay,    ///< passes it on untouched (PXN)
+  Discard,  ///< nothing: an NVSwitch reads its head's own term, which the head adds itself
 };
 
 /// One message of a collective. Sender and receiver are places in the group: first its ranks, then
-/// the NVSwitches that take part.
+/// the switches that take part.
 struct Chunk {
   std::uint32_t sender = 0;
   std::uint32_t receiver = 0;

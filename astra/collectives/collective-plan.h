@@ -49,10 +49,17 @@ class CollectivePlan {
  public:
   virtual ~CollectivePlan() = default;
 
-  /// How many of the group's NVSwitches take part.
+  /// How many of the group's switches, from the first, may take part.
   virtual std::uint32_t NvSwitches() const { return 0; }
   /// How many blocks the buffer is cut into. Where it has shares, each is a run of as many blocks.
   virtual std::uint32_t Blocks() const = 0;
+  /// The size of a block of `member`'s input. `request` is the plan's own.
+  virtual std::uint64_t BytesOfBlock(const CollectiveRequest& request, std::uint32_t member,
+                                     std::uint32_t block) const {
+    return request.BytesOfBlock(member, block, Blocks());
+  }
+  /// The member whose data a chunk carries, where another relays it in an all-to-all.
+  virtual std::uint32_t OriginOf(const Chunk& chunk) const { return chunk.sender; }
   virtual ChunkCounts CountsOf(std::uint32_t member) const = 0;
   virtual std::uint64_t TotalBytes() const = 0;
 

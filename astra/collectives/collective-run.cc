@@ -16,6 +16,7 @@ CollectiveRun::CollectiveRun(std::unique_ptr<CollectivePlan> plan, std::uint32_t
     const bool isNvSwitch = member >= ranks;
     m_members[member] = {.eventsLeft = counts.sends + counts.receives + (isNvSwitch ? 0 : 1),
                          .entered = isNvSwitch};
+    if (HasFinished(member)) --m_unfinished;  // a switch that the plan leaves idle
   }
 }
 

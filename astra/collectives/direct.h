@@ -16,7 +16,6 @@ class DirectPlan final : public CollectivePlan {
   std::uint64_t TotalBytes() const override;
   void OnEntered(std::uint32_t member, std::vector<Chunk>& ready) override;
 
- private:
   /// Members from `first` up to, but not including, `end`.
   struct Members {
     std::uint32_t first = 0;
@@ -29,6 +28,7 @@ class DirectPlan final : public CollectivePlan {
   /// 0 where there is no chunk.
   std::uint64_t BytesBetween(std::uint32_t sender, std::uint32_t receiver) const;
 
+ private:
   CollectiveRequest m_request;
   std::uint32_t m_size;
   bool m_onlyRootSends;

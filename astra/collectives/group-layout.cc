@@ -8,12 +8,28 @@
 namespace railyard {
 
 GroupLayout::GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::uint32_t nvSwitches)
-    : m_seats(serverOfMember.size()), m_nvSwitches(nvSwitches), m_fewestOnAServer(Size()) {
+    : GroupLayout(serverOfMember, nvSwitches, Links()) {}
+
+GroupLayout::GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::uint32_t nvSwitches,
+                         Links links)
+    : m_seats(serverOfMember.size()),
+      m_nvSwitches(nvSwitches),
+      m_fewestOnAServer(Size()),
+      m_fewestNicsOnAServer(Size()),
+      m_links(std::move(links)) {
   std::map<std::uint32_t, std::vector<std::uint32_t>> membersByServer;
   for (std::uint32_t member = 0; member < Size(); ++member) {
     membersByServer[serverOfMember[member]].push_back(member);
   }
   for (auto& [server, members] : membersByServer) {
+    if (!m_links.ports.empty()) {
+      std::stable_sort(members.begin(), members.end(), [&](std::uint32_t a, std::uint32_t b) {
+        return std::pair(!HasNic(a), RailOf(a)) < std::pair(!HasNic(b), RailOf(b));
+      });
+    }
+    const auto nics = std::count_if(members.begin(), members.end(),
+                                    [&](std::uint32_t member) { return HasNic(member); });
+    m_fewestNicsOnAServer = std::min(m_fewestNicsOnAServer, static_cast<std::uint32_t>(nics));
     std::uint32_t count = 0;
     for (const std::uint32_t member : members) m_seats[member] = {Servers(), count++};
     m_fewestOnAServer = std::min(m_fewestOnAServer, count);
@@ -36,7 +52,8 @@ std::uint32_t GroupLayout::PreviousOnRing(std::uint32_t member, std::uint32_t ch
 }
 
 bool GroupLayout::operator<(const GroupLayout& other) const {
-  return std::tie(m_nvSwitches, m_servers) < std::tie(other.m_nvSwitches, other.m_servers);
+  return std::tie(m_nvSwitches, m_servers, m_links) <
+         std::tie(other.m_nvSwitches, other.m_servers, other.m_links);
 }
 
 }  // namespace railyard

@@ -27,7 +27,7 @@ CollectiveRequest RequestOf(const Operation& operation) {
 
 CollectivePlanner::CollectivePlanner(const TaskGraph& graph, const Cluster& cluster,
                                      const AlgorithmSelector& selector, Log& log)
-    : m_graph(graph), m_selector(selector), m_groups(graph, cluster) {
+    : m_graph(graph), m_selector(selector), m_groups(graph, cluster, selector.Detail()) {
   // A job repeats a few requests thousands of times.
   const auto byRequest = [](const Operation* a, const Operation* b) {
     return std::tie(a->groupSet, a->kind, a->bytes, a->root, a->shares) <

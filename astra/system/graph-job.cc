@@ -9,6 +9,7 @@ void GraphJob::DeclareKeys(Settings& settings) {
   settings.Declare({"AS_NVLS_ENABLE", "0", "TP all-reduces of H100 and H800 GPUs use NVLS"});
   settings.Declare({"AS_PXN_ENABLE", "0", "rings cross NVLink to stay on their rail"});
   settings.Declare({"AS_NVLSTREE_ENABLE", "0", "has no effect, as in SimAI"});
+  DeclareModelKeys(settings);
   SlowGpus::DeclareKey(settings);
 }
 
@@ -16,11 +17,12 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions op
                    Settings& settings, Log& log)
     : m_log(log),
       m_options(std::move(options)),
-      m_selector({.nvls = settings.Flag("AS_NVLS_ENABLE"), .pxn = settings.Flag("AS_PXN_ENABLE")},
-                 cluster.gpuType),
-      m_planner(graph, cluster, m_selector, log) {
-  // Real processes pay their own latency.
-  if (!cluster.ownRank) m_options.sendLatency = settings.Duration("AS_SEND_LAT", kMicrosecond);
+      m_selector(MakeSelector(cluster, settings, log)),
+      m_planner(graph, cluster, *m_selector, log) {
+  // Real processes pay their own latency, and NCCL's is in its plans.
+  if (!cluster.ownRank && !FollowsNccl(settings)) {
+    m_options.sendLatency = settings.Duration("AS_SEND_LAT", kMicrosecond);
+  }
   m_options.slowGpus = SlowGpus(settings, graph.Ranks());
   m_options.slowGpus.WarnOfIdle(graph, log);
 }

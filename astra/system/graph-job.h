@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
-#include "astra/collectives/simai-selector.h"
+#include "astra/system/collective-model.h"
 #include "astra/system/collective-planner.h"
 #include "astra/system/graph-runner.h"
 #include "astra/system/network-api.h"
@@ -30,7 +31,7 @@ class GraphJob {
  private:
   const Log& m_log;
   RunOptions m_options;
-  SimaiSelector m_selector;
+  std::unique_ptr<AlgorithmSelector> m_selector;
   CollectivePlanner m_planner;
 };
 

@@ -23,7 +23,9 @@ struct GroupCollective {
         run(planner.Plan(operation, groupIndex).plan, group.layout->Size(), ownPlace) {}
 
   /// A chunk as the network is to carry it, and how long it waits before it starts.
-  Transfer Address(const Chunk& chunk) const {
+  Transfer Address(Chunk chunk) const {
+    // Each communicator has connections of its own.
+    if (chunk.connection != 0) chunk.connection += groupSet << 16U;
     return {.from = group.endpoints[chunk.sender],
             .to = group.endpoints[chunk.receiver],
             .operation = operation,

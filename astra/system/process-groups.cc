@@ -1,23 +1,12 @@
 #include "astra/system/process-groups.h"
 
-#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
+#include "astra/system/linked-layout.h"
+
 namespace railyard {
 namespace {
-
-std::vector<std::uint32_t> SharedNvSwitches(const std::vector<std::uint32_t>& ranks,
-                                            const Cluster& cluster) {
-  std::vector<std::uint32_t> shared = cluster.nvSwitchesOfRank.at(ranks.front());
-  for (const std::uint32_t rank : ranks) {
-    const std::vector<std::uint32_t>& own = cluster.nvSwitchesOfRank.at(rank);
-    std::erase_if(shared, [&](std::uint32_t nvSwitch) {
-      return !std::binary_search(own.begin(), own.end(), nvSwitch);
-    });
-  }
-  return shared;
-}
 
 /// Rings visit a group's servers in the order of its ranks, wherever those were placed.
 std::vector<std::uint32_t> ServersInRankOrder(std::vector<std::uint32_t> ranks,
@@ -30,29 +19,37 @@ std::vector<std::uint32_t> ServersInRankOrder(std::vector<std::uint32_t> ranks,
   return ranks;
 }
 
+/// Appends the NVSwitches that all the ranks share to `endpoints`.
+GroupLayout ServerLayoutOf(std::vector<std::uint32_t>& endpoints, const Cluster& cluster) {
+  const std::vector<std::uint32_t> servers = ServersInRankOrder(endpoints, cluster);
+  const std::vector<std::uint32_t> nvSwitches = SharedNvSwitches(endpoints, cluster);
+  endpoints.insert(endpoints.end(), nvSwitches.begin(), nvSwitches.end());
+  return {servers, static_cast<std::uint32_t>(nvSwitches.size())};
+}
+
 }  // namespace
 
-ProcessGroups::ProcessGroups(const TaskGraph& graph, const Cluster& cluster)
+ProcessGroups::ProcessGroups(const TaskGraph& graph, const Cluster& cluster, LayoutDetail detail)
     : m_sets(graph.groupSets.size()) {
   for (const Operation& operation : graph.operations) {
     PlacedSet& set = m_sets[operation.groupSet];
     if (operation.Runs() && set.groups.empty()) {
-      set = Place(graph.groupSets[operation.groupSet], cluster);
+      set = Place(graph.groupSets[operation.groupSet], cluster, detail);
     }
   }
 }
 
-ProcessGroups::PlacedSet ProcessGroups::Place(const GroupSet& set, const Cluster& cluster) {
+ProcessGroups::PlacedSet ProcessGroups::Place(const GroupSet& set, const Cluster& cluster,
+                                              LayoutDetail detail) {
   PlacedSet placed;
   std::unordered_map<const GroupLayout*, std::size_t> indexOfLayout;
   for (std::uint32_t group = 0; group < set.GroupCount(); ++group) {
     std::vector<std::uint32_t> endpoints = set.Members(group);
-    const std::vector<std::uint32_t> servers = ServersInRankOrder(endpoints, cluster);
-    const std::vector<std::uint32_t> nvSwitches = SharedNvSwitches(endpoints, cluster);
-    endpoints.insert(endpoints.end(), nvSwitches.begin(), nvSwitches.end());
-
     const GroupLayout* layout =
-        &*m_layouts.emplace(servers, static_cast<std::uint32_t>(nvSwitches.size())).first;
+        &*m_layouts
+              .insert(detail == LayoutDetail::Servers ? ServerLayoutOf(endpoints, cluster)
+                                                      : LinkedLayoutOf(endpoints, cluster, detail))
+              .first;
     const auto [entry, isNew] = indexOfLayout.try_emplace(layout, placed.layouts.size());
     if (isNew) placed.layouts.push_back({layout});
     ++placed.layouts[entry->second].groups;

@@ -14,7 +14,7 @@ namespace railyard {
 class ProcessGroups {
  public:
   struct Group {
-    /// By place: the ranks, then the NVSwitches that they all have a link to.
+    /// By place: the ranks, then the switches of the layout.
     std::vector<std::uint32_t> endpoints;
     const GroupLayout* layout = nullptr;
     /// Its index among the layouts of its set.
@@ -27,7 +27,7 @@ class ProcessGroups {
     std::uint32_t groups = 0;
   };
 
-  ProcessGroups(const TaskGraph& graph, const Cluster& cluster);
+  ProcessGroups(const TaskGraph& graph, const Cluster& cluster, LayoutDetail detail);
   ProcessGroups(const ProcessGroups&) = delete;
   ProcessGroups& operator=(const ProcessGroups&) = delete;
 
@@ -42,7 +42,7 @@ class ProcessGroups {
     std::vector<LayoutCount> layouts;
   };
 
-  PlacedSet Place(const GroupSet& set, const Cluster& cluster);
+  PlacedSet Place(const GroupSet& set, const Cluster& cluster, LayoutDetail detail);
 
   /// Thousands of groups have the same few layouts.
   std::set<GroupLayout> m_layouts;

@@ -62,14 +62,16 @@ void ResultCheck::Unpack(const Transfer& transfer, std::string data) {
   const Chunk& chunk = transfer.chunk;
   const CollectiveRequest& request = collective.request;
   if (request.kind == CollectiveKind::Barrier) return;
+  const std::uint32_t origin = collective.plan->OriginOf(chunk);
   if (transfer.to != collective.group.endpoints.at(chunk.receiver) ||
       chunk.block >= collective.blocks ||
-      chunk.bytes != request.BytesOfBlock(chunk.sender, chunk.block, collective.blocks)) {
+      chunk.bytes != collective.plan->BytesOfBlock(request, origin, chunk.block)) {
     Report(transfer.operation,
            fmt::format("rank {} got {} bytes from rank {} that fit none of its blocks", transfer.to,
                        chunk.bytes, transfer.from));
     return;
   }
+  if (chunk.action == ChunkAction::Discard) return;
   Memory& memory = collective.memoryOfPlace[chunk.receiver];
   if (chunk.action == ChunkAction::Relay) {
     memory.relayed[{chunk.channel, chunk.step, chunk.block}] = std::move(data);
@@ -80,7 +82,8 @@ void ResultCheck::Unpack(const Transfer& transfer, std::string data) {
   }
   memory.blocks.resize(collective.blocks);
   const bool bySender = request.kind == CollectiveKind::AllToAll;
-  memory.blocks.at(bySender ? chunk.sender : chunk.block) = std::move(data);
+  const std::uint32_t run = collective.blocks / collective.group.layout->Size();
+  memory.blocks.at(bySender ? origin * run + chunk.block % run : chunk.block) = std::move(data);
 }
 
 void ResultCheck::OnPosted(const Transfer& transfer) {
@@ -122,18 +125,18 @@ void ResultCheck::Judge(std::uint32_t rank, std::uint32_t operation) {
 ResultCheck::Collective& ResultCheck::CollectiveOf(std::uint32_t operation, std::uint32_t group) {
   const auto found = m_collectives.find({operation, group});
   if (found != m_collectives.end()) return found->second;
-  const CollectivePlanner::Planned planned = m_planner.Plan(operation, group);
+  CollectivePlanner::Planned planned = m_planner.Plan(operation, group);
   Collective started{operation, RequestOf(m_planner.Graph().operations[operation]), planned.group,
-                     planned.plan->Blocks()};
+                     planned.plan->Blocks(), std::move(planned.plan)};
   return m_collectives.emplace(std::pair(operation, group), std::move(started)).first->second;
 }
 
 /// An NVSwitch has none.
 std::string ResultCheck::Input(const Collective& collective, std::uint32_t place,
                                std::uint32_t block) const {
-  const std::uint64_t bytes = collective.request.BytesOfBlock(place, block, collective.blocks);
-  const std::size_t size = m_networkMovesData || bytes == 0 ? bytes : kFingerprintBytes;
   if (place >= collective.group.layout->Size()) return {};
+  const std::uint64_t bytes = collective.plan->BytesOfBlock(collective.request, place, block);
+  const std::size_t size = m_networkMovesData || bytes == 0 ? bytes : kFingerprintBytes;
   const std::uint64_t seed =
       Scramble(Scramble(collective.operation) + collective.group.endpoints[place]) + block;
   return PseudoRandomBytes(Scramble(seed), size);
@@ -167,8 +170,8 @@ bool ResultCheck::IsRight(Collective& collective, std::uint32_t place, std::uint
   if (IsReduction(kind)) return held == SumOf(collective, block);
   if (OnlyRootGives(kind)) return held == Input(collective, collective.request.root, block);
   if (kind != AllToAll) return held == Input(collective, owner, block);
-  // NOLINTNEXTLINE(readability-suspicious-call-argument): an all-to-all does swap the two
-  const std::string sent = Input(collective, owner, place);
+  const std::uint32_t run = collective.blocks / collective.group.layout->Size();
+  const std::string sent = Input(collective, owner, place * run + block % run);
   return sent.empty() || held == sent;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -17,7 +18,7 @@ namespace railyard {
 /// Gives every rank an input for each collective, moves it as the delivered chunks say, and
 /// compares what a rank holds on leaving with the collective's definition.
 ///
-/// A buffer is the plan's Blocks() laid end to end, each of CollectiveRequest::BytesOfBlock. A
+/// A buffer is the plan's Blocks() laid end to end, each of its BytesOfBlock. A
 /// chunk is one whole block as its sender holds it when the chunk is posted. Chunk::action says
 /// whether it replaces the receiver's block, is added to it byte by byte modulo 256, or is kept
 /// aside for its second leg. An input is pseudo-random bytes that depend on the operation, the rank
@@ -42,7 +43,8 @@ class ResultCheck final : public ChunkData {
 
  private:
   struct Memory {
-    /// By block, or by sender in an all-to-all. Empty where nothing has arrived.
+    /// By block. In an all-to-all, a sender's data is in the sender's run of blocks. Empty where
+    /// nothing has arrived.
     std::vector<std::string> blocks;
     /// By channel, step and block.
     std::map<std::array<std::uint32_t, 3>, std::string> relayed;
@@ -53,6 +55,7 @@ class ResultCheck final : public ChunkData {
     CollectiveRequest request;
     const ProcessGroups::Group& group;
     std::uint32_t blocks = 0;
+    std::unique_ptr<CollectivePlan> plan;
     std::unordered_map<std::uint32_t, Memory> memoryOfPlace;
     /// By block, once worked out.
     std::unordered_map<std::uint32_t, std::string> sums;

@@ -39,7 +39,8 @@ po::options_description DescribeOptions() {
 
 Benchmark BundledExample() {
   return {.name = "example",
-          .arguments = {"run", "-w", SourcePath("configs/workloads/gpt-1.3b-32gpu.txt"), "-n",
+          .arguments = {"run", "--model", "simai", "-w",
+                        SourcePath("configs/workloads/gpt-1.3b-32gpu.txt"), "-n",
                         SourcePath("topologies/spectrum-x-32gpu.txt")}};
 }
 

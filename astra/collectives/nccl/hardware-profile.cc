@@ -1,0 +1,192 @@
+#include "astra/collectives/nccl/hardware-profile.h"
+
+#include <array>
+#include <filesystem>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+constexpr const char* kGenerationKey = "HW_GENERATION";
+constexpr const char* kGenerationMeaning = "ampere, hopper or blackwell; NVLS needs the last two";
+constexpr std::string_view kFallbackProfile = "h100";
+
+struct StockProfile {
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr auto kStockProfiles = std::to_array<StockProfile>({
+#include "stock-profiles.inc"
+});
+
+constexpr double kMostUs = 1e4;
+constexpr double kLeastGbs = 0.01;
+constexpr double kMostGbs = 1e4;
+
+constexpr auto kHardwareConstants = std::to_array<HardwareConstant>({
+    {"HW_NVLINK_GBPS", &HardwareProfile::nvlinkGbps, 1, 1e6, false, false,
+     "a GPU's nominal NVLink rate in each direction, in Gbit/s"},
+    {"HW_NVLINK_RESPONSE_BYTES", &HardwareProfile::nvlinkResponseBytes, 0, 128, true, true,
+     "what a 128-byte NVLink packet costs the opposite direction"},
+    {"HW_CHANNELS", &HardwareProfile::channels, 2, 64, true, false,
+     "the channels of a ring or tree within one NVLink domain"},
+    {"HW_LAUNCH_US", &HardwareProfile::launchUs, 0, kMostUs, false, true,
+     "launching a collective's kernel and ending it"},
+    {"HW_LL_STEP_US", &HardwareProfile::llStepUs, 0, kMostUs, false, true,
+     "a GPU's time to notice an LL flag and pass the data on"},
+    {"HW_LL128_STEP_US", &HardwareProfile::ll128StepUs, 0, kMostUs, false, true,
+     "a GPU's time to notice an LL128 flag and pass the data on"},
+    {"HW_SIMPLE_STEP_US", &HardwareProfile::simpleStepUs, 0, kMostUs, false, true,
+     "the barrier, fence and counter of one slice under Simple"},
+    {"HW_LL_CHANNEL_GBS", &HardwareProfile::llChannelGbs, kLeastGbs, kMostGbs, false, true,
+     "what one channel copies or reduces under LL, in GB/s"},
+    {"HW_LL128_CHANNEL_GBS", &HardwareProfile::ll128ChannelGbs, kLeastGbs, kMostGbs, false, true,
+     "what one channel copies or reduces under LL128, in GB/s"},
+    {"HW_SIMPLE_CHANNEL_GBS", &HardwareProfile::simpleChannelGbs, kLeastGbs, kMostGbs, false, true,
+     "what one channel copies or reduces under Simple, in GB/s"},
+    {"HW_TREE_BRANCH_COST", &HardwareProfile::treeBranchCost, 0, 10, false, false,
+     "the work that each further child adds to a GPU of a tree, in copies"},
+    {"HW_NETWORK_US", &HardwareProfile::networkUs, 0, kMostUs, false, true,
+     "the proxy thread, PCIe and both NICs on a hop between servers, under LL and LL128"},
+    {"HW_NETWORK_SIMPLE_US", &HardwareProfile::networkSimpleUs, 0, kMostUs, false, true,
+     "the same under Simple, where the receiver's proxy must also see the completion"},
+    {"HW_PEER_US", &HardwareProfile::peerUs, 0, kMostUs, false, true,
+     "queueing one peer's send and receive in a group of them"},
+    {"HW_NETWORK_PEER_US", &HardwareProfile::networkPeerUs, 0, kMostUs, false, true,
+     "what the proxy thread adds to that for a peer on another server"},
+    {"HW_NVLS_CHANNEL_GBS", &HardwareProfile::nvlsChannelGbs, kLeastGbs, kMostGbs, false, true,
+     "what one channel moves into and out of the NVLS buffers, in GB/s"},
+    {"HW_NVLS_CHUNK_US", &HardwareProfile::nvlsChunkUs, 0, kMostUs, false, true,
+     "setting up the copy of one chunk into or out of an NVLS buffer"},
+    {"HW_NVLS_STEP_US", &HardwareProfile::nvlsStepUs, 0, kMostUs, false, true,
+     "the synchronisation before a reduction or a multicast in the NVSwitch"},
+});
+
+const std::vector<std::string>& GenerationNames() {
+  static const std::vector<std::string> kNames = {"ampere", "hopper", "blackwell"};
+  return kNames;
+}
+
+const std::string& GenerationNameOf(const HardwareProfile& profile) {
+  return GenerationNames()[static_cast<std::size_t>(profile.generation)];
+}
+
+void DeclareConstants(Settings& settings) {
+  settings.Declare({kGenerationKey, "", kGenerationMeaning});
+  for (const HardwareConstant& constant : kHardwareConstants) {
+    settings.Declare({std::string(constant.key), "", std::string(constant.meaning)});
+  }
+}
+
+HardwareProfile ReadConstants(Settings& settings, std::string name) {
+  HardwareProfile profile{
+      .name = std::move(name),
+      .generation = static_cast<GpuGeneration>(settings.Choice(kGenerationKey, GenerationNames()))};
+  for (const HardwareConstant& constant : kHardwareConstants) {
+    profile.*constant.value = settings.Read(constant.key, [&](Fields& value) {
+      if (!constant.isWhole) return value.Number(constant.key, constant.least, constant.most);
+      return static_cast<double>(value.Count(constant.key,
+                                             static_cast<std::uint64_t>(constant.least),
+                                             static_cast<std::uint64_t>(constant.most)));
+    });
+  }
+  return profile;
+}
+
+std::optional<HardwareProfile> FindStockProfile(std::string_view name, Log& log) {
+  for (const StockProfile& stock : kStockProfiles) {
+    if (!EqualsIgnoringCase(stock.name, name)) continue;
+    TextReader reader(std::string(stock.name), std::string(stock.text));
+    return ReadHardwareProfile(reader, log);
+  }
+  return std::nullopt;
+}
+
+HardwareProfile ProfileOfGpu(std::string_view gpuType, Log& log) {
+  // An A800 is an A100 with fewer NVLinks, which the topology says.
+  const std::string_view name = EqualsIgnoringCase(gpuType, "A800") ? "a100" : gpuType;
+  if (auto stock = FindStockProfile(name, log)) return *stock;
+  log.Warn(fmt::format("{}, so the {} profile stands in; --hardware chooses another",
+                       gpuType.empty() ? "the topology names no GPU type"
+                                       : "no hardware profile is named " + Quoted(gpuType),
+                       kFallbackProfile));
+  return ProfileOfGpu(kFallbackProfile, log);
+}
+
+HardwareProfile NamedProfile(Settings& settings, std::string_view gpuType, Log& log) {
+  const std::filesystem::path named = settings.InputPath(kHardwareKey);
+  if (named.empty()) return ProfileOfGpu(gpuType, log);
+  if (auto stock = FindStockProfile(named.string(), log)) return *stock;
+  if (std::error_code unreadable; !std::filesystem::exists(named, unreadable)) {
+    throw InputError(settings.WhereSet(kHardwareKey),
+                     fmt::format("found {}, expected a profile file or {}", Quoted(named.string()),
+                                 JoinAsList(StockProfileNames(), "or")));
+  }
+  TextReader reader(named);
+  return ReadHardwareProfile(reader, log);
+}
+
+}  // namespace
+
+std::span<const HardwareConstant> HardwareConstants() {
+  return kHardwareConstants;
+}
+
+std::vector<std::string> StockProfileNames() {
+  std::vector<std::string> names;
+  names.reserve(kStockProfiles.size());
+  for (const StockProfile& stock : kStockProfiles) names.emplace_back(stock.name);
+  return names;
+}
+
+HardwareProfile ReadHardwareProfile(TextReader& reader, Log& log) {
+  Settings settings;
+  DeclareConstants(settings);
+  settings.ReadConf(reader, log);
+  const std::string source = reader.Where().source;
+  for (const Settings::Key& key : settings.DeclaredKeys()) {
+    if (settings.GivenByUser(key.name)) continue;
+    throw InputError({source}, fmt::format("{} is missing, expected every constant of a hardware "
+                                           "profile, as in configs/hardware",
+                                           key.name));
+  }
+  return ReadConstants(settings, source);
+}
+
+std::string FormatHardwareProfile(const HardwareProfile& profile,
+                                  const std::map<std::string, std::string>& sources) {
+  std::string text;
+  const auto add = [&](std::string_view key, std::string_view value, std::string_view meaning) {
+    const auto source = sources.find(std::string(key));
+    text += fmt::format("# {}\n{} {}{}\n", meaning, key, value,
+                        source == sources.end() ? "" : "  # " + source->second);
+  };
+  add(kGenerationKey, GenerationNameOf(profile), kGenerationMeaning);
+  for (const HardwareConstant& constant : kHardwareConstants) {
+    add(constant.key, fmt::format("{:.{}f}", profile.*constant.value, constant.isWhole ? 0 : 2),
+        constant.meaning);
+  }
+  return text;
+}
+
+void DeclareHardwareKeys(Settings& settings) {
+  settings.Declare({kHardwareKey, "", "the hardware profile, if --hardware is not given"});
+  DeclareConstants(settings);
+}
+
+HardwareProfile ChooseHardwareProfile(Settings& settings, std::string_view gpuType, Log& log) {
+  const HardwareProfile named = NamedProfile(settings, gpuType, log);
+  settings.Set(kHardwareKey, named.name, Settings::Origin::Preset);
+  settings.Set(kGenerationKey, GenerationNameOf(named), Settings::Origin::Preset);
+  for (const HardwareConstant& constant : kHardwareConstants) {
+    settings.Set(constant.key, fmt::format("{}", named.*constant.value), Settings::Origin::Preset);
+  }
+  return ReadConstants(settings, named.name);
+}
+
+}  // namespace railyard

@@ -1,0 +1,191 @@
+#include "astra/collectives/nccl/nccl-options.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+/// Variables of job scripts that concern devices, logging or set-up. Giving one is no error, and
+/// earns the warning for keys with no effect.
+constexpr auto kIdleVariables = std::to_array<const char*>({"NCCL_DEBUG",
+                                                            "NCCL_DEBUG_SUBSYS",
+                                                            "NCCL_SOCKET_IFNAME",
+                                                            "NCCL_IB_HCA",
+                                                            "NCCL_IB_GID_INDEX",
+                                                            "NCCL_IB_TC",
+                                                            "NCCL_IB_SL",
+                                                            "NCCL_IB_TIMEOUT",
+                                                            "NCCL_IB_RETRY_CNT",
+                                                            "NCCL_IB_DISABLE",
+                                                            "NCCL_IB_ADAPTIVE_ROUTING",
+                                                            "NCCL_IB_AR_THRESHOLD",
+                                                            "NCCL_IB_PCI_RELAXED_ORDERING",
+                                                            "NCCL_NET_GDR_LEVEL",
+                                                            "NCCL_NET_GDR_READ",
+                                                            "NCCL_NET_GDR_C2C",
+                                                            "NCCL_NET_PLUGIN",
+                                                            "NCCL_P2P_LEVEL",
+                                                            "NCCL_P2P_DISABLE",
+                                                            "NCCL_SHM_DISABLE",
+                                                            "NCCL_TOPO_FILE",
+                                                            "NCCL_CUMEM_ENABLE",
+                                                            "NCCL_MNNVL_ENABLE",
+                                                            "NCCL_IGNORE_CPU_AFFINITY",
+                                                            "NCCL_NTHREADS"});
+
+constexpr std::uint64_t kLeastBufferBytes = 32 << 10;
+constexpr std::uint64_t kLeastChunkBytes = 4 << 10;
+constexpr std::uint64_t kMostBufferBytes = 1 << 30;
+
+/// "Ring,Tree" allows those, and "^Tree" all the others.
+std::bitset<kNcclAlgorithms> ReadNameList(std::string_view list, std::string_view key,
+                                          const std::vector<std::string>& names,
+                                          const Location& where) {
+  const bool excludes = list.starts_with('^');
+  std::bitset<kNcclAlgorithms> named;
+  for (const std::string& name : Split(list.substr(excludes ? 1 : 0), ',')) {
+    named.set(Fields::Of(name, where).Choice(key, names));
+  }
+  return excludes ? ~named : named;
+}
+
+/// Lists are separated by semicolons, and each may start with a collective, as in
+/// "Ring;allreduce:^Tree".
+Permissions ReadPermissions(Settings& settings, std::string_view key,
+                            const std::vector<std::string>& names) {
+  static const std::vector<std::string> kCollectives = {"Broadcast", "Reduce", "AllGather",
+                                                        "ReduceScatter", "AllReduce"};
+  const Location where = settings.WhereSet(key);
+  std::string text = settings.Read(key, [&](Fields& value) {
+    std::string joined;
+    while (!value.AtEnd()) joined += value.Word(key);
+    return joined;
+  });
+  std::erase_if(text, [](char c) { return c == '"' || c == '\''; });
+  Permissions permissions;
+  for (const std::string& part : Split(text, ';')) {
+    if (part.empty()) continue;
+    const std::size_t colon = part.find(':');
+    const auto allowed = ReadNameList(part.substr(colon + 1), key, names, where);
+    if (colon == std::string::npos) {
+      for (const CollectiveKind kind : kTunedCollectives) permissions.Set(kind, allowed);
+    } else {
+      Fields collective = Fields::Of(part.substr(0, colon), where);
+      permissions.Set(kTunedCollectives.at(collective.Choice(
+                          fmt::format("the collective in {}", key), kCollectives)),
+                      allowed);
+    }
+  }
+  return permissions;
+}
+
+std::optional<std::uint32_t> GivenChannels(Settings& settings, std::string_view key) {
+  if (!settings.GivenByUser(key)) return std::nullopt;
+  return static_cast<std::uint32_t>(settings.Count(key, 1, kMostChannels));
+}
+
+std::optional<std::uint64_t> GivenBytes(Settings& settings, std::string_view key,
+                                        std::uint64_t least) {
+  if (!settings.GivenByUser(key)) return std::nullopt;
+  return settings.Read(key, [&](Fields& value) {
+    const std::uint64_t bytes = value.Bytes(key);
+    if (bytes < least || bytes > kMostBufferBytes) {
+      value.Fail(
+          fmt::format("{} is {} bytes, expected {} to {}", key, bytes, least, kMostBufferBytes));
+    }
+    return bytes;
+  });
+}
+
+void ReadChannelLimits(Settings& settings, NcclOptions& options) {
+  const auto given = [&](std::string_view key, std::uint32_t otherwise) {
+    return GivenChannels(settings, key).value_or(otherwise);
+  };
+  options.leastChannels = std::max(given("NCCL_MIN_NCHANNELS", 1), given("NCCL_MIN_CTAS", 1));
+  options.mostChannels =
+      std::min(given("NCCL_MAX_NCHANNELS", kMostChannels), given("NCCL_MAX_CTAS", kMostChannels));
+  options.leastSendChannels = given("NCCL_MIN_P2P_NCHANNELS", 1);
+  options.mostSendChannels = given("NCCL_MAX_P2P_NCHANNELS", kMostChannels);
+  options.nvlsChannels = GivenChannels(settings, "NCCL_NVLS_NCHANNELS");
+  options.channelsPerNetworkPeer = GivenChannels(settings, "NCCL_NCHANNELS_PER_NET_PEER");
+}
+
+void ReadBufferSizes(Settings& settings, NcclOptions& options) {
+  const auto read = [&](std::string_view key, std::uint64_t least, std::uint64_t& bytes) {
+    bytes = GivenBytes(settings, key, least).value_or(bytes);
+  };
+  auto& [ll, ll128, simple] = options.bufferBytes;
+  read("NCCL_LL_BUFFSIZE", kLeastBufferBytes, ll);
+  read("NCCL_LL128_BUFFSIZE", kLeastBufferBytes, ll128);
+  read("NCCL_BUFFSIZE", kLeastBufferBytes, simple);
+  read("NCCL_NVLS_CHUNKSIZE", kLeastChunkBytes, options.nvlsChunkBytes);
+  read("NCCL_P2P_NET_CHUNKSIZE", kLeastChunkBytes, options.networkSendChunkBytes);
+  read("NCCL_P2P_NVL_CHUNKSIZE", kLeastChunkBytes, options.nvlinkSendChunkBytes);
+  read("NCCL_P2P_LL_THRESHOLD", 0, options.sendLlBytes);
+  options.nvlsTreeChunkBytes =
+      GivenBytes(settings, "NCCL_NVLSTREE_MAX_CHUNKSIZE", kLeastChunkBytes);
+}
+
+}  // namespace
+
+std::size_t Permissions::IndexOf(CollectiveKind kind) {
+  return static_cast<std::size_t>(
+      std::find(kTunedCollectives.begin(), kTunedCollectives.end(), kind) -
+      kTunedCollectives.begin());
+}
+
+void DeclareNcclKeys(Settings& settings) {
+  const std::vector<Settings::Key> keys = {
+      {"NCCL_ALGO", "", "the algorithms allowed, such as Ring, ^Tree or allreduce:NVLS,Ring"},
+      {"NCCL_PROTO", "", "the protocols allowed, of LL, LL128 and Simple"},
+      {"NCCL_NVLS_ENABLE", "2", "0 turns off reduction in the NVSwitches"},
+      {"NCCL_COLLNET_ENABLE", "0", "1 lets the leaf switches reduce, as with SHARP"},
+      {"NCCL_PAT_ENABLE", "2", "0 turns off PAT"},
+      {"NCCL_PXN_DISABLE", "0", "1 stops GPUs from sending through a neighbour's NIC"},
+      {"NCCL_P2P_PXN_LEVEL", "2", "below 2, sends and receives use the sender's own NIC"},
+      {"NCCL_CROSS_NIC", "2", "0 makes a ring leave a server by the NIC that it entered by"},
+      {"NCCL_BUFFSIZE", "", "a connection's buffer under Simple (4 MiB)"},
+      {"NCCL_LL_BUFFSIZE", "", "a connection's buffer under LL (512 KiB)"},
+      {"NCCL_LL128_BUFFSIZE", "", "a connection's buffer under LL128 (4,800 KiB)"},
+      {"NCCL_MIN_NCHANNELS", "", "the fewest channels of a ring or tree"},
+      {"NCCL_MAX_NCHANNELS", "", "the most channels of a ring or tree"},
+      {"NCCL_MIN_CTAS", "", "the same as NCCL_MIN_NCHANNELS"},
+      {"NCCL_MAX_CTAS", "", "the same as NCCL_MAX_NCHANNELS"},
+      {"NCCL_MIN_P2P_NCHANNELS", "", "the fewest channels for sends and receives"},
+      {"NCCL_MAX_P2P_NCHANNELS", "", "the most channels for sends and receives"},
+      {"NCCL_NCHANNELS_PER_NET_PEER", "", "the channels of one send between servers"},
+      {"NCCL_NVLS_NCHANNELS", "", "the channels of NVLS and of the NVLS tree"},
+      {"NCCL_NVLS_CHUNKSIZE", "", "the largest chunk of NVLS (128 KiB)"},
+      {"NCCL_NVLSTREE_MAX_CHUNKSIZE", "", "the largest chunk of the NVLS tree"},
+      {"NCCL_P2P_NET_CHUNKSIZE", "", "a send's chunk in a group of several servers (128 KiB)"},
+      {"NCCL_P2P_NVL_CHUNKSIZE", "", "a send's chunk in a group on one server (512 KiB)"},
+      {"NCCL_P2P_LL_THRESHOLD", "", "the most that a send gives each channel under LL (16 KiB)"},
+  };
+  for (const Settings::Key& key : keys) settings.Declare(key);
+  for (const char* variable : kIdleVariables) settings.Declare({variable, "", "has no effect"});
+}
+
+NcclOptions ReadNcclOptions(Settings& settings) {
+  NcclOptions options{
+      .algorithms = ReadPermissions(
+          settings, "NCCL_ALGO",
+          {"Tree", "Ring", "CollnetDirect", "CollnetChain", "NVLS", "NVLSTree", "PAT"}),
+      .protocols = ReadPermissions(settings, "NCCL_PROTO", {"LL", "LL128", "Simple"}),
+      .nvls = settings.Count("NCCL_NVLS_ENABLE", 0, 2) != 0,
+      .collNet = settings.Flag("NCCL_COLLNET_ENABLE"),
+      .pat = settings.Count("NCCL_PAT_ENABLE", 0, 2) != 0,
+      .pxn = !settings.Flag("NCCL_PXN_DISABLE"),
+      .pxnForSends = settings.Count("NCCL_P2P_PXN_LEVEL", 0, 2) == 2,
+      .crossNic = settings.Count("NCCL_CROSS_NIC", 0, 2) != 0};
+  ReadChannelLimits(settings, options);
+  ReadBufferSizes(settings, options);
+  return options;
+}
+
+}  // namespace railyard

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <vector>
+
+#include "astra/collectives/direct.h"
+#include "astra/collectives/nccl/nccl-plan.h"
+
+namespace railyard {
+
+/// LL for small sends within an NVLink domain, and otherwise Simple.
+Protocol ProtocolOfSends(const CollectiveRequest& request, const NcclCommunicator& comm);
+
+/// A collective as one group of sends and receives, between the same members as in DirectPlan.
+/// Each send is split into parts, and each part into slices. A member works on as many parts at a
+/// time as it has lanes, taking its peers in the order of their distance. A block is a slice of a
+/// share, a chunk's channel is its lane, and its step is the member that it comes from.
+class SendReceivePlan final : public NcclPlan {
+ public:
+  SendReceivePlan(const CollectiveRequest& request, const NcclCommunicator& comm,
+                  Protocol protocol);
+
+  std::uint32_t Blocks() const override { return m_pairs.Blocks() * m_slicesOfAShare; }
+  std::uint64_t BytesOfBlock(const CollectiveRequest& request, std::uint32_t member,
+                             std::uint32_t block) const override;
+  std::uint32_t OriginOf(const Chunk& chunk) const override { return chunk.step; }
+  ChunkCounts CountsOf(std::uint32_t member) const override { return m_counts[member]; }
+  std::uint64_t TotalBytes() const override { return m_totalBytes; }
+  void OnSent(const Chunk& chunk, std::vector<Chunk>& ready) override;
+  void OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready) override;
+
+ private:
+  struct Lane {
+    /// Among all the parts of the member's sends.
+    std::uint32_t part = 0;
+    std::uint32_t receiver = 0;
+    /// The member itself, or the one that relays for it.
+    std::uint32_t nic = 0;
+    std::uint32_t slices = 0;
+    Progress progress;
+    std::uint32_t arrived = 0;
+  };
+
+  struct LaneId {
+    std::uint32_t member = 0;
+    std::uint32_t lane = 0;
+  };
+
+  void Start(std::uint32_t member, std::vector<Chunk>& ready) override;
+  Picoseconds LaunchTime(std::uint32_t member) const override;
+  void CutSends(const NcclCommunicator& comm, Protocol protocol);
+  void CountChunks();
+  /// Gives the lane the first part, from `part` on in its turn, that has any slice.
+  void TakePart(LaneId id, std::uint32_t part);
+  void Advance(LaneId id, std::vector<Chunk>& ready);
+  Chunk NextSlice(LaneId id);
+  std::uint32_t NicOfSend(std::uint32_t sender, std::uint32_t receiver) const;
+  std::uint32_t PeerCountOf(std::uint32_t member) const;
+  std::uint32_t SlicesOf(std::uint64_t bytes) const;
+  ChunkAction Action() const;
+  Lane& LaneOf(LaneId id) { return m_lanes[id.member][id.lane]; }
+
+  CollectiveRequest m_request;
+  DirectPlan m_pairs;
+  std::uint32_t m_partsOfASend = 1;
+  std::uint32_t m_mostLanes = 1;
+  double m_laneGbs = 0;
+  std::uint64_t m_sliceBytes = 1;
+  /// Of the largest share.
+  std::uint32_t m_slicesOfAShare = 1;
+  std::uint64_t m_totalBytes = 0;
+  /// These are by member.
+  std::vector<ChunkCounts> m_counts;
+  std::vector<std::vector<Lane>> m_lanes;
+  std::vector<std::vector<LaneId>> m_waitingForEntry;
+};
+
+}  // namespace railyard

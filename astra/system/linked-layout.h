@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "astra/collectives/group-layout.h"
+#include "astra/system/network-api.h"
+
+namespace railyard {
+
+/// The layout of the group whose ranks are `endpoints`, with its links, in which a server is an
+/// NVLink domain. Appends the layout's switches to `endpoints`.
+GroupLayout LinkedLayoutOf(std::vector<std::uint32_t>& endpoints, const Cluster& cluster,
+                           LayoutDetail detail);
+
+/// Those that every one of `ranks` has a link to.
+std::vector<std::uint32_t> SharedNvSwitches(const std::vector<std::uint32_t>& ranks,
+                                            const Cluster& cluster);
+
+}  // namespace railyard

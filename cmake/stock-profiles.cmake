@@ -1,0 +1,13 @@
+# Builds the profiles of configs/hardware into `target`, as the rows of a C++ table.
+function(railyard_embed_profiles target)
+  file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/hardware/*.conf)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
+  set(rows "")
+  foreach(profile ${profiles})
+    cmake_path(GET profile STEM name)
+    file(READ ${profile} text)
+    string(APPEND rows "{\"${name}\", R\"profile(${text})profile\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/stock-profiles.inc CONTENT "@rows@" @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
