@@ -131,4 +131,10 @@ bool IsUpdate(const SimaiRow& row) {
          row.steps[Phase::WeightGradient].collective == CollectiveKind::AllGather;
 }
 
+bool GathersWeights(const SimaiRow& row, Phase phase) {
+  const SimaiStep& step = row.steps[phase];
+  return phase != Phase::WeightGradient && step.collective == CollectiveKind::AllGather &&
+         (step.suffix == GroupSuffix::Dp || step.suffix == GroupSuffix::DpEp);
+}
+
 }  // namespace railyard

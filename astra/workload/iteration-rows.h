@@ -40,4 +40,7 @@ bool RunsOnStage(const SimaiRow& row, std::uint32_t stage, std::uint32_t stages)
 /// Whether a row outside the body belongs to the optimiser, which needs the reduced gradients.
 bool IsUpdate(const SimaiRow& row);
 
+/// ZeRO 3's all-gather of a layer's weights, before a pass goes through the layer.
+bool GathersWeights(const SimaiRow& row, Phase phase);
+
 }  // namespace railyard

@@ -46,6 +46,8 @@ std::uint32_t PipelineOperations::AddCollective(std::uint32_t stage, StepId step
   operation.bytes = bytes;
   operation.groupSet = GroupSetOf(group, stage);
   operation.stage = stage;
+  // It queues with the gradients, so that a prefetch does not hold up the layer that is running.
+  if (GathersWeights(row, step.phase)) operation.stream = kWeightGradientStream;
   const GroupSet& groups = m_graph.groupSets[operation.groupSet];
   const std::uint32_t ranks = groups.RankCount() / groups.GroupCount();
   if (bytes == 0) {

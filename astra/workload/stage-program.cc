@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -97,8 +98,10 @@ class StageWriter {
     const Part part = rows.isShared ? Part{pass.microBatch, rows.microBatches} : Part();
     const bool isLastMicroBatch = pass.microBatch + 1 == rows.microBatches;
     const bool closes = isLastMicroBatch && pass.chunk + 1 == chunks;
+    m_passRows = {layers[first].begin, layers[end - 1].end};
+    m_passPhase = pass.isForward ? Phase::Forward : Phase::InputGradient;
     if (pass.isForward) {
-      Forward({layers[first].begin, layers[end - 1].end}, part);
+      Forward(m_passRows, part);
       if (closes) Forward(rows.closing, {});
       return;
     }
@@ -189,9 +192,36 @@ class StageWriter {
     Compute(step, part);
     const SimaiStep& source = m_rows[step.row].steps[step.phase];
     if (!source.collective) return;
-    Advance({.kind = TaskKind::Collective,
-             .operation = m_operations.AddCollective(m_stage, step, part.Of(source.bytes))},
-            step);
+    const auto prefetch =
+        step.phase == m_passPhase ? m_prefetches.find(step.row) : m_prefetches.end();
+    if (prefetch == m_prefetches.end()) {
+      Advance({.kind = TaskKind::Collective,
+               .operation = m_operations.AddCollective(m_stage, step, part.Of(source.bytes))},
+              step);
+    } else {
+      Await(prefetch->second);
+      m_prefetches.erase(prefetch);
+    }
+    if (step.phase == m_passPhase && GathersWeights(m_rows[step.row], step.phase)) {
+      PrefetchAfter(step, part);
+    }
+  }
+
+  /// As in FSDP, the next layer's weights are gathered while this one computes.
+  void PrefetchAfter(StepId step, Part part) {
+    const GroupSuffix group = m_rows[step.row].steps[step.phase].suffix;
+    for (StepId next = step; m_passRows.begin <= next.row && next.row < m_passRows.end;
+         step.phase == Phase::Forward ? ++next.row : --next.row) {
+      const SimaiRow& row = m_rows[next.row];
+      const SimaiStep& gather = row.steps[step.phase];
+      if (next.row == step.row || !GathersWeights(row, step.phase) || gather.suffix != group ||
+          !Holds(next.row)) {
+        continue;
+      }
+      Post(m_operations.AddCollective(m_stage, next, part.Of(gather.bytes)), m_prefetches[next.row],
+           next);
+      return;
+    }
   }
 
   void Compute(StepId step, Part part) {
@@ -244,6 +274,11 @@ class StageWriter {
   std::vector<Reduction> m_reductions;
   /// Reductions and sends that nothing has waited for yet.
   std::vector<TaskId> m_underWay;
+  /// Of the latest pass: its rows, and Forward or InputGradient.
+  RowRange m_passRows;
+  Phase m_passPhase = Phase::Forward;
+  /// Gathers that are under way for rows that the pass has yet to reach.
+  std::map<std::uint32_t, std::vector<TaskId>> m_prefetches;
 };
 
 }  // namespace

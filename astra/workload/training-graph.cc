@@ -131,7 +131,7 @@ Operation OperationOf(const SimaiWorkload& workload, StepId step) {
           .phase = std::string(NameOf(step.phase)),
           .row = step.row,
           .kind = row.steps[step.phase].collective.value_or(CollectiveKind::AllReduce),
-          .stream = step.phase == Phase::WeightGradient ? 1U : 0U,
+          .stream = step.phase == Phase::WeightGradient ? kWeightGradientStream : 0U,
           .delayAfter = row.updateDelay};
 }
 

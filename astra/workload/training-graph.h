@@ -37,6 +37,7 @@ std::uint64_t SimulatedBytes(const SimaiWorkload& workload, StepId step);
 
 /// One for the forward and input-gradient columns, and one for the weight gradient's.
 inline constexpr std::uint32_t kTrainingStreams = 2;
+inline constexpr std::uint32_t kWeightGradientStream = 1;
 
 /// A step's collective, with no size or groups yet.
 Operation OperationOf(const SimaiWorkload& workload, StepId step);

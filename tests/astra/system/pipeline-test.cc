@@ -247,6 +247,16 @@ TEST_F(PipelineTest, TheRankOrderDecidesWhoTalksToWhom) {
   EXPECT_THAT(peers("ALLTOALL_EP"), ElementsAre(2, 4, 8, 12));
 }
 
+TEST_F(PipelineTest, OnlyTheFirstGatherOfWeightsInAPassIsExposed) {
+  cluster = testing::MakeCluster(2, 1, 0);
+  lateness = kSecond;
+  const std::string layer = std::string("zero -1 0 ALLGATHER_DP 8192 0 NONE 0 0 NONE 0 0\n") +
+                            kPlainLayer + "zero -1 0 NONE 0 0 ALLGATHER_DP 8192 0 NONE 0 0\n";
+  Run("vpp: 4 ga: 3", Repeated(layer, 12));
+  EXPECT_EQ((bytesBetween[{0, 1}]), 2U * 12 * 4096);
+  EXPECT_EQ((record.time - record.compute) / kSecond, 2 * 3);
+}
+
 TEST_F(PipelineTest, ASkewSendsTokensByZipfsLawAndBringsThemBack) {
   cluster = testing::MakeCluster(4, 1, 0);
   settings.Assign("EXPERT_SKEW=1");
