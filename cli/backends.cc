@@ -18,7 +18,8 @@ namespace {
 std::unique_ptr<Backend> BuildNs3(const BackendInputs& inputs) {
   inputs.servers.WarnOfNoEffect("under --backend ns3", inputs.log);
   PresetHardware(*inputs.topology, inputs.settings, inputs.log);
-  return std::make_unique<Ns3Network>(*inputs.topology, inputs.settings, inputs.seed, inputs.log);
+  return std::make_unique<Ns3Network>(*inputs.topology, inputs.settings, inputs.seed, inputs.log,
+                                      inputs.speedUps);
 }
 
 std::unique_ptr<Backend> BuildAnalytical(const BackendInputs& inputs) {

@@ -9,6 +9,7 @@
 #include "ns3/fabric-topology.h"
 
 #include "astra/backends/mpi/communicator.h"
+#include "astra/records/speed-ups.h"
 #include "astra/system/backend.h"
 #include "cli/server-flags.h"
 #include "common/fields.h"
@@ -25,6 +26,7 @@ struct BackendInputs {
   std::optional<std::uint32_t> jobRanks;
   Settings& settings;
   std::uint64_t seed = 0;
+  SpeedUps speedUps;
   Log& log;
   /// For a back end that runs under mpirun.
   Communicator* communicator = nullptr;

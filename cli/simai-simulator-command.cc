@@ -27,16 +27,17 @@ ExitStatus RunAsSimai(const CommandLine& line) {
 
   Ns3Network& network = simulation.PacketNetwork();
   std::cout << FormatSimaiOpening(network.LongestRtt(), network.LargestBdpBytes()) << std::flush;
-  NodeTraffic traffic;
-  simulation.Watch(job.PlannedBytes(), [&](const FlowRecord& flow) { traffic.Add(flow); });
+  simulation.Watch(job.PlannedBytes());
   const JobRecord record = job.Run(network);
 
   const LayerTable layers = job.Layers();
   endToEnd.Write(FormatEndToEndCsv(layers));
   WriteDimensionUtilization(utilization, record.busyQueues, layers.total);
   utilization.WarnIfCut(simulation.GetLog());
-  return simulation.Conclude(
-      record, record.complete ? FormatSimaiClosing(record, layers) + traffic.FormatAsSimai() : "");
+  return simulation.Conclude(record, record.complete
+                                         ? FormatSimaiClosing(record, layers) +
+                                               FormatSimaiNodeTraffic(network.Record().payloads)
+                                         : "");
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ SimulationOptions ReadSimaiFlags(const CommandLine& line) {
   SimulationOptions options{
       .command = line.Words(), .topologyPath = line.Text("-n"), .confPath = line.Text("-c")};
   if (auto threads = line.Value("-t")) {
-    options.threads = threads->Count32("the number of threads", 1);
+    options.speedUps.threads = threads->Count32("the number of threads", 1);
   }
   return options;
 }
@@ -35,7 +35,9 @@ void DeclareSimulationFlags(CommandLine& line) {
                 " (default: by the topology's GPU type)"});
   line.Add({{"--backend"}, "NAME", "the network: " + DescribeBackends()});
   line.Add({{"--plugin"}, "FILE.so", "loads a congestion control or load balancer; repeatable"});
-  line.Add({{"--reuse"}, "on|off", "accepted; this version simulates every packet either way"});
+  line.Add({{"--reuse"},
+            "on|off",
+            "simulates repeated collectives once, with the same results (default on)"});
   line.Add(
       {{"--monitor"}, "", "writes queues, throughput and rates over time, and the conf's trace"});
   line.Add({{"--pcap"}, "A-B", "captures the link between two nodes, as A sees it; repeatable"});
@@ -57,7 +59,8 @@ SimulationOptions ReadSimulationFlags(const CommandLine& line) {
   options.hardware = line.Text("--hardware");
   if (auto backend = line.Value("--backend")) options.backend = ReadBackend(*backend);
   options.servers = ReadServerFlags(line);
-  if (auto reuse = line.Value("--reuse")) reuse->Choice("the value", {"on", "off"});
+  if (auto reuse = line.Value("--reuse"))
+    options.speedUps.reuse = reuse->Choice("the value", {"on", "off"}) == 0;
   if (auto seed = line.Value("--seed")) options.seed = seed->Count("the seed");
   options.resultPath = line.Text("-o");
   options.quiet = line.Has("--quiet");

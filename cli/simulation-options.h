@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "astra/records/speed-ups.h"
 #include "cli/backends.h"
 #include "cli/command-line.h"
 
@@ -14,7 +15,7 @@ struct SimulationOptions {
   std::vector<std::string> command;
   std::string topologyPath;
   std::string confPath;
-  std::uint32_t threads = 1;
+  SpeedUps speedUps;
   /// "KEY=VALUE" each.
   std::vector<std::string> assignments;
   std::vector<std::string> pluginPaths;

@@ -53,7 +53,7 @@ Simulation::Simulation(SimulationOptions options, KeyDeclarer declareFrontEndKey
 Backend& Simulation::Network() {
   if (!m_network) {
     m_network = m_options.backend.build({m_topology, m_options.servers, m_jobRanks, m_settings,
-                                         m_options.seed, GetLog(),
+                                         m_options.seed, m_options.speedUps, GetLog(),
                                          m_process ? &m_process->GetCommunicator() : nullptr});
   }
   return *m_network;
@@ -93,11 +93,13 @@ void Simulation::Open(const std::filesystem::path& path, ResultFolder::IfTaken i
   const std::string fctPath = hasPackets ? m_settings.Text(kFctFileKey) : "";
   const std::string pfcPath = hasPackets ? m_settings.Text(kPfcFileKey) : "";
   if (WantsMonitors(m_options, m_settings)) {
+    PacketNetwork().SimulateEveryPacket();
     m_monitors.emplace(m_options, m_settings, PacketNetwork(), GetLog());
   }
   m_settings.WarnOfUnused(GetLog());
-  if (m_options.threads > 1) {
-    m_console.Note(fmt::format("-t {}: this version runs on one thread", m_options.threads));
+  if (m_options.speedUps.threads > 1) {
+    m_console.Note(
+        fmt::format("-t {}: this version runs on one thread", m_options.speedUps.threads));
   }
   CatchInterrupts();
   m_folder =
@@ -113,13 +115,11 @@ void Simulation::Open(const std::filesystem::path& path, ResultFolder::IfTaken i
   if (m_monitors) m_monitors->Start(*m_folder);
 }
 
-void Simulation::Watch(std::uint64_t plannedBytes,
-                       std::function<void(const FlowRecord&)> alsoOnFlow) {
+void Simulation::Watch(std::uint64_t plannedBytes) {
   Backend::Observers observers;
-  observers.flowCompleted = [this, also = std::move(alsoOnFlow)](const FlowRecord& flow) {
-    AppendFctLine(*m_fct, flow);
-    if (also) also(flow);
-  };
+  observers.flowCompleted = [this](const FlowRecord& flow) { AppendFctLine(*m_fct, flow); };
+  // One more than fits shows that the file was cut.
+  observers.mostRecords = std::max(m_lineLimit, m_lineLimit + 1);
   observers.pfcReceived = [this](const PfcRecord& frame) { AppendPfcLine(*m_pfc, frame); };
   observers.heartbeat = [this](std::uint64_t bytesDelivered) {
     m_console.ShowProgress(bytesDelivered);

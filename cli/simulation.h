@@ -60,7 +60,7 @@ class Simulation {
   ResultFolder& OpenWorkingFolder();
 
   /// Connects the per-flow files, the progress bar and the interrupt signals to the network.
-  void Watch(std::uint64_t plannedBytes, std::function<void(const FlowRecord&)> alsoOnFlow = {});
+  void Watch(std::uint64_t plannedBytes);
   /// Saves the results, and tells the user how the run went. `table` is the command's own output,
   /// which comes before the summary.
   ExitStatus Conclude(JobRecord job, std::string_view table = {});

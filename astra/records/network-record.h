@@ -20,6 +20,22 @@ struct LinkRecord {
   std::uint64_t drops = 0;
 };
 
+/// An episode is one collective on one group.
+struct ReuseRecord {
+  std::uint64_t episodes = 0;
+  /// Those that never had packets in the fabric, and the simulations alone that stood for them.
+  std::uint64_t replayed = 0;
+  std::uint64_t rehearsed = 0;
+  /// Those that were given their packets halfway, since other traffic or a fault came.
+  std::uint64_t rebuilt = 0;
+};
+
+/// The payload of the flows that a node has completed, and of those to it.
+struct NodePayload {
+  std::uint64_t sentBytes = 0;
+  std::uint64_t receivedBytes = 0;
+};
+
 /// What the network did in a run. Bytes are payload.
 struct NetworkRecord {
   std::uint64_t bytesSent = 0;
@@ -38,7 +54,12 @@ struct NetworkRecord {
   /// A hop is one frame, data or control, crossing one link.
   std::uint64_t hopsSimulated = 0;
   std::uint64_t hopsRepresented = 0;
+  ReuseRecord reuse;
+  /// Fast-forward was allowed.
+  bool isApproximate = false;
   std::vector<LinkRecord> links;
+  /// By node, from a back end with packets.
+  std::vector<NodePayload> payloads;
 };
 
 /// A finished flow, between nodes of the topology.

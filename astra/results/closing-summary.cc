@@ -141,6 +141,21 @@ std::string CheckLine(const JobRecord& job) {
                                           job.check->faults.size()));
 }
 
+std::string SavingLine(const NetworkRecord& network) {
+  if (network.hopsRepresented == 0 || (network.reuse.replayed == 0 && !network.isApproximate))
+    return "";
+  const double share = 100 * static_cast<double>(network.hopsSimulated) /
+                       static_cast<double>(network.hopsRepresented);
+  std::string text =
+      fmt::format("simulated {:.3g}% of {} hops", share, FormatCount(network.hopsRepresented));
+  if (network.reuse.replayed > 0) {
+    text += fmt::format(", replayed {} of {} collectives", FormatCount(network.reuse.replayed),
+                        FormatCount(network.reuse.episodes));
+  }
+  return network.isApproximate ? SummaryLine("Fast-forward", text + "; results are approximate")
+                               : SummaryLine("Reuse", text);
+}
+
 std::string CostLine(const RunReport& report) {
   const std::uint64_t hops = report.network.hopsSimulated;
   return SummaryLine(
@@ -155,7 +170,7 @@ std::string CostLine(const RunReport& report) {
 std::string FormatClosingSummary(const RunReport& report, const std::vector<std::string>& places) {
   return JobLines(report.job) + FlowLines(report.job) + CheckLine(report.job) +
          BusiestLink(report.network.links, report.job.Span()) + Traffic(report.network) +
-         CostLine(report) + SummaryLines("Results", places);
+         SavingLine(report.network) + CostLine(report) + SummaryLines("Results", places);
 }
 
 }  // namespace railyard

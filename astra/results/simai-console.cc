@@ -49,14 +49,11 @@ std::string FormatSimaiAnalyticalRows(const LayerTable& table) {
   return text;
 }
 
-void NodeTraffic::Add(const FlowRecord& flow) {
-  m_totalsOfNode[flow.source].sentBytes += flow.bytes;
-  m_totalsOfNode[flow.destination].receivedBytes += flow.bytes;
-}
-
-std::string NodeTraffic::FormatAsSimai() const {
+std::string FormatSimaiNodeTraffic(const std::vector<NodePayload>& payloads) {
   std::string text;
-  for (const auto& [node, totals] : m_totalsOfNode) {
+  for (std::size_t node = 0; node < payloads.size(); ++node) {
+    const NodePayload& totals = payloads[node];
+    if (totals.sentBytes + totals.receivedBytes == 0) continue;
     text +=
         fmt::format("All data sent from node {0} is {1}\nAll data received by node {0} is {2}\n",
                     node, totals.sentBytes, totals.receivedBytes);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
+#include <vector>
 
 #include "astra/records/job-record.h"
 #include "astra/records/layer-table.h"
@@ -21,18 +21,6 @@ std::string FormatSimaiClosing(const JobRecord& job, const LayerTable& table);
 std::string FormatSimaiAnalyticalRows(const LayerTable& table);
 
 /// The payload that each node sent and received.
-class NodeTraffic {
- public:
-  void Add(const FlowRecord& flow);
-  std::string FormatAsSimai() const;
-
- private:
-  struct Totals {
-    std::uint64_t sentBytes = 0;
-    std::uint64_t receivedBytes = 0;
-  };
-
-  std::map<std::uint32_t, Totals> m_totalsOfNode;
-};
+std::string FormatSimaiNodeTraffic(const std::vector<NodePayload>& payloads);
 
 }  // namespace railyard

@@ -96,7 +96,11 @@ Json CostJson(const RunCost& cost, const NetworkRecord& network) {
   return {{"wall_s", cost.wallSeconds},
           {"peak_rss_mb", static_cast<double>(cost.peakMemoryBytes) / kMebibyte},
           {"hops_simulated", network.hopsSimulated},
-          {"hops_represented", network.hopsRepresented}};
+          {"hops_represented", network.hopsRepresented},
+          {"episodes", network.reuse.episodes},
+          {"episodes_replayed", network.reuse.replayed},
+          {"episodes_rehearsed", network.reuse.rehearsed},
+          {"episodes_rebuilt", network.reuse.rebuilt}};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 
 #include "astra/records/network-record.h"
 #include "astra/system/network-api.h"
@@ -15,6 +16,8 @@ class Backend : public NetworkApi {
   struct Observers {
     std::function<void(const FlowRecord&)> flowCompleted;
     std::function<void(const PfcRecord&)> pfcReceived;
+    /// Neither of those is called more often than this.
+    std::uint64_t mostRecords = std::numeric_limits<std::uint64_t>::max();
     /// Called every few milliseconds of wall time. Returning false interrupts the run.
     std::function<bool(std::uint64_t bytesDelivered)> heartbeat;
   };

@@ -117,6 +117,10 @@ class FabricCongestionControl : public Object {
     bool setsWindow = false;
     /// A new rate also moves the packet that is already waiting for its pacing time.
     bool repacesAtOnce = false;
+    /// Equal flows get equal treatment whenever and wherever they run: the scheme uses no `random`,
+    /// takes only differences of times and of a port's counts, and keeps nothing outside its
+    /// controllers. Reuse needs this of a scheme that sees every ACK or writes telemetry.
+    bool isRepeatable = false;
   };
 
   static TypeId GetTypeId();

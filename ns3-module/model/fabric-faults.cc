@@ -37,6 +37,7 @@ std::vector<FabricPausedPort> Fabric::FindPauseCycle() const {
 }
 
 void Fabric::UpdateLink(std::size_t link) {
+  m_model->AnnounceChangeOfLinks();
   const FabricChannel& channel = *m_channels[link];
   fabric::Port& atA = m_model->net.ports[m_model->net.graph.PortOfLink(link)];
   for (fabric::Port* port : {&atA, atA.peer}) {
@@ -57,6 +58,7 @@ void Fabric::OnLinkUpOrDown(std::size_t link) {
 }
 
 void Fabric::Reroute() {
+  m_model->AnnounceChangeOfLinks();
   const auto due = m_model->unroutedChanges.extract(m_model->unroutedChanges.begin());
   m_model->driver.Apply([&] { fabric::faults::Reroute(m_model->net, due.mapped()); });
   m_rerouted();

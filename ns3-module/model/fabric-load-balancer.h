@@ -47,6 +47,9 @@ class FabricLoadBalancer : public Object {
   /// If so, switches ask for every packet, and receivers take packets out of order. If not, every
   /// node on the way, the source too, is asked once, when the flow starts or is rerouted.
   virtual bool ChoosesPerPacket() const = 0;
+  /// Whether it is asked once, and goes by nothing but `flowHash`. Routes are then known ahead,
+  /// which reuse needs where there is a choice.
+  virtual bool FollowsHash() const { return false; }
   /// The index of a candidate.
   virtual std::size_t Choose(const FabricJunction& junction) = 0;
 };

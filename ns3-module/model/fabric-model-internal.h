@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <stdexcept>
 #include <vector>
@@ -61,6 +62,12 @@ class Fabric::Model : public fabric::Observer {
   }
   void OnHeartbeat() override { m_owner.m_heartbeat(); }
 
+  void AnnounceChangeOfLinks() {
+    if (beforeLinksChange) driver.Apply(beforeLinksChange);
+  }
+
+  /// For traffic that has been left out so far, and must first catch up.
+  std::function<void()> beforeLinksChange;
   fabric::Plant plant;
   fabric::Network net;
   fabric::Driver driver;
@@ -71,6 +78,11 @@ class Fabric::Model : public fabric::Observer {
 
  private:
   Fabric& m_owner;
+};
+
+/// The way in for reuse and fast-forward.
+struct FabricInternals {
+  static Fabric::Model& ModelOf(Fabric& fabric) { return *fabric.m_model; }
 };
 
 }  // namespace ns3

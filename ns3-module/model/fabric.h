@@ -86,6 +86,7 @@ class Fabric : public Object, private FabricParameters {
   friend class FabricChannel;
   friend class FabricHelper;
   friend class FabricNetDevice;
+  friend struct FabricInternals;
   class Model;
 
   static void AddPathAttributes(const TypeId& typeId);

@@ -14,6 +14,8 @@
 #include "common/words.h"
 #include "ns3-module/helper/fabric-conf-internal.h"
 #include "ns3-module/model/core/construction.h"
+#include "ns3-module/model/core/flows.h"
+#include "ns3-module/model/fabric-model-internal.h"
 
 namespace railyard {
 namespace {
@@ -58,7 +60,9 @@ void FabricRun::DeclareKeys(Settings& settings) {
 
 FabricRun::FabricRun(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed,
                      Log& log)
-    : m_log(log), m_stopTime(settings.Read("SIMULATOR_STOP_TIME", [](Fields& value) {
+    : m_payloads(topology.nodes.size()),
+      m_log(log),
+      m_stopTime(settings.Read("SIMULATOR_STOP_TIME", [](Fields& value) {
         return value.Deadline("SIMULATOR_STOP_TIME", kSecond);
       })) {
   using Engine = ns3::FabricHelper::Engine;
@@ -83,9 +87,58 @@ FabricRun::SimulatorUse::~SimulatorUse() {
   ns3::Simulator::Destroy();
 }
 
+void FabricRun::Send(const ns3::FabricFlow& flow, Picoseconds delay) {
+  if (m_past == nullptr) {
+    m_fabric->Send(flow, ns3::Time(delay));
+  } else {
+    ns3::fabric::flows::Post(*m_past, flow, m_past->Now() + std::min(delay, kClockRange));
+  }
+}
+
+void FabricRun::SetLateTimer(std::uint32_t node, Picoseconds time, std::uint64_t tag) {
+  m_fabric->SetLateTimer(node, ns3::Time(time - GetNetwork().Now()), tag);
+}
+
+void FabricRun::Observe(Ns3Network::Observers observers) {
+  m_flowLog.Start(std::move(observers.flowCompleted), observers.mostRecords);
+  m_pfcLog.Start(std::move(observers.pfcReceived), observers.mostRecords);
+  m_heartbeat = std::move(observers.heartbeat);
+}
+
+void FabricRun::Defer(Deferral deferral) {
+  m_deferral = std::move(deferral);
+  ns3::FabricInternals::ModelOf(*m_fabric).beforeLinksChange = m_deferral.beforeLinksChange;
+}
+
+ns3::fabric::Network& FabricRun::GetNetwork() const {
+  return ns3::FabricInternals::ModelOf(*m_fabric).net;
+}
+
+void FabricRun::ReleaseLogs() {
+  if (!m_flowLog.IsDue() && !m_pfcLog.IsDue()) return;
+  const Picoseconds time = m_deferral.loggedUntil ? m_deferral.loggedUntil() : Now();
+  if (m_flowLog.IsDue()) m_flowLog.Release(time);
+  if (m_pfcLog.IsDue()) m_pfcLog.Release(time);
+}
+
+void FabricRun::CountPayload(std::uint32_t node, NodePayload payload) {
+  m_payloads[node].sentBytes += payload.sentBytes;
+  m_payloads[node].receivedBytes += payload.receivedBytes;
+}
+
 RunEnd FabricRun::Run() {
   ns3::Simulator::Stop(ns3::Time(m_stopTime));
   ns3::Simulator::Run();
+  const RunEnd end = HowItEnded();
+  if (m_deferral.conclude && end != RunEnd::Drained) {
+    ns3::FabricInternals::ModelOf(*m_fabric).driver.Apply([&] { m_deferral.conclude(end); });
+  }
+  m_flowLog.Release();
+  m_pfcLog.Release();
+  return end;
+}
+
+RunEnd FabricRun::HowItEnded() {
   if (m_fabric->LacksHeadroom()) {
     m_log.Warn(
         "BUFFER_SIZE is too small for the PFC headroom of all the traffic classes in use, so "
@@ -120,6 +173,7 @@ void FabricRun::Finish() {
 }
 
 Picoseconds FabricRun::Now() const {
+  if (m_past != nullptr) return m_past->Now();
   // Once the fabric has drained, ns-3's clock runs on to the stop time.
   return (m_hasDrained ? m_fabric->GetLastActivity() : ns3::Simulator::Now()).GetTimeStep();
 }
@@ -137,7 +191,8 @@ NetworkRecord FabricRun::Record() const {
                        .trims = counters.trims,
                        .relayedFlows = counters.relayedFlows,
                        .hopsSimulated = counters.hops,
-                       .hopsRepresented = counters.hops};
+                       .hopsRepresented = counters.hops,
+                       .payloads = m_payloads};
   const std::vector<ns3::FabricLink>& links = m_fabric->GetTopology().links;
   record.links.reserve(2 * links.size());
   for (std::size_t i = 0; i < links.size(); ++i) {
@@ -191,24 +246,32 @@ FlowRecord FabricRun::RecordOfCompleted(const ns3::FabricFlowRecord& record) con
 }
 
 void FabricRun::OnFlowCompleted(const ns3::FabricFlowRecord& record) {
-  m_lastCompletion = Now();
-  if (m_observers.flowCompleted) m_observers.flowCompleted(RecordOfCompleted(record));
+  const Picoseconds now = Now();
+  m_lastCompletion = std::max(m_lastCompletion, now);
+  CountPayload(record.flow.source, {.sentBytes = record.flow.bytes});
+  CountPayload(record.flow.destination, {.receivedBytes = record.flow.bytes});
+  if (!m_flowLog.Wants(now)) return;
+  m_flowLog.Add(RecordOfCompleted(record));
+  ReleaseLogs();
 }
 
 void FabricRun::OnPfcReceived(std::uint32_t node, std::uint32_t port, std::uint8_t /*priority*/,
                               bool pause) {
-  if (!m_observers.pfcReceived) return;
   const auto type = static_cast<std::uint32_t>(m_fabric->GetTopology().nodes[node]);
-  m_observers.pfcReceived(
-      {.time = Now(), .node = node, .nodeType = type, .port = port, .pause = pause});
+  m_pfcLog.Add({.time = Now(), .node = node, .nodeType = type, .port = port, .pause = pause});
+  ReleaseLogs();
 }
 
 void FabricRun::OnHeartbeat() {
-  if (!m_observers.heartbeat || m_observers.heartbeat(m_fabric->GetCounters().bytesDelivered)) {
-    return;
+  if (!MayGoOn() && m_past != nullptr) m_past->calendar.SetLimit(0);
+}
+
+bool FabricRun::MayGoOn() {
+  if (!m_wasInterrupted && m_heartbeat && !m_heartbeat(m_fabric->GetCounters().bytesDelivered)) {
+    m_wasInterrupted = true;
+    ns3::Simulator::Stop();
   }
-  m_wasInterrupted = true;
-  ns3::Simulator::Stop();
+  return !m_wasInterrupted;
 }
 
 }  // namespace railyard

@@ -9,10 +9,15 @@
 #include "ns3/fabric.h"
 
 #include "astra/backends/ns3/ns3-network.h"
+#include "astra/backends/ns3/ordered-log.h"
 #include "astra/records/network-record.h"
 #include "astra/system/network-api.h"
 #include "common/log.h"
 #include "common/settings.h"
+
+namespace ns3::fabric {
+struct Network;
+}
 
 namespace railyard {
 
@@ -36,7 +41,11 @@ class FabricRun {
     m_fabric->TraceConnectWithoutContext(source, ns3::MakeCallback(sink, owner));
   }
 
-  void Observe(Ns3Network::Observers observers) { m_observers = std::move(observers); }
+  /// Starts a flow `delay` after Now.
+  void Send(const ns3::FabricFlow& flow, Picoseconds delay);
+  void SetLateTimer(std::uint32_t node, Picoseconds time, std::uint64_t tag);
+
+  void Observe(Ns3Network::Observers observers);
   RunEnd Run();
   /// Ends the run at this instant, as if nothing were left to happen.
   void Finish();
@@ -45,6 +54,28 @@ class FabricRun {
   NetworkRecord Record() const;
   /// For a flow that completes at this instant.
   FlowRecord RecordOfCompleted(const ns3::FabricFlowRecord& record) const;
+
+  // For reuse, which leaves traffic out of the fabric and may have to make up for it.
+
+  struct Deferral {
+    /// The time before which every flow has been logged.
+    std::function<Picoseconds()> loggedUntil;
+    std::function<void()> beforeLinksChange;
+    /// Called when the simulator has stopped.
+    std::function<void(RunEnd)> conclude;
+  };
+  void Defer(Deferral deferral);
+  ns3::fabric::Network& GetNetwork() const;
+  /// While this is set, Send and Now refer to it.
+  void SetPast(ns3::fabric::Network* past) { m_past = past; }
+  OrderedLog<FlowRecord>& FlowLog() { return m_flowLog; }
+  void ReleaseLogs();
+  /// An episode that was replayed has ended now.
+  void NoteCompletion() { m_lastCompletion = Now(); }
+  void CountPayload(std::uint32_t node, NodePayload payload);
+  /// Reports progress, and gives false once the user has asked to stop.
+  bool MayGoOn();
+  bool WasInterrupted() const { return m_wasInterrupted; }
 
   /// Why a flow failed, in words.
   std::string Describe(const ns3::FabricFlowRecord& failed) const;
@@ -55,6 +86,7 @@ class FabricRun {
   void OnFlowCompleted(const ns3::FabricFlowRecord& record);
   void OnPfcReceived(std::uint32_t node, std::uint32_t port, std::uint8_t priority, bool pause);
   void OnHeartbeat();
+  RunEnd HowItEnded();
   void WarnOfLateFaults() const;
 
   /// Destroys ns-3's simulator at the end, also when the constructor throws.
@@ -64,7 +96,12 @@ class FabricRun {
 
   ns3::Ptr<ns3::Fabric> m_fabric;
   SimulatorUse m_simulatorUse;
-  Ns3Network::Observers m_observers;
+  std::function<bool(std::uint64_t)> m_heartbeat;
+  OrderedLog<FlowRecord> m_flowLog;
+  OrderedLog<PfcRecord> m_pfcLog;
+  std::vector<NodePayload> m_payloads;
+  Deferral m_deferral;
+  ns3::fabric::Network* m_past = nullptr;
   Log& m_log;
   std::vector<ns3::FabricFault> m_faults;
   Picoseconds m_lastCompletion = 0;

@@ -1,22 +1,26 @@
 #include "astra/backends/ns3/ns3-network.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <tuple>
 #include <utility>
 
 #include "astra/backends/ns3/fabric-run.h"
+#include "astra/backends/ns3/reuse/reuser.h"
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/system/episodes.h"
 
 namespace railyard {
 
-/// Maps endpoints to nodes and transfers to flows. A flow's tag is the slot of its transfer.
+/// Maps endpoints to nodes and transfers to flows.
 class Ns3Network::Binding : public EpisodeRunner {
  public:
-  Binding(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log)
+  Binding(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log,
+          SpeedUps allowed)
       : run(topology, settings, seed, log),
         cluster(WiringOf(topology).cluster),
+        speedUps(allowed),
         m_nodes(NodesInWiringOrder(topology)) {
     run.Connect("FlowSent", this, &Binding::OnSent);
     run.Connect("FlowCompleted", this, &Binding::OnCompleted);
@@ -25,32 +29,26 @@ class Ns3Network::Binding : public EpisodeRunner {
     run.Connect("LateTimer", this, &Binding::OnLateTimer);
   }
 
+  EpisodeRunner* Episodes() {
+    if (!speedUps.reuse) return this;
+    if (!reuser) reuser.emplace(run, m_nodes, cluster.ranks, speedUps.threads);
+    return &*reuser;
+  }
+
   void Serve(EpisodeSource* source) override { m_source = source; }
   void Enter(const Episode& episode, std::uint32_t place) override {
     m_source->Perform(episode, place);
   }
   void OnFinished(const GroupCollective& collective, std::uint32_t place) override {
-    run.GetFabric().SetLateTimer(collective.group.endpoints[place], ns3::Time(0),
-                                 CollectiveKey(collective.operation, collective.groupIndex));
+    run.SetLateTimer(collective.group.endpoints[place], run.Now(),
+                     CollectiveKey(collective.operation, collective.groupIndex));
     ++m_awaited;
   }
 
   void Send(const Transfer& transfer, Picoseconds delay) {
-    if (m_freeSlots.empty()) {
-      m_freeSlots.push_back(m_slots.size());
-      m_slots.emplace_back();
-    }
-    const std::size_t slot = m_freeSlots.back();
-    m_freeSlots.pop_back();
-    m_slots[slot] = StuckTransfer{transfer};
-    run.GetFabric().Send({.source = m_nodes[transfer.from],
-                          .destination = m_nodes[transfer.to],
-                          .bytes = transfer.chunk.bytes,
-                          .tag = slot,
-                          .connection = transfer.chunk.connection,
-                          .rateLimitBps = transfer.chunk.rateLimitBps,
-                          .flagBytes = transfer.chunk.flagBytes},
-                         ns3::Time(delay));
+    run.Send(FlowOf(transfer.chunk, m_nodes[transfer.from], m_nodes[transfer.to],
+                    m_slots.Open(transfer)),
+             delay);
     ++m_awaited;
   }
 
@@ -61,18 +59,23 @@ class Ns3Network::Binding : public EpisodeRunner {
 
   /// Beside other traffic, the fabric's count of bytes says nothing of how far the job is.
   std::uint64_t ProgressBytes(std::uint64_t deliveredByFabric) const {
-    return endsWithJob && listener != nullptr ? m_deliveredBytes : deliveredByFabric;
+    if (endsWithJob && listener != nullptr) return m_deliveredBytes;
+    return deliveredByFabric + (reuser ? reuser->BytesReplayed() : 0);
   }
 
-  void EndIfJobIsOver() {
-    if (endsWithJob && m_awaited == 0) run.Finish();
+  void CheckIfJobIsIdle() {
+    if (m_awaited > 0) return;
+    if (endsWithJob) run.Finish();
+    if (reuser) reuser->OnJobIsIdle();
   }
 
   std::vector<StuckTransfer> Undelivered() const {
     const std::string standstill = run.DescribeStandstill();
     std::vector<StuckTransfer> stuck;
-    for (const std::optional<StuckTransfer>& slot : m_slots) {
-      if (slot) stuck.push_back({slot->transfer, slot->cause.empty() ? standstill : slot->cause});
+    for (std::size_t slot = 0; slot < m_slots.All().size(); ++slot) {
+      if (!m_slots.All()[slot]) continue;
+      const auto failure = m_failures.find(slot);
+      stuck.push_back({m_slots[slot], failure == m_failures.end() ? standstill : failure->second});
     }
     const auto key = [](const StuckTransfer& entry) {
       const Transfer& transfer = entry.transfer;
@@ -86,26 +89,25 @@ class Ns3Network::Binding : public EpisodeRunner {
 
   FabricRun run;
   Cluster cluster;
+  SpeedUps speedUps;
   NetworkListener* listener = nullptr;
   bool endsWithJob = false;
+  std::optional<reuse::Reuser> reuser;
 
  private:
-  // The listener gets copies, since it may send, which moves the slots.
   void OnSent(const ns3::FabricFlowRecord& record) {
     if (record.flow.tag == kFlowPlayerTag) return;
-    listener->OnSent(Transfer(m_slots[record.flow.tag]->transfer));
+    listener->OnSent(m_slots[record.flow.tag]);
   }
   void OnCompleted(const ns3::FabricFlowRecord& record) {
     if (record.flow.tag == kFlowPlayerTag) return;
-    const Transfer transfer = std::exchange(m_slots[record.flow.tag], std::nullopt)->transfer;
-    m_freeSlots.push_back(record.flow.tag);
-    m_deliveredBytes += transfer.chunk.bytes;
-    listener->OnDelivered(transfer);
+    m_deliveredBytes += record.flow.bytes;
+    listener->OnDelivered(m_slots.Close(record.flow.tag));
     CountOff();
   }
   void OnFailed(const ns3::FabricFlowRecord& record) {
     if (record.flow.tag == kFlowPlayerTag) return;
-    m_slots[record.flow.tag]->cause = run.Describe(record);
+    m_failures[record.flow.tag] = run.Describe(record);
     CountOff();
   }
   // A timer's place only orders it among others, which the rank does as well as its node would.
@@ -115,19 +117,25 @@ class Ns3Network::Binding : public EpisodeRunner {
     CountOff();
   }
   void OnLateTimer(std::uint32_t rank, std::uint64_t key) {
+    if (!reuser) {
+      --m_awaited;
+    } else if (!reuser->OnLateTimer(rank, key, m_awaited == 0)) {
+      return;
+    }
     listener->OnLeft(rank, static_cast<std::uint32_t>(key >> 32U), static_cast<std::uint32_t>(key));
-    CountOff();
+    CheckIfJobIsIdle();
   }
   void CountOff() {
     --m_awaited;
-    EndIfJobIsOver();
+    CheckIfJobIsIdle();
   }
 
   EpisodeSource* m_source = nullptr;
   /// By endpoint.
   std::vector<std::uint32_t> m_nodes;
-  std::vector<std::optional<StuckTransfer>> m_slots;
-  std::vector<std::size_t> m_freeSlots;
+  TransferSlots m_slots;
+  /// By slot: why it will never arrive.
+  std::map<std::uint64_t, std::string> m_failures;
   /// The transfers and timers of which the listener is yet to hear.
   std::uint64_t m_awaited = 0;
   std::uint64_t m_deliveredBytes = 0;
@@ -138,8 +146,8 @@ void Ns3Network::DeclareKeys(Settings& settings) {
 }
 
 Ns3Network::Ns3Network(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed,
-                       Log& log)
-    : m_binding(std::make_unique<Binding>(topology, settings, seed, log)) {}
+                       Log& log, SpeedUps speedUps)
+    : m_binding(std::make_unique<Binding>(topology, settings, seed, log, speedUps)) {}
 
 Ns3Network::~Ns3Network() = default;
 
@@ -153,7 +161,9 @@ void Ns3Network::Observe(Observers observers) {
 }
 
 NetworkRecord Ns3Network::Record() const {
-  return m_binding->run.Record();
+  NetworkRecord record = m_binding->run.Record();
+  if (m_binding->reuser) m_binding->reuser->AddTo(record);
+  return record;
 }
 
 Picoseconds Ns3Network::LongestRtt() const {
@@ -168,7 +178,12 @@ FabricRun& Ns3Network::GetFabricRun() {
   return m_binding->run;
 }
 
+void Ns3Network::SimulateEveryPacket() {
+  m_binding->speedUps.reuse = false;
+}
+
 void Ns3Network::EndWithJob() {
+  SimulateEveryPacket();
   m_binding->endsWithJob = true;
 }
 
@@ -177,7 +192,7 @@ const Cluster& Ns3Network::GetCluster() const {
 }
 
 EpisodeRunner* Ns3Network::Episodes() {
-  return m_binding.get();
+  return m_binding->Episodes();
 }
 
 Picoseconds Ns3Network::Now() const {
@@ -194,7 +209,7 @@ void Ns3Network::SetTimer(std::uint32_t rank, Picoseconds delay, std::uint64_t t
 
 RunEnd Ns3Network::Run(NetworkListener& listener) {
   m_binding->listener = &listener;
-  m_binding->EndIfJobIsOver();
+  m_binding->CheckIfJobIsIdle();
   return m_binding->run.Run();
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "astra/records/network-record.h"
+#include "astra/records/speed-ups.h"
 #include "astra/system/backend.h"
 #include "common/log.h"
 #include "common/settings.h"
@@ -24,7 +25,8 @@ class Ns3Network : public Backend {
   static void DeclareKeys(Settings& settings);
 
   /// Reads its keys from `settings`. Throws InputError if they do not suit the topology.
-  Ns3Network(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log);
+  Ns3Network(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log,
+             SpeedUps speedUps = {});
   Ns3Network(const Ns3Network&) = delete;
   Ns3Network& operator=(const Ns3Network&) = delete;
   ~Ns3Network() override;
@@ -36,6 +38,9 @@ class Ns3Network : public Backend {
   std::uint64_t LargestBdpBytes() const;
   /// For the other parts of this back end.
   FabricRun& GetFabricRun();
+  /// Does without reuse, for traffic or a monitor that is not the job's. Call it before the job
+  /// runs.
+  void SimulateEveryPacket();
   /// Run is to end when the listener has nothing left to wait for, whatever else is going on.
   void EndWithJob();
 

@@ -14,6 +14,7 @@ class FabricEcmp : public FabricLoadBalancer {
   }
 
   bool ChoosesPerPacket() const override { return false; }
+  bool FollowsHash() const override { return true; }
   std::size_t Choose(const FabricJunction& junction) override {
     return junction.flowHash % junction.candidates;
   }

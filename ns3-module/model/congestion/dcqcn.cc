@@ -18,7 +18,9 @@ class FabricDcqcn : public FabricCongestionControl {
  public:
   static TypeId GetTypeId();
 
-  Needs GetNeeds() const override { return {.everyAck = m_byteCounter != 0, .takesCnps = true}; }
+  Needs GetNeeds() const override {
+    return {.everyAck = m_byteCounter != 0, .takesCnps = true, .isRepeatable = true};
+  }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

@@ -12,7 +12,7 @@ class FabricDctcp : public FabricCongestionControl {
  public:
   static TypeId GetTypeId();
 
-  Needs GetNeeds() const override { return {.everyAck = true}; }
+  Needs GetNeeds() const override { return {.everyAck = true, .isRepeatable = true}; }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

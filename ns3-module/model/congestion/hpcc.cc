@@ -17,11 +17,13 @@ class FabricHpcc : public FabricUtilisationControl {
  public:
   static TypeId GetTypeId();
 
+  /// Reports in coarser units depend on all that a port has ever sent.
   Needs GetNeeds() const override {
     return {.everyAck = true,
             .telemetry = true,
             .extraHeaderBytes = m_headerBytes,
-            .repacesAtOnce = true};
+            .repacesAtOnce = true,
+            .isRepeatable = m_unitMultiple == 0};
   }
   void OnHop(const FabricHop& hop, double random, FabricTelemetry& telemetry) override;
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;

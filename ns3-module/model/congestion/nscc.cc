@@ -16,7 +16,9 @@ class FabricNscc : public FabricCongestionControl {
  public:
   static TypeId GetTypeId();
 
-  Needs GetNeeds() const override { return {.everyAck = true, .setsWindow = true}; }
+  Needs GetNeeds() const override {
+    return {.everyAck = true, .setsWindow = true, .isRepeatable = true};
+  }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

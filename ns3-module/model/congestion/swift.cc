@@ -17,7 +17,7 @@ class FabricSwift : public FabricCongestionControl {
   static TypeId GetTypeId();
 
   Needs GetNeeds() const override {
-    return {.everyAck = true, .setsWindow = true, .repacesAtOnce = true};
+    return {.everyAck = true, .setsWindow = true, .repacesAtOnce = true, .isRepeatable = true};
   }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 

@@ -15,7 +15,9 @@ class FabricTimely : public FabricCongestionControl {
   static TypeId GetTypeId();
 
   /// Packets carry the time at which they were sent.
-  Needs GetNeeds() const override { return {.everyAck = true, .extraHeaderBytes = 8}; }
+  Needs GetNeeds() const override {
+    return {.everyAck = true, .extraHeaderBytes = 8, .isRepeatable = true};
+  }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

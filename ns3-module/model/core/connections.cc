@@ -1,5 +1,6 @@
 #include "connections.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ns3::fabric::connections {
@@ -19,11 +20,9 @@ void ForgetIfPristine(ConnectionTable& table, ConnectionTable::iterator entry) {
     table.erase(entry);
 }
 
-std::uint32_t TakeTurn(const Network& net, ConnectionTable& table, const FabricFlow& flow) {
-  const auto first = table.try_emplace(KeyOf(flow, 0)).first;
-  const std::uint32_t part = first->second.turn;
-  first->second.turn = (part + 1) % net.parameters.qpsPerConnection;
-  ForgetIfPristine(table, first);
+std::uint32_t TakeTurn(Network& net, const FabricFlow& flow) {
+  const std::uint32_t part = TurnOf(net, flow);
+  SetTurn(net, flow, (part + 1) % net.parameters.qpsPerConnection);
   return part;
 }
 
@@ -36,18 +35,41 @@ std::uint16_t SourcePortOf(const FabricFlow& flow, std::uint32_t part) {
   return static_cast<std::uint16_t>(kFirstPort + (HashOf(flow) + part) % kPorts);
 }
 
-bool IsPristine(const Network& net, const FabricFlow& flow) {
-  for (std::uint32_t part = 0; part < net.parameters.qpsPerConnection; ++part) {
-    if (net.plant.connections[flow.source].contains(KeyOf(flow, part))) return false;
+bool IsFresh(const Network& net, const FabricFlow& flow) {
+  const ConnectionTable& table = net.plant.connections[flow.source];
+  for (std::uint32_t part = 0; !table.empty() && part < net.parameters.qpsPerConnection; ++part) {
+    const auto entry = table.find(KeyOf(flow, part));
+    if (entry == table.end()) continue;
+    if (entry->second.live != nullptr || entry->second.resting.controller) return false;
   }
   return true;
+}
+
+std::uint32_t TurnOf(const Network& net, const FabricFlow& flow) {
+  const ConnectionTable& table = net.plant.connections[flow.source];
+  const auto first = table.find(KeyOf(flow, 0));
+  return first == table.end() ? 0 : first->second.turn;
+}
+
+void SetTurn(Network& net, const FabricFlow& flow, std::uint32_t part) {
+  ConnectionTable& table = net.plant.connections[flow.source];
+  const auto first = table.try_emplace(KeyOf(flow, 0)).first;
+  first->second.turn = part;
+  ForgetIfPristine(table, first);
+}
+
+bool AwaitsAck(const Network& net, const Port& port) {
+  const ConnectionTable& table = net.plant.connections[net.graph.NodeOf(port.id)];
+  return std::any_of(table.begin(), table.end(), [&](const auto& entry) {
+    return entry.second.live != nullptr && entry.second.live->port == &port;
+  });
 }
 
 QueuePair& Join(Network& net, QueuePair& posted) {
   const FabricFlow& flow = posted.flow;
   ConnectionTable& table = net.plant.connections[flow.source];
   const bool isFirstPart = posted.part == 0;
-  if (posted.takesTurns) posted.part = TakeTurn(net, table, flow);
+  if (posted.takesTurns) posted.part = TakeTurn(net, flow);
   posted.sourcePort = SourcePortOf(flow, posted.part);
   if (isFirstPart) posted.message->record.sourcePort = posted.sourcePort;
 

@@ -10,8 +10,13 @@ namespace ns3::fabric::connections {
 
 /// The source port of one of the queue pairs of a flow's connection.
 std::uint16_t SourcePortOf(const FabricFlow& flow, std::uint32_t part);
-/// Whether a flow's connection is at rest, and behaves exactly as if it had never been used.
-bool IsPristine(const Network& net, const FabricFlow& flow);
+/// Whether a flow's connection is at rest and, but for its turn, as if it had never been used.
+bool IsFresh(const Network& net, const FabricFlow& flow);
+/// Which of a connection's queue pairs takes its next message.
+std::uint32_t TurnOf(const Network& net, const FabricFlow& flow);
+void SetTurn(Network& net, const FabricFlow& flow, std::uint32_t part);
+/// Whether a connection that leaves by this port has not yet come to rest.
+bool AwaitsAck(const Network& net, const Port& port);
 
 /// For a message that starts: gives the queue pair that is to carry it, which is `posted` itself if
 /// the connection was at rest.

@@ -149,7 +149,7 @@ std::uint64_t ReferenceRateBps(const Network& net) {
 
 /// The peers' rule: an eighth of the free pool, doubled for each doubling of the rate.
 std::uint8_t ThresholdShift(std::uint64_t rateBps, std::uint64_t referenceRateBps) {
-  std::uint8_t shift = 3;
+  std::uint8_t shift = IngressLimits::kLargestShift;
   for (; rateBps > referenceRateBps && shift > 0; rateBps /= 2) --shift;
   return shift;
 }

@@ -80,15 +80,6 @@ void Establish(Network& net, QueuePair& qp, const PathMeasure& path) {
   }
 }
 
-/// QPS_PER_CONNECTION, except that native NVLink has no queue pairs to multiply.
-std::uint32_t QueuePairsFor(Network& net, const FabricFlow& flow) {
-  if (net.parameters.qpsPerConnection == 1) return 1;
-  const auto ports = net.routing.NextPorts(flow.source, flow.destination);
-  return !ports.empty() && net.ports[ports.front()].isNativeNvlink
-             ? 1
-             : net.parameters.qpsPerConnection;
-}
-
 std::uint64_t ShareOf(std::uint64_t bytes, std::uint32_t part, std::uint32_t parts) {
   return bytes / parts + (part < bytes % parts ? 1 : 0);
 }
@@ -107,16 +98,23 @@ QueuePair& NewQueuePair(Network& net, Message& message) {
   return qp;
 }
 
-/// As in the peers, source ports count up from 10,000 for each pair of nodes, and wrap.
 void NumberInPair(Network& net, QueuePair& qp) {
   const std::uint64_t pair = std::uint64_t{qp.flow.source} << 32U | qp.flow.destination;
-  qp.ordinal = net.plant.flowsOfPair[pair]++;
-  qp.sourcePort = static_cast<std::uint16_t>(10000 + qp.ordinal);
+  qp.ordinal = CountBetween(net, qp.flow)++;
+  qp.sourcePort = SourcePortOf(qp.ordinal);
   qp.randomKey = Combine(Combine(Mix(net.parameters.seed), pair), qp.ordinal);
   if (qp.part == 0) qp.message->record.sourcePort = qp.sourcePort;
 }
 
 }  // namespace
+
+std::uint32_t QueuePairsFor(Network& net, const FabricFlow& flow) {
+  if (net.parameters.qpsPerConnection == 1) return 1;
+  const auto ports = net.routing.NextPorts(flow.source, flow.destination);
+  return !ports.empty() && net.ports[ports.front()].isNativeNvlink
+             ? 1
+             : net.parameters.qpsPerConnection;
+}
 
 void Post(Network& net, const FabricFlow& flow, Picoseconds startTime) {
   const std::uint32_t queuePairs = QueuePairsFor(net, flow);

@@ -7,6 +7,17 @@
 /// The life of a flow and its queue pairs, from their posting to their reuse.
 namespace ns3::fabric::flows {
 
+/// QPS_PER_CONNECTION, except that native NVLink has no queue pairs to multiply.
+std::uint32_t QueuePairsFor(Network& net, const FabricFlow& flow);
+/// How many queue pairs of their own the flows between this one's ends have had.
+inline std::uint32_t& CountBetween(Network& net, const FabricFlow& flow) {
+  return net.plant.flowsOfPair[std::uint64_t{flow.source} << 32U | flow.destination];
+}
+/// As in the peers, source ports count up from 10,000 for each pair of nodes, and wrap.
+constexpr std::uint16_t SourcePortOf(std::uint32_t ordinal) {
+  return static_cast<std::uint16_t>(10000 + ordinal);
+}
+
 void Post(Network& net, const FabricFlow& flow, Picoseconds startTime);
 void Start(Network& net, QueuePair& qp);
 /// Puts a queue pair that is not sending to work on the route that it has just been given.

@@ -30,14 +30,23 @@ class Observer {
   /// Completed, or failed if the record says so.
   virtual void OnFlowEnded(const FabricFlowRecord& record) = 0;
   /// Only while Network::tracesRates is set.
-  virtual void OnRateChanged(const FabricFlowRecord& record, Picoseconds time) = 0;
-  virtual void OnPfcReceived(NodeId node, std::uint32_t port, std::uint8_t priority,
-                             bool pause) = 0;
+  virtual void OnRateChanged(const FabricFlowRecord& /*record*/, Picoseconds /*time*/) {}
+  virtual void OnPfcReceived(NodeId /*node*/, std::uint32_t /*port*/, std::uint8_t /*priority*/,
+                             bool /*pause*/) {}
   /// Only while Network::tracesFrames is set.
-  virtual void OnFrame(const FabricFrameRecord& record) = 0;
-  virtual void OnTimer(NodeId node, std::uint64_t tag) = 0;
-  virtual void OnLateTimer(NodeId node, std::uint64_t tag) = 0;
+  virtual void OnFrame(const FabricFrameRecord& /*record*/) {}
+  virtual void OnTimer(NodeId /*node*/, std::uint64_t /*tag*/) {}
+  virtual void OnLateTimer(NodeId /*node*/, std::uint64_t /*tag*/) {}
   virtual void OnHeartbeat() = 0;
+};
+
+/// Routes that were settled elsewhere, for a network that is only a part of a fabric.
+class RouteBook {
+ public:
+  virtual void Find(const QueuePair& qp, std::vector<PortId>& route) const = 0;
+
+ protected:
+  ~RouteBook() = default;
 };
 
 /// The longest base RTT and the largest bandwidth-delay product between two hosts.
@@ -119,6 +128,8 @@ struct Network : Rules {
   Plant& plant;
   Graph& graph;
   Routing& routing;
+  /// If set, it takes the place of routing and the load balancer.
+  const RouteBook* routeBook = nullptr;
   Pool<Message> messages;
   Pool<FrameDetails> frameDetails;
   Pool<QueuePair> queuePairs;

@@ -19,6 +19,8 @@ struct IngressAccount {
 
 /// An ingress port's claim on its switch's buffer.
 struct IngressLimits {
+  static constexpr std::uint8_t kLargestShift = 3;
+
   std::int64_t headroomBytes = 0;
   /// An account may take the free pool over 2^shift (the dynamic threshold of Choudhury and Hahne).
   std::uint8_t shift = 0;

@@ -97,6 +97,10 @@ bool AppendPath(Network& net, Traveller traveller, std::vector<PortId>& route) {
 }  // namespace
 
 bool FindRoute(Network& net, const QueuePair& qp, std::vector<PortId>& route) {
+  if (net.routeBook != nullptr) {
+    net.routeBook->Find(qp, route);
+    return true;
+  }
   route.clear();
   return AppendPath(net, {qp, qp.Tuple(), !net.choosesPerPacket}, route) &&
          AppendPath(net, {qp, qp.Tuple().Reversed()}, route);

@@ -117,11 +117,8 @@ TEST_F(CappedFiles, UtilizationOfAnEndlessRunStopsAtTheLimit) {
   EXPECT_EQ(m_log.Warnings().size(), 1);
 }
 
-TEST(SimaiConsole, SumsTheTrafficOfEachNode) {
-  NodeTraffic traffic;
-  traffic.Add({.source = 1, .destination = 0, .bytes = 5});
-  traffic.Add({.source = 1, .destination = 0, .bytes = 6});
-  EXPECT_EQ(traffic.FormatAsSimai(),
+TEST(SimaiConsole, ListsTheNodesThatHadTraffic) {
+  EXPECT_EQ(FormatSimaiNodeTraffic({{.receivedBytes = 11}, {.sentBytes = 11}, {}}),
             "All data sent from node 0 is 0\nAll data received by node 0 is 11\n"
             "All data sent from node 1 is 11\nAll data received by node 1 is 0\n");
 }

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ns3-module/model/reuse/claims.h"
+
+namespace railyard::reuse {
+
+/// The right of some collectives to send real packets within a footprint. It outlasts them until
+/// their last packets are seen to be gone.
+struct Lease {
+  ns3::fabric::Footprint reach;
+  std::vector<ns3::fabric::Resource> resources;
+  ns3::fabric::Claims<Lease>::Claim claim;
+  std::uint32_t performers = 0;
+};
+
+/// Where in the fabric there may be real packets.
+class Leases {
+ public:
+  Leases(const ns3::fabric::Network& live, const ns3::fabric::Resources& resources);
+
+  void Take(Lease& lease);
+  static void Leave(Lease& lease) { --lease.performers; }
+  /// Forgets a lease whose footprint no longer holds, and lets its packets be anywhere.
+  void Revoke(Lease& lease);
+  Lease& Anywhere() { return m_anywhere; }
+
+  bool AreFree(std::span<const ns3::fabric::Resource> resources);
+
+ private:
+  bool IsAllAtRest(bool alsoOffSwitches);
+
+  const ns3::fabric::Network& m_live;
+  ns3::fabric::Claims<Lease> m_claims;
+  Lease m_anywhere;
+  /// Where the last search of the whole fabric found packets, and the next is likely to.
+  ns3::fabric::PortId m_lastBusy = 0;
+};
+
+}  // namespace railyard::reuse

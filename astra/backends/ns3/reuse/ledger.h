@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "astra/backends/ns3/ordered-log.h"
+#include "astra/backends/ns3/reuse/showing.h"
+
+namespace railyard::reuse {
+
+/// The claims of the episodes that have no real packets, and what replaying them has added to the
+/// fabric's counters. Until an episode is closed, all of that can be taken back.
+class Ledger {
+ public:
+  Ledger(ns3::fabric::Network& live, const ns3::fabric::Resources& resources);
+
+  /// Claims the course of an episode, unless another still needs one of its links when its first
+  /// chunk could start.
+  bool Claim(Showing& showing, std::shared_ptr<const Course> course);
+  /// Applies an outcome, unless it would trouble a switch together with the episodes already there.
+  bool Apply(Showing& showing, std::shared_ptr<const Outcome> outcome);
+  /// Takes back the claim and any outcome. Episodes applied later on its links must go first.
+  void Retract(Showing& showing);
+  /// Ends the claim of a replayed episode, and logs its flows.
+  void Close(Showing& showing, OrderedLog<FlowRecord>& log);
+
+  bool IsClaimed(ns3::fabric::Resource resource) const { return !m_claims.On(resource).empty(); }
+  void AddClaimants(ns3::fabric::Resource resource, std::vector<Showing*>& claimants) const;
+  /// An episode that may have sent by now through one of this one's switches, and has no outcome.
+  Showing* FindUnknownNeighbour(const Showing& showing) const;
+
+  const ns3::FabricCounters& Replayed() const { return m_replayed; }
+
+ private:
+  /// What the episodes at a switch may hold in its buffer, together and the largest alone.
+  struct Load {
+    std::int64_t totalBytes = 0;
+    std::int64_t mostBytes = 0;
+    /// The episodes that are not in those figures, since they have no outcome yet.
+    std::uint32_t unknown = 0;
+  };
+
+  void Release(Showing& showing);
+
+  ns3::fabric::Network& m_live;
+  const ns3::fabric::Resources& m_resources;
+  ns3::fabric::Claims<Showing> m_claims;
+  /// By node.
+  std::vector<Load> m_loads;
+  ns3::FabricCounters m_replayed;
+  std::uint64_t m_applied = 0;
+};
+
+}  // namespace railyard::reuse

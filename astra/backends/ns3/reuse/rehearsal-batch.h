@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "astra/backends/ns3/reuse/showing.h"
+
+namespace railyard::reuse {
+
+struct BatchSetting {
+  const ns3::fabric::Network& live;
+  const EpisodeSource& source;
+  std::uint32_t threads = 1;
+  std::uint64_t flowsWanted = 0;
+  /// Called on the caller's thread every few milliseconds. False gives up on the batch.
+  std::function<bool()> mayGoOn;
+};
+
+/// Simulates complete episodes, each alone, and side by side where that pays.
+std::vector<Outcome> RehearseAll(std::span<Showing* const> showings, const BatchSetting& setting);
+
+}  // namespace railyard::reuse

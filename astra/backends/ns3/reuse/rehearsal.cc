@@ -1,0 +1,81 @@
+#include "astra/backends/ns3/reuse/rehearsal.h"
+
+#include <utility>
+
+#include "ns3-module/model/core/event-loop.h"
+#include "ns3-module/model/core/flows.h"
+#include "ns3-module/model/reuse/catch-up.h"
+
+namespace railyard::reuse {
+
+Rehearsal::Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Model& model,
+                     std::uint64_t flowsWanted, std::function<bool()> mayGoOn)
+    : m_collective(std::move(collective)),
+      m_sandbox(model, *this),
+      m_flowsWanted(flowsWanted),
+      m_mayGoOn(std::move(mayGoOn)) {}
+
+Outcome Rehearsal::Run(std::span<const Entry> entries) {
+  ns3::fabric::Network& net = m_sandbox.GetNetwork();
+  m_outcome.exits.resize(entries.size());
+  bool isGoing = true;
+  for (const Entry& entry : entries) {
+    m_outcome.lastEntry = entry.time - entries.front().time;
+    isGoing = ns3::fabric::RunTo(net, m_outcome.lastEntry, entry.isLate);
+    if (!isGoing) break;
+    m_collective.run.Enter(entry.place, m_pending);
+    Act();
+  }
+  if (isGoing) {
+    net.calendar.SetLimit(ns3::kFabricNever);
+    ns3::fabric::RunEvents(net);
+  }
+  if (net.calendar.NextTime() != ns3::kFabricNever || !m_collective.run.IsOver() ||
+      !m_sandbox.IsCalm()) {
+    return {.effects = {.counters = net.counters}};
+  }
+  m_outcome.isReusable = true;
+  m_outcome.effects = m_sandbox.Conclude();
+  m_outcome.flows.shrink_to_fit();
+  return std::move(m_outcome);
+}
+
+void Rehearsal::Act() {
+  ns3::fabric::Network& net = m_sandbox.GetNetwork();
+  const std::span<const std::uint32_t> nodes = m_sandbox.GetTraffic().nodes;
+  for (const Chunk& chunk : m_pending.toSend) {
+    const Chunk addressed = m_collective.Address(chunk).chunk;
+    if (addressed.connection == 0) m_outcome.lastNumbering = net.Now();
+    ns3::fabric::flows::Post(net,
+                             FlowOf(addressed, nodes[chunk.sender], nodes[chunk.receiver],
+                                    m_slots.Open({.chunk = addressed})),
+                             net.Now() + m_collective.DelayOf(chunk));
+  }
+  for (const std::uint32_t place : m_pending.finished) m_outcome.exits[place] = net.Now();
+  m_pending.toSend.clear();
+  m_pending.finished.clear();
+}
+
+void Rehearsal::OnFlowSent(const ns3::FabricFlowRecord& record) {
+  m_collective.run.OnSent(m_slots[record.flow.tag].chunk, m_pending);
+  Act();
+}
+
+void Rehearsal::OnFlowEnded(const ns3::FabricFlowRecord& record) {
+  if (record.failure != ns3::FabricFailure::None) return;
+  const Picoseconds now = m_sandbox.GetNetwork().Now();
+  std::vector<FlowTrace>& flows = m_outcome.flows;
+  // The log has its own order for flows that end together, so it needs all of those.
+  if (flows.size() < m_flowsWanted || (!flows.empty() && flows.back().end == now)) {
+    flows.push_back({m_sandbox.LaneOf(record.flow), ns3::fabric::SourcePortOffset(record),
+                     record.flow.bytes, record.startPs, now, record.standalonePs});
+  }
+  m_collective.run.OnDelivered(m_slots.Close(record.flow.tag).chunk, m_pending);
+  Act();
+}
+
+void Rehearsal::OnHeartbeat() {
+  if (!m_sandbox.IsCalm() || !m_mayGoOn()) m_sandbox.GetNetwork().calendar.SetLimit(0);
+}
+
+}  // namespace railyard::reuse

@@ -1,0 +1,363 @@
+#include "astra/backends/ns3/reuse/reuser.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "astra/backends/ns3/reuse/rehearsal-batch.h"
+#include "ns3-module/model/core/pfc.h"
+#include "ns3-module/model/reuse/catch-up.h"
+#include "ns3-module/model/reuse/key-bytes.h"
+
+namespace railyard::reuse {
+namespace {
+
+using State = Showing::State;
+
+// In place of a rank, for the late timers that are no exits.
+constexpr std::uint32_t kRehearseTimer = 0xfffffffd;
+constexpr std::uint32_t kCloseTimer = 0xfffffffe;
+constexpr std::uint32_t kStallTimer = 0xffffffff;
+
+/// A rank leaves only when it has sent its own chunks, and has heard from the last to enter.
+Picoseconds EarliestExit(const Showing& showing) {
+  Picoseconds earliest = ns3::kFabricNever;
+  for (const Entry& entry : showing.entries) {
+    earliest = std::min(earliest, entry.time + showing.course->memo->leastSendTimes[entry.place]);
+  }
+  return std::max(earliest, showing.entries.back().time) + showing.site->script->leastDelay;
+}
+
+}  // namespace
+
+Reuser::Reuser(FabricRun& run, std::span<const std::uint32_t> nodeOfEndpoint, std::uint32_t ranks,
+               std::uint32_t threads)
+    : m_run(run),
+      m_live(run.GetNetwork()),
+      m_threads(threads),
+      m_resources(m_live.graph),
+      m_sites(m_live, m_resources, nodeOfEndpoint),
+      m_leases(m_live, m_resources),
+      m_ledger(m_live, m_resources),
+      m_stays(ranks) {
+  ns3::fabric::pfc::Provide(m_live, ns3::FabricFlow().priority);
+  m_run.Defer({.loggedUntil = [this] { return LoggedUntil(); },
+               .beforeLinksChange = [this] { BeforeLinksChange(); },
+               .conclude = [this](RunEnd end) { Conclude(end); }});
+}
+
+Reuser::~Reuser() {
+  m_run.Defer({});
+}
+
+void Reuser::Enter(const Episode& episode, std::uint32_t place) {
+  const auto [found, isNew] =
+      m_showings.try_emplace(CollectiveKey(episode.operation, episode.group));
+  Showing& showing = found->second;
+  if (isNew) {
+    showing.episode = episode;
+    showing.site = &m_sites.Of(episode, *m_source);
+    showing.entries.reserve(episode.ranks);
+    ++m_gathering;
+    ++m_record.episodes;
+  }
+  const std::uint64_t serial = m_entries++;
+  m_stays[episode.endpoints[place]].push_back({episode.operation, place, &showing});
+  if (showing.state == State::Performed) {
+    m_source->Perform(episode, place);
+    return;
+  }
+  const Script& script = *showing.site->script;
+  showing.entries.push_back({Now(), place, m_lateAt == Now(), serial});
+  const bool isComplete = showing.entries.size() == episode.ranks;
+  if (script.startsWithAll) {
+    if (!isComplete) return;
+    // The first did nothing but wait, so it might as well have come just before the second.
+    showing.entries.front() = {Now(), showing.entries.front().place, m_lateAt == Now(), serial};
+    showing.entries.back().serial = m_entries++;
+  }
+  if (!showing.claim.IsMade() && !Claim(showing)) {
+    Perform({&showing});
+  } else if (isComplete) {
+    OnComplete(showing);
+  }
+}
+
+bool Reuser::Claim(Showing& showing) {
+  Site& site = *showing.site;
+  if (!site.script->waitsForAll) return false;
+  if (!site.lastingCourse) {
+    // Resolving every flow's route is dear, and in vain if packets roam there.
+    m_sites.Survey(site);
+    if (!m_leases.AreFree(m_resources.NeededBy(site.lease.reach))) return false;
+  }
+  std::shared_ptr<const Course> course = m_sites.CourseOf(site);
+  return course && m_leases.AreFree(course->needs) &&
+         HasFreshConnections(m_live, site.GetTraffic(), course->footprint.ports) &&
+         m_ledger.Claim(showing, std::move(course));
+}
+
+void Reuser::OnComplete(Showing& showing) {
+  showing.state = State::Complete;
+  --m_gathering;
+  m_exitsOwed += showing.episode.ranks;
+  const ns3::fabric::Traffic traffic = showing.site->GetTraffic();
+  TakeImprint(m_live, traffic, showing.course->footprint.ports, showing.before);
+  showing.key.reserve(16 * showing.entries.size() + 6 * showing.before.ports.size());
+  for (const Entry& entry : showing.entries) {
+    ns3::fabric::AppendBytes(showing.key, entry.time - showing.Start(), entry.place, entry.isLate);
+  }
+  AppendState(showing.key, traffic, showing.before);
+  if (ReplayIfKnown(showing)) return;
+  // The later it is simulated, the less likely that is to be in vain, and the more can go with it.
+  showing.earliestExit = EarliestExit(showing);
+  m_unrehearsed.push_back(showing.Key());
+  m_run.SetLateTimer(kRehearseTimer, showing.earliestExit - 1, showing.Key());
+}
+
+bool Reuser::ReplayIfKnown(Showing& showing) {
+  const auto& outcomes = showing.course->memo->outcomes;
+  const auto known = outcomes.find(showing.key);
+  if (known == outcomes.end()) return false;
+  Replay(showing, known->second);
+  return true;
+}
+
+void Reuser::Replay(Showing& showing, std::shared_ptr<const Outcome> outcome) {
+  if (!outcome->isReusable || !m_ledger.Apply(showing, std::move(outcome))) {
+    Perform({&showing});
+    return;
+  }
+  showing.state = State::Replayed;
+  const std::vector<Picoseconds>& exits = showing.outcome->exits;
+  for (std::uint32_t place = 0; place < exits.size(); ++place) {
+    m_run.SetLateTimer(showing.episode.endpoints[place], showing.Start() + exits[place],
+                       showing.Key());
+  }
+  m_run.SetLateTimer(kCloseTimer, showing.Start() + showing.outcome->effects.end, showing.Key());
+}
+
+void Reuser::Rehearse(Showing& urgent) {
+  if (ReplayIfKnown(urgent)) return;
+  std::vector<Showing*> batch{&urgent};
+  std::set<std::pair<const Memo*, std::string_view>> keys{{urgent.course->memo.get(), urgent.key}};
+  std::erase_if(m_unrehearsed, [&](std::uint64_t key) {
+    const auto found = m_showings.find(key);
+    if (found == m_showings.end() || found->second.state != State::Complete) return true;
+    Showing& other = found->second;
+    const bool isNearlyDue = other.earliestExit - Now() <= Now() - other.entries.back().time;
+    if (m_threads > 1 && isNearlyDue && !other.course->memo->outcomes.contains(other.key) &&
+        keys.emplace(other.course->memo.get(), other.key).second) {
+      batch.push_back(&other);
+    }
+    return false;
+  });
+
+  const OrderedLog<FlowRecord>& log = m_run.FlowLog();
+  const bool wantsFlows = log.Wants(LoggedUntil());
+  std::vector<Outcome> outcomes =
+      RehearseAll(batch, {m_live, *m_source, m_threads, wantsFlows ? log.Wanted() : 0,
+                          [this] { return m_run.MayGoOn(); }});
+  if (!m_run.MayGoOn()) return;
+  std::vector<std::shared_ptr<const Outcome>> shared;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    m_hopsRehearsed += outcomes[i].effects.counters.hops;
+    shared.push_back(std::make_shared<const Outcome>(std::move(outcomes[i])));
+    m_sites.Remember(*batch[i]->course->memo, batch[i]->key, shared.back());
+  }
+  m_record.rehearsed += batch.size();
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    if (batch[i]->state == State::Complete) Replay(*batch[i], shared[i]);
+  }
+}
+
+/// A replayed episode holds only if its switches stay untroubled, so what shares them must be
+/// known.
+void Reuser::SettleNeighbours(Showing& showing) {
+  const std::uint64_t key = showing.Key();
+  while (m_showings.contains(key) && showing.state == State::Replayed && !m_run.WasInterrupted()) {
+    Showing* const neighbour = m_ledger.FindUnknownNeighbour(showing);
+    if (neighbour == nullptr) return;
+    if (neighbour->state == State::Complete) {
+      Rehearse(*neighbour);
+    } else {
+      Perform({neighbour});
+    }
+  }
+}
+
+void Reuser::OnFinished(const GroupCollective& collective, std::uint32_t place) {
+  const std::uint32_t rank = collective.group.endpoints[place];
+  Stay* const stay = FindStay(rank, collective.operation);
+  if (stay == nullptr) return;  // it left while the episode was replayed
+  stay->isDue = true;
+  ++m_exitsOwed;
+  m_run.SetLateTimer(rank, Now(), stay->showing->Key());
+}
+
+bool Reuser::OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle) {
+  m_lateAt = Now();
+  if (rank < kRehearseTimer) return Leave(rank, static_cast<std::uint32_t>(key >> 32U));
+  if (rank == kStallTimer) {
+    // Ranks wait for others that will never come. What they can send meanwhile must be sent.
+    if (jobIsIdle && m_exitsOwed == 0) PerformAll();
+    return false;
+  }
+  auto found = m_showings.find(key);
+  if (found == m_showings.end()) return false;
+  if (rank == kRehearseTimer) {
+    if (found->second.state == State::Complete) Rehearse(found->second);
+  } else if (found->second.state == State::Replayed) {
+    if (m_ledger.FindUnknownNeighbour(found->second) != nullptr) {
+      SettleNeighbours(found->second);
+      found = m_showings.find(key);
+    }
+    if (found != m_showings.end() && found->second.state == State::Replayed) Close(found->second);
+  }
+  return false;
+}
+
+Reuser::Stay* Reuser::FindStay(std::uint32_t rank, std::uint32_t operation) {
+  std::vector<Stay>& stays = m_stays[rank];
+  const auto stay = std::find_if(stays.begin(), stays.end(),
+                                 [&](const Stay& each) { return each.operation == operation; });
+  return stay == stays.end() ? nullptr : &*stay;
+}
+
+/// The timers of an episode that has since been given packets are still there, and mean nothing.
+bool Reuser::Leave(std::uint32_t rank, std::uint32_t operation) {
+  Stay* const stay = FindStay(rank, operation);
+  if (stay == nullptr) return false;
+  Showing& showing = *stay->showing;
+  if (showing.state == State::Replayed && m_ledger.FindUnknownNeighbour(showing) != nullptr)
+    SettleNeighbours(showing);
+  if (showing.state == State::Performed && !stay->isDue) return false;
+  *stay = m_stays[rank].back();
+  m_stays[rank].pop_back();
+  --m_exitsOwed;
+  if (++showing.ranksLeft == showing.episode.ranks && showing.state == State::Performed)
+    Close(showing);
+  return true;
+}
+
+void Reuser::Close(Showing& showing) {
+  if (showing.state == State::Performed) {
+    Leases::Leave(*showing.lease);
+    m_showings.erase(showing.Key());
+    return;
+  }
+  ++m_record.replayed;
+  m_run.NoteCompletion();
+  const Site& site = *showing.site;
+  for (std::size_t place = 0; place < site.nodes.size(); ++place)
+    m_run.CountPayload(site.nodes[place], site.script->payloads[place]);
+  m_ledger.Close(showing, m_run.FlowLog());
+  m_showings.erase(showing.Key());
+  m_run.ReleaseLogs();
+}
+
+void Reuser::OnJobIsIdle() {
+  if (m_exitsOwed == 0 && m_gathering > 0) m_run.SetLateTimer(kStallTimer, Now(), 0);
+}
+
+void Reuser::Perform(std::vector<Showing*> showings) {
+  std::vector<Showing*> performed;
+  std::set<ns3::fabric::Resource> searched;
+  while (!showings.empty()) {
+    Showing& showing = *showings.back();
+    showings.pop_back();
+    if (showing.state == State::Performed) continue;
+    if (showing.state == State::Gathering) {
+      --m_gathering;
+    } else {
+      m_exitsOwed -= showing.episode.ranks - showing.ranksLeft;
+    }
+    if (showing.state == State::Replayed) ++m_record.rebuilt;
+    showing.state = State::Performed;
+    performed.push_back(&showing);
+    m_sites.Survey(*showing.site);
+    showing.lease = &showing.site->lease;
+    m_leases.Take(*showing.lease);
+    for (const ns3::fabric::Resource resource : showing.lease->resources) {
+      if (m_ledger.IsClaimed(resource) && searched.insert(resource).second)
+        m_ledger.AddClaimants(resource, showings);
+    }
+  }
+  std::sort(performed.begin(), performed.end(),
+            [](const Showing* a, const Showing* b) { return a->serial > b->serial; });
+  for (Showing* showing : performed) m_ledger.Retract(*showing);
+  CatchUp(performed);
+  for (Showing* showing : performed) {
+    if (showing->ranksLeft == showing->episode.ranks) Close(*showing);
+  }
+}
+
+void Reuser::PerformAll() {
+  std::vector<Showing*> showings;
+  for (auto& [key, showing] : m_showings) showings.push_back(&showing);
+  Perform(std::move(showings));
+}
+
+void Reuser::CatchUp(std::span<Showing* const> showings) {
+  std::vector<std::pair<Entry, const Episode*>> entries;
+  for (const Showing* showing : showings) {
+    for (const Entry& entry : showing->entries) entries.emplace_back(entry, &showing->episode);
+  }
+  std::sort(entries.begin(), entries.end(),
+            [](const auto& a, const auto& b) { return a.first.serial < b.first.serial; });
+  if (entries.empty() || entries.front().first.time == Now()) {
+    for (const auto& [entry, episode] : entries) m_source->Perform(*episode, entry.place);
+    return;
+  }
+  ns3::fabric::CatchUp catchUp(m_live);
+  ns3::fabric::Network& past = catchUp.GetNetwork();
+  m_isCatchingUp = true;
+  m_run.SetPast(&past);
+  for (const auto& [entry, episode] : entries) {
+    if (!m_run.WasInterrupted()) RunTo(past, entry.time, entry.isLate);
+    m_source->Perform(*episode, entry.place);
+  }
+  if (!m_run.WasInterrupted()) RunTo(past, Now(), m_lateAt == Now());
+  m_run.SetPast(nullptr);
+  m_isCatchingUp = false;
+}
+
+void Reuser::BeforeLinksChange() {
+  if (std::exchange(m_entriesAtChange, m_entries) == m_entries) return;  // nothing is new
+  PerformAll();
+  m_sites.ForgetRoutes(m_leases);
+  for (auto& [key, showing] : m_showings) showing.lease = &m_leases.Anywhere();
+}
+
+void Reuser::Conclude(RunEnd end) {
+  if (end != RunEnd::Interrupted) {
+    PerformAll();
+    return;
+  }
+  // Simulating them now would keep the user waiting, so they count as not yet begun.
+  std::vector<Showing*> showings;
+  for (auto& [key, showing] : m_showings) showings.push_back(&showing);
+  std::sort(showings.begin(), showings.end(),
+            [](const Showing* a, const Showing* b) { return a->serial > b->serial; });
+  for (Showing* showing : showings) m_ledger.Retract(*showing);
+}
+
+Picoseconds Reuser::LoggedUntil() const {
+  if (m_isCatchingUp) return 0;
+  Picoseconds time = Now();
+  for (const auto& [key, showing] : m_showings) {
+    if (showing.claim.IsMade()) time = std::min(time, showing.Start());
+  }
+  return time;
+}
+
+void Reuser::AddTo(NetworkRecord& record) const {
+  const ns3::FabricCounters& replayed = m_ledger.Replayed();
+  record.bytesSent += replayed.bytesSent;
+  record.bytesDelivered += replayed.bytesDelivered;
+  record.hopsRepresented += replayed.hops;
+  record.hopsSimulated += m_hopsRehearsed;
+  record.reuse = m_record;
+}
+
+}  // namespace railyard::reuse

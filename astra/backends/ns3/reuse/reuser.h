@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "astra/backends/ns3/fabric-run.h"
+#include "astra/backends/ns3/reuse/ledger.h"
+
+namespace railyard::reuse {
+
+/// Runs the episodes of a job so that none is simulated twice, with the results of simulating all.
+///
+/// An episode that has its links to itself gets no packets. Once all its ranks have entered, its
+/// outcome is looked up, or found in a sandbox, and its exits become timers. When anything else
+/// needs those links, the episode is simulated from its start up to that moment, and goes on as
+/// packets.
+class Reuser final : public EpisodeRunner {
+ public:
+  /// `nodeOfEndpoint` must outlive it.
+  Reuser(FabricRun& run, std::span<const std::uint32_t> nodeOfEndpoint, std::uint32_t ranks,
+         std::uint32_t threads);
+  Reuser(const Reuser&) = delete;
+  Reuser& operator=(const Reuser&) = delete;
+  ~Reuser() override;
+
+  void Serve(EpisodeSource* source) override { m_source = source; }
+  void Enter(const Episode& episode, std::uint32_t place) override;
+  void OnFinished(const GroupCollective& collective, std::uint32_t place) override;
+
+  /// Handles one of its late timers, and gives whether `rank` now leaves the episode of that key.
+  bool OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle);
+  /// The job waits for no transfer, and for no timer of its own.
+  void OnJobIsIdle();
+
+  /// Adds what it stood in for.
+  void AddTo(NetworkRecord& record) const;
+  std::uint64_t BytesReplayed() const { return m_ledger.Replayed().bytesDelivered; }
+
+ private:
+  /// A rank that is in an episode.
+  struct Stay {
+    std::uint32_t operation = 0;
+    std::uint32_t place = 0;
+    Showing* showing = nullptr;
+    /// In an episode that is performed: it has finished, and leaves at the end of this instant.
+    bool isDue = false;
+  };
+
+  Picoseconds Now() const { return m_live.Now(); }
+  Stay* FindStay(std::uint32_t rank, std::uint32_t operation);
+  bool Claim(Showing& showing);
+  void OnComplete(Showing& showing);
+  bool ReplayIfKnown(Showing& showing);
+  void Replay(Showing& showing, std::shared_ptr<const Outcome> outcome);
+  void Rehearse(Showing& urgent);
+  void SettleNeighbours(Showing& showing);
+  bool Leave(std::uint32_t rank, std::uint32_t operation);
+  void Close(Showing& showing);
+
+  /// Gives packets to these episodes, and to all that those could disturb.
+  void Perform(std::vector<Showing*> showings);
+  void PerformAll();
+  void CatchUp(std::span<Showing* const> showings);
+  void BeforeLinksChange();
+  /// Leaves the fabric of a run that was cut short as simulating every packet would have.
+  void Conclude(RunEnd end);
+  /// The time before which every flow is in the log.
+  Picoseconds LoggedUntil() const;
+
+  FabricRun& m_run;
+  ns3::fabric::Network& m_live;
+  std::uint32_t m_threads;
+  EpisodeSource* m_source = nullptr;
+  ns3::fabric::Resources m_resources;
+  Sites m_sites;
+  Leases m_leases;
+  Ledger m_ledger;
+
+  std::unordered_map<std::uint64_t, Showing> m_showings;
+  /// By rank.
+  std::vector<std::vector<Stay>> m_stays;
+  /// The keys of episodes that were complete, and may still be.
+  std::vector<std::uint64_t> m_unrehearsed;
+  std::uint64_t m_entries = 0;
+  std::uint64_t m_entriesAtChange = 0;
+  /// The last instant at which the network was seen to have done all that it does then.
+  Picoseconds m_lateAt = -1;
+  bool m_isCatchingUp = false;
+  std::uint64_t m_gathering = 0;
+  /// The ranks that are certain to leave an episode without any more help from the job.
+  std::uint64_t m_exitsOwed = 0;
+  ReuseRecord m_record;
+  std::uint64_t m_hopsRehearsed = 0;
+};
+
+}  // namespace railyard::reuse

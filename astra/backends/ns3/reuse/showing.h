@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "astra/backends/ns3/reuse/sites.h"
+
+namespace railyard::reuse {
+
+/// An episode, from its first entry until nothing of it is left in the fabric.
+struct Showing {
+  enum class State : std::uint8_t {
+    Gathering,  ///< some ranks have yet to enter, and nothing has been simulated
+    Complete,   ///< all have entered, and its outcome is not yet known
+    Replayed,   ///< its outcome has been applied, and its exits are timers
+    Performed,  ///< it has real packets
+  };
+
+  Episode episode;
+  Site* site = nullptr;
+  State state = State::Gathering;
+  std::uint32_t ranksLeft = 0;
+
+  // Until it is performed.
+
+  std::vector<Entry> entries;
+  std::shared_ptr<const Course> course;
+  ns3::fabric::Claims<Showing>::Claim claim;
+  /// The state that it found, and with the entries the key of its outcome.
+  ns3::fabric::Imprint before;
+  std::string key;
+  /// No rank can leave before this.
+  Picoseconds earliestExit = 0;
+  std::shared_ptr<const Outcome> outcome;
+  /// Counts the episodes replayed.
+  std::uint64_t serial = 0;
+
+  /// Once it is performed.
+  Lease* lease = nullptr;
+
+  std::uint64_t Key() const { return CollectiveKey(episode.operation, episode.group); }
+  Picoseconds Start() const { return entries.front().time; }
+};
+
+}  // namespace railyard::reuse

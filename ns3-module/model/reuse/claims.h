@@ -1,0 +1,116 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "footprint.h"
+
+namespace ns3::fabric {
+
+/// A link, a switch's buffer, all Ethernet switches, or the whole fabric.
+using Resource = std::uint32_t;
+
+/// Numbers the resources of a plant.
+class Resources {
+ public:
+  explicit Resources(const Graph& graph) : m_graph(graph) {}
+
+  std::size_t Count() const { return std::size_t{Everything()} + 1; }
+  bool IsLink(Resource resource) const { return resource < m_graph.PortCount(); }
+  Resource BufferOf(NodeId node) const { return m_graph.PortCount() + node; }
+
+  /// What traffic needs to itself, or to share only as episodes may. It includes the wider
+  /// resources that hold those, so that it meets the claims of traffic that roams. Links come
+  /// first.
+  std::vector<Resource> NeededBy(const Footprint& footprint) const {
+    std::vector<Resource> resources = Named(footprint);
+    if (TouchesEthernet(footprint)) resources.push_back(AllSwitches());
+    resources.push_back(Everything());
+    return resources;
+  }
+
+  /// What traffic may disturb.
+  std::vector<Resource> DisturbedBy(const Footprint& footprint) const {
+    if (footprint.roamsAnywhere) return {Everything()};
+    std::vector<Resource> resources = Named(footprint);
+    if (footprint.roamsSwitches) resources.push_back(AllSwitches());
+    return resources;
+  }
+
+ private:
+  Resource AllSwitches() const { return m_graph.PortCount() + m_graph.NodeCount(); }
+  Resource Everything() const { return AllSwitches() + 1; }
+
+  std::vector<Resource> Named(const Footprint& footprint) const {
+    std::vector<Resource> resources;
+    for (const PortId port : footprint.ports) {
+      if (port < m_graph.PeerOf(port)) resources.push_back(port);
+    }
+    for (const NodeId node : footprint.switches) resources.push_back(BufferOf(node));
+    return resources;
+  }
+
+  bool TouchesEthernet(const Footprint& footprint) const {
+    return std::any_of(footprint.ports.begin(), footprint.ports.end(), [&](PortId port) {
+      return m_graph.KindOf(m_graph.NodeOf(port)) == FabricNodeKind::Switch;
+    });
+  }
+
+  const Graph& m_graph;
+};
+
+/// Who has a claim on each resource. Making or dropping a claim costs only its own length.
+template <typename Owner>
+class Claims {
+ public:
+  /// It must stay at its address while it is made.
+  struct Claim {
+    Owner* owner = nullptr;
+    std::span<const Resource> resources;
+    /// For each resource, this claim's index among its claims.
+    std::vector<std::uint32_t> positions;
+
+    bool IsMade() const { return owner != nullptr; }
+  };
+  struct Seat {
+    Claim* claim = nullptr;
+    std::uint32_t index = 0;
+
+    Owner& GetOwner() const { return *claim->owner; }
+  };
+
+  explicit Claims(std::size_t resources) : m_seats(resources) {}
+
+  const std::vector<Seat>& On(Resource resource) const { return m_seats[resource]; }
+
+  /// `resources` must outlive the claim.
+  void Make(Claim& claim, Owner& owner, std::span<const Resource> resources) {
+    claim.owner = &owner;
+    claim.resources = resources;
+    claim.positions.clear();
+    for (std::uint32_t index = 0; index < resources.size(); ++index) {
+      std::vector<Seat>& seats = m_seats[resources[index]];
+      claim.positions.push_back(static_cast<std::uint32_t>(seats.size()));
+      seats.push_back({&claim, index});
+    }
+  }
+
+  void Drop(Claim& claim) {
+    if (!claim.IsMade()) return;
+    for (std::size_t index = 0; index < claim.resources.size(); ++index) {
+      std::vector<Seat>& seats = m_seats[claim.resources[index]];
+      const Seat last = seats.back();
+      last.claim->positions[last.index] = claim.positions[index];
+      seats[claim.positions[index]] = last;
+      seats.pop_back();
+    }
+    claim.owner = nullptr;
+  }
+
+ private:
+  std::vector<std::vector<Seat>> m_seats;
+};
+
+}  // namespace ns3::fabric

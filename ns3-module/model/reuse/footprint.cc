@@ -1,0 +1,252 @@
+#include "footprint.h"
+
+#include <algorithm>
+#include <map>
+
+#include "../core/connections.h"
+#include "../core/flows.h"
+#include "../core/link.h"
+#include "../core/steering.h"
+#include "key-bytes.h"
+
+namespace ns3::fabric {
+namespace {
+
+template <typename Id>
+void SortUnique(std::vector<Id>& ids) {
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+}
+
+/// The index of `id` among the ascending `ids`, or kNoPort.
+std::uint32_t RankAmong(const std::vector<std::uint32_t>& ids, std::uint32_t id) {
+  const auto found = std::lower_bound(ids.begin(), ids.end(), id);
+  return found == ids.end() || *found != id ? kNoPort
+                                            : static_cast<std::uint32_t>(found - ids.begin());
+}
+
+void AddPortsOf(const std::vector<std::vector<PortId>>& routes, Footprint& footprint) {
+  for (const std::vector<PortId>& route : routes) {
+    std::copy_if(route.begin(), route.end(), std::back_inserter(footprint.ports),
+                 [](PortId port) { return port != kNoPort; });
+  }
+}
+
+std::vector<Picoseconds> LeastSendTimes(const Network& net, const Itinerary& itinerary,
+                                        const Traffic& traffic) {
+  std::vector<Picoseconds> times(traffic.nodes.size());
+  std::map<PortId, Picoseconds> busy;
+  for (std::size_t index = 0; index < traffic.lanes.size(); ++index) {
+    const auto& routes = itinerary.miniature.routes[index];
+    const PortId first = routes.front().front();
+    if (std::any_of(routes.begin(), routes.end(),
+                    [&](const auto& route) { return route.front() != first; }))
+      continue;
+    // Split over several queue pairs, the packets may be short ones that round down to no time.
+    if (net.parameters.qpsPerConnection > 1 &&
+        net.parameters.serialisationRounding != FabricPicoseconds)
+      continue;
+    const Lane& lane = traffic.lanes[index];
+    const Picoseconds packetTime =
+        link::TimeOnWire(net.parameters.serialisationRounding, net.parameters.packetPayloadSize,
+                         net.ports[first].rateBps);
+    const auto time =
+        std::min(static_cast<double>(railyard::kClockRange) / 2,
+                 0.9 * static_cast<double>(lane.fullPackets) * static_cast<double>(packetTime));
+    busy[first] = std::min(railyard::kClockRange, busy[first] + static_cast<Picoseconds>(time));
+    times[lane.source] = std::max(times[lane.source], busy[first]);
+  }
+  return times;
+}
+
+std::string ShapeOf(const Network& net, const Itinerary& itinerary) {
+  std::string shape;
+  const std::vector<PortId>& ports = itinerary.footprint.ports;
+  AppendBytes(shape, ports.size());
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    const Port& port = net.ports[ports[i]];
+    const NodeId node = net.graph.NodeOf(port.id);
+    AppendBytes(shape, i > 0 && node == net.graph.NodeOf(ports[i - 1]), net.graph.KindOf(node),
+                RankAmong(ports, port.peer->id), port.rateBps, port.fullRateBps, port.delay,
+                port.marksEcn, port.ecn.kminBytes,
+                port.spendsCredits ? net.plant.credits[port.id].limitBytes : -1);
+  }
+  for (const auto& routes : itinerary.miniature.routes) {
+    AppendBytes(shape, routes.size());
+    for (const std::vector<PortId>& route : routes) {
+      for (const PortId port : route) AppendBytes(shape, port);
+    }
+  }
+  return shape;
+}
+
+}  // namespace
+
+Surveyor::Surveyor(Network& net) : m_net(net), m_linkOfPort(net.graph.PortCount()) {
+  const Graph& graph = net.graph;
+  for (std::uint32_t link = 0; link < graph.PortCount() / 2; ++link) {
+    const PortId a = graph.PortOfLink(link);
+    const PortId b = graph.PeerOf(a);
+    m_linkOfPort[a] = m_linkOfPort[b] = link;
+    const FabricNodeKind kindA = graph.KindOf(graph.NodeOf(a));
+    const FabricNodeKind kindB = graph.KindOf(graph.NodeOf(b));
+    if (kindA != kindB && kindA != FabricNodeKind::Host && kindB != FabricNodeKind::Host)
+      m_nvSwitchesJoinEthernet = true;
+  }
+}
+
+Footprint Surveyor::FindReach(const Traffic& traffic) const {
+  Footprint reach;
+  for (const Lane& lane : traffic.lanes) {
+    const FabricFlow flow = traffic.FlowOf(lane);
+    Footprint ways;
+    const bool hasOneRoute = HasOneRoute(flow, ways);
+    if (!hasOneRoute && !ways.roamsAnywhere && lane.connection != 0 &&
+        m_net.loadBalancer->FollowsHash()) {
+      AddPortsOf(RoutesOf(flow, flows::QueuePairsFor(m_net, flow)), reach);
+      continue;
+    }
+    reach.ports.insert(reach.ports.end(), ways.ports.begin(), ways.ports.end());
+    reach.roamsSwitches = reach.roamsSwitches || ways.roamsSwitches;
+    reach.roamsAnywhere = reach.roamsAnywhere || ways.roamsAnywhere;
+  }
+  if (reach.roamsSwitches && m_nvSwitchesJoinEthernet) reach.roamsAnywhere = true;
+  Complete(reach);
+  return reach;
+}
+
+std::optional<Itinerary> Surveyor::FindItinerary(const Traffic& traffic) const {
+  Itinerary itinerary;
+  for (const Lane& lane : traffic.lanes) {
+    const FabricFlow flow = traffic.FlowOf(lane);
+    Footprint ways;
+    std::uint32_t queuePairs = 1;
+    if (!HasOneRoute(flow, ways)) {
+      if (ways.roamsAnywhere || !m_net.loadBalancer->FollowsHash()) return std::nullopt;
+      queuePairs = lane.connection == 0 ? lane.queuePairs : flows::QueuePairsFor(m_net, flow);
+      if (lane.connection == 0) {
+        itinerary.isLasting = false;
+        AddPortsOf({ways.ports}, itinerary.footprint);
+      }
+    }
+    AddPortsOf(itinerary.miniature.routes.emplace_back(RoutesOf(flow, queuePairs)),
+               itinerary.footprint);
+  }
+  Complete(itinerary.footprint);
+  if (!IsRepeatable(itinerary, traffic)) return std::nullopt;
+  itinerary.leastSendTimes = LeastSendTimes(m_net, itinerary, traffic);
+  Shrink(itinerary, traffic);
+  itinerary.shape = ShapeOf(m_net, itinerary);
+  return itinerary;
+}
+
+bool Surveyor::Explore(NodeId at, NodeId end, Footprint& footprint) const {
+  const Graph& graph = m_net.graph;
+  const auto isEthernet = [&](PortId port) {
+    return graph.KindOf(graph.NodeOf(port)) == FabricNodeKind::Switch ||
+           graph.KindOf(graph.NeighbourOf(port)) == FabricNodeKind::Switch;
+  };
+  bool isOnlyWay = true;
+  std::vector<NodeId> reached{at};
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    if (reached[i] == end) continue;
+    const std::span<const PortId> ports = m_net.routing.NextPorts(reached[i], end);
+    if (ports.size() != 1) isOnlyWay = false;
+    if (ports.empty()) footprint.roamsAnywhere = true;  // hosts will relay, if anything does
+    for (const PortId port : ports) {
+      if (ports.size() > 1 && isEthernet(port)) {
+        footprint.roamsSwitches = true;
+        // Flows between two nodes take their numbers in turn, so they must always be seen to meet.
+        if (i == 0) footprint.ports.push_back(port);
+        continue;
+      }
+      footprint.ports.push_back(port);
+      if (std::find(reached.begin(), reached.end(), graph.NeighbourOf(port)) == reached.end())
+        reached.push_back(graph.NeighbourOf(port));
+    }
+  }
+  return isOnlyWay;
+}
+
+bool Surveyor::HasOneRoute(const FabricFlow& flow, Footprint& footprint) const {
+  const bool isOneWayOut = Explore(flow.source, flow.destination, footprint);
+  return Explore(flow.destination, flow.source, footprint) && isOneWayOut;
+}
+
+Surveyor::Routes Surveyor::RoutesOf(const FabricFlow& flow, std::uint32_t queuePairs) const {
+  Routes routes(queuePairs);
+  QueuePair probe{.flow = flow};
+  for (std::uint32_t index = 0; index < queuePairs; ++index) {
+    probe.sourcePort = flow.connection != 0
+                           ? connections::SourcePortOf(flow, index)
+                           : flows::SourcePortOf(flows::CountBetween(m_net, flow) + index);
+    steering::FindRoute(m_net, probe, routes[index]);
+  }
+  return routes;
+}
+
+void Surveyor::Complete(Footprint& footprint) const {
+  const Graph& graph = m_net.graph;
+  std::vector<PortId>& ports = footprint.ports;
+  SortUnique(ports);
+  // A GPU's NVLinks share its rate of copying.
+  const bool limitsCopies = m_net.parameters.gpuCopyRate.GetBitRate() != 0;
+  for (std::size_t i = 0, count = ports.size(); limitsCopies && i < count; ++i) {
+    const NodeId node = graph.NodeOf(ports[i]);
+    if (!m_net.ports[ports[i]].isNativeNvlink || !graph.IsHost(node)) continue;
+    for (PortId port = graph.FirstPort(node); port < graph.EndPort(node); ++port) {
+      if (m_net.ports[port].isNativeNvlink) ports.push_back(port);
+    }
+  }
+  for (std::size_t i = 0, count = ports.size(); i < count; ++i)
+    ports.push_back(graph.PeerOf(ports[i]));
+  SortUnique(ports);
+  for (const PortId port : ports) {
+    if (m_net.ports[port].buffer != nullptr) footprint.switches.push_back(graph.NodeOf(port));
+  }
+  SortUnique(footprint.switches);
+}
+
+bool Surveyor::IsRepeatable(const Itinerary& itinerary, const Traffic& traffic) const {
+  bool hasCongestionControl = false;
+  for (const PortId port : itinerary.footprint.ports) {
+    if (m_net.ports[port].lossProbability > 0) return false;
+    if (!m_net.ports[port].isNativeNvlink) hasCongestionControl = true;
+  }
+  // Other schemes are not consulted until a packet is marked.
+  if (!hasCongestionControl || !(m_net.needs.everyAck || m_net.needs.telemetry)) return true;
+  return m_net.needs.isRepeatable &&
+         std::none_of(traffic.lanes.begin(), traffic.lanes.end(),
+                      [](const Lane& lane) { return lane.connection != 0; });
+}
+
+void Surveyor::Shrink(Itinerary& itinerary, const Traffic& traffic) const {
+  const Graph& graph = m_net.graph;
+  const std::vector<PortId>& ports = itinerary.footprint.ports;
+  Miniature& miniature = itinerary.miniature;
+  std::vector<NodeId> nodes;
+  std::vector<std::uint32_t> links;
+  for (const PortId port : ports) {
+    nodes.push_back(graph.NodeOf(port));
+    links.push_back(m_linkOfPort[port]);
+  }
+  SortUnique(nodes);
+  SortUnique(links);
+  for (const NodeId node : nodes) miniature.topology.nodes.push_back(graph.KindOf(node));
+  // A node's ports are numbered in the order of the links, so they keep their order too.
+  for (const std::uint32_t link : links) {
+    const PortId a = graph.PortOfLink(link);
+    miniature.topology.links.push_back({.a = RankAmong(nodes, graph.NodeOf(a)),
+                                        .b = RankAmong(nodes, graph.NodeOf(graph.PeerOf(a))),
+                                        .rateBps = m_net.ports[a].rateBps,
+                                        .delayPs = m_net.ports[a].delay});
+  }
+  for (const NodeId node : traffic.nodes) miniature.nodes.push_back(RankAmong(nodes, node));
+  for (Routes& routes : miniature.routes) {
+    for (std::vector<PortId>& route : routes) {
+      for (PortId& port : route) port = RankAmong(ports, port);
+    }
+  }
+}
+
+}  // namespace ns3::fabric

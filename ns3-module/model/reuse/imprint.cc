@@ -1,0 +1,119 @@
+#include "imprint.h"
+
+#include <algorithm>
+
+#include "../core/connections.h"
+#include "../core/flows.h"
+#include "key-bytes.h"
+
+namespace ns3::fabric {
+namespace {
+
+void SetLane(Network& net, const FabricFlow& flow, std::uint32_t value) {
+  if (flow.connection == 0) {
+    flows::CountBetween(net, flow) = value;
+  } else if (net.parameters.qpsPerConnection > 1) {
+    connections::SetTurn(net, flow, value);
+  }
+}
+
+/// A connection over native NVLink keeps nothing.
+bool LanesHaveState(const Network& net, const Traffic& traffic, std::span<const PortId> ports) {
+  return std::any_of(ports.begin(), ports.end(),
+                     [&](PortId port) { return !net.ports[port].isNativeNvlink; }) ||
+         std::any_of(traffic.lanes.begin(), traffic.lanes.end(),
+                     [](const Lane& lane) { return lane.connection == 0; });
+}
+
+void SetPort(Port& port, const PortImprint& imprint) {
+  port.sentBytes = imprint.sentBytes;
+  port.maxQueueBytes = imprint.maxQueueBytes;
+  port.pausedTime = imprint.pausedTime;
+  port.trimmedRunBytes = imprint.trimmedRunBytes;
+  port.lastClass = imprint.lastClass;
+  port.forwardedLast = imprint.forwardedLast;
+}
+
+}  // namespace
+
+void TakeImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                 Imprint& imprint) {
+  imprint.ports.clear();
+  imprint.ports.reserve(ports.size());
+  for (const PortId id : ports) {
+    const Port& port = net.ports[id];
+    imprint.ports.push_back({port.sentBytes, port.maxQueueBytes, port.pausedTime,
+                             port.trimmedRunBytes, port.lastClass, port.forwardedLast});
+  }
+  imprint.lanes.assign(LanesHaveState(net, traffic, ports) ? traffic.lanes.size() : 0, 0);
+  for (std::size_t i = 0; i < imprint.lanes.size(); ++i) {
+    const Lane& lane = traffic.lanes[i];
+    if (lane.connection == 0) {
+      imprint.lanes[i] = flows::CountBetween(net, traffic.FlowOf(lane));
+    } else if (net.parameters.qpsPerConnection > 1) {
+      imprint.lanes[i] = connections::TurnOf(net, traffic.FlowOf(lane));
+    }
+  }
+}
+
+void RestoreImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                    const Imprint& imprint) {
+  for (std::size_t i = 0; i < ports.size(); ++i) SetPort(net.ports[ports[i]], imprint.ports[i]);
+  for (std::size_t i = 0; i < imprint.lanes.size(); ++i)
+    SetLane(net, traffic.FlowOf(traffic.lanes[i]), imprint.lanes[i]);
+}
+
+void ApplyImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                  const Imprint& before, const Imprint& after) {
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    PortImprint sum = after.ports[i];
+    sum.sentBytes += before.ports[i].sentBytes;
+    sum.pausedTime += before.ports[i].pausedTime;
+    sum.maxQueueBytes = std::max(sum.maxQueueBytes, before.ports[i].maxQueueBytes);
+    SetPort(net.ports[ports[i]], sum);
+  }
+  for (std::size_t i = 0; i < after.lanes.size(); ++i) {
+    const Lane& lane = traffic.lanes[i];
+    SetLane(net, traffic.FlowOf(lane),
+            after.lanes[i] + (lane.connection == 0 ? before.lanes[i] : 0));
+  }
+}
+
+void AppendState(std::string& key, const Traffic& traffic, const Imprint& imprint) {
+  for (const PortImprint& port : imprint.ports)
+    AppendBytes(key, port.trimmedRunBytes, port.lastClass, port.forwardedLast);
+  for (std::size_t i = 0; i < imprint.lanes.size(); ++i) {
+    if (traffic.lanes[i].connection != 0 && imprint.lanes[i] != 0)
+      AppendBytes(key, i, imprint.lanes[i]);
+  }
+}
+
+Picoseconds RestsFrom(const Network& net, const Port& port) {
+  Picoseconds time = port.freeAt;
+  if (port.isNativeNvlink) {
+    time = std::max({time, net.plant.nvlinkBusyUntil[port.id],
+                     net.plant.gpuCopiesUntil[net.graph.NodeOf(port.id)]});
+  }
+  if (port.spendsCredits && !net.plant.credits[port.id].returning.empty()) {
+    time = std::max(time, net.plant.credits[port.id].returning.back().backAt);
+  }
+  return time;
+}
+
+bool IsAtRest(const Network& net, const Port& port) {
+  // A frame that is on its way to another thread is in no queue.
+  if (port.freeAt != 0 && port.freeAt + port.delay > net.Now()) return false;
+  return port.inbound.Empty() && port.control.Empty() && port.senders.empty() &&
+         port.wakeAt == kFabricNever && (port.waiting | port.paused | port.pausingPeer) == 0 &&
+         RestsFrom(net, port) <= net.Now() && !connections::AwaitsAck(net, port);
+}
+
+bool HasFreshConnections(const Network& net, const Traffic& traffic,
+                         std::span<const PortId> ports) {
+  return !LanesHaveState(net, traffic, ports) ||
+         std::all_of(traffic.lanes.begin(), traffic.lanes.end(), [&](const Lane& lane) {
+           return lane.connection == 0 || connections::IsFresh(net, traffic.FlowOf(lane));
+         });
+}
+
+}  // namespace ns3::fabric

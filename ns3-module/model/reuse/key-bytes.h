@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+namespace ns3::fabric {
+
+/// Adds numbers to a string that serves as a key.
+template <typename... Numbers>
+void AppendBytes(std::string& key, Numbers... numbers) {
+  static_assert((std::is_scalar_v<Numbers> && ...));
+  (key.append(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
+}
+
+}  // namespace ns3::fabric

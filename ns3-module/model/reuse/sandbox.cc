@@ -1,0 +1,101 @@
+#include "sandbox.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "../core/connections.h"
+#include "../core/flows.h"
+
+namespace ns3::fabric {
+
+Sandbox::Sandbox(const Model& model, Observer& observer)
+    : m_miniature(model.miniature),
+      m_traffic{model.lanes, m_miniature.nodes},
+      m_plant(m_miniature.topology),
+      m_net(m_plant, model.live, observer),
+      m_ports(m_plant.ports.size()) {
+  const Network& live = model.live;
+  m_net.routeBook = this;
+  m_plant.classesInUse = live.plant.classesInUse;
+  m_plant.credits.resize(m_ports.size());
+  m_plant.nvlinkBusyUntil.resize(m_ports.size());
+  m_plant.gpuCopiesUntil.resize(m_plant.graph.NodeCount());
+  std::iota(m_ports.begin(), m_ports.end(), 0);
+  for (const PortId id : m_ports) CopyPort(live, live.ports[model.ports[id]], id);
+
+  Imprint start = model.entry;
+  for (PortImprint& port : start.ports) {
+    port.sentBytes = port.maxQueueBytes = 0;
+    port.pausedTime = 0;
+  }
+  for (std::uint32_t index = 0; index < model.lanes.size(); ++index) {
+    const FabricFlow flow = m_traffic.FlowOf(model.lanes[index]);
+    m_lanes[{flow.source, flow.destination, flow.connection}] = index;
+    if (flow.connection == 0) start.lanes[index] = 0;
+  }
+  RestoreImprint(m_net, m_traffic, m_ports, start);
+}
+
+void Sandbox::CopyPort(const Network& live, const Port& original, PortId id) {
+  Port& port = m_plant.ports[id] = original;
+  port.id = id;
+  port.peer = &m_plant.ports[m_plant.graph.PeerOf(id)];
+  port.freeAt = 0;
+  port.ecnMarks = port.drops = 0;
+  if (port.buffer != nullptr) {
+    port.buffer = &(m_plant.buffers[m_plant.graph.NodeOf(id)] = *original.buffer);
+  }
+  if (port.spendsCredits)
+    m_plant.credits[id].limitBytes = live.plant.credits[original.id].limitBytes;
+}
+
+std::uint32_t Sandbox::LaneOf(const FabricFlow& flow) const {
+  return m_lanes.at({flow.source, flow.destination, flow.connection});
+}
+
+void Sandbox::Find(const QueuePair& qp, std::vector<PortId>& route) const {
+  const auto& routes = m_miniature.routes[LaneOf(qp.flow)];
+  route = routes.at(routes.size() == 1 ? 0 : qp.flow.connection == 0 ? qp.ordinal : qp.part);
+}
+
+bool Sandbox::IsCalm() const {
+  const FabricCounters& counters = m_net.counters;
+  return counters.drops + counters.pfcPauses + counters.trims + counters.timeouts == 0 &&
+         std::none_of(m_plant.ports.begin(), m_plant.ports.end(), [](const Port& port) {
+           return port.marksEcn && port.maxQueueBytes > port.ecn.kminBytes;
+         });
+}
+
+Effects Sandbox::Conclude() {
+  Effects effects{.counters = m_net.counters, .end = m_net.Now()};
+  TakeImprint(m_net, m_traffic, m_ports, effects.imprint);
+  const SharedBuffer* buffer = nullptr;
+  for (const Port& port : m_plant.ports) {
+    effects.end = std::max(effects.end, RestsFrom(m_net, port));
+    if (port.buffer == nullptr) continue;
+    // A frame is in the buffer for an instant before it counts in any queue.
+    if (std::exchange(buffer, port.buffer) != port.buffer)
+      effects.peakBytes.push_back(m_net.fullFrameBytes);
+    effects.peakBytes.back() += static_cast<std::int64_t>(port.maxQueueBytes);
+  }
+  return effects;
+}
+
+std::uint16_t SourcePortOffset(const FabricFlowRecord& record) {
+  return static_cast<std::uint16_t>(record.sourcePort - SourcePortAt(record.flow, 0));
+}
+
+std::uint16_t SourcePortAt(const FabricFlow& flow, std::uint32_t offset) {
+  return flow.connection == 0 ? flows::SourcePortOf(offset)
+                              : connections::SourcePortOf(flow, offset);
+}
+
+bool StaysUntroubled(const Network& net, NodeId node, std::int64_t totalBytes,
+                     std::int64_t mostBytes) {
+  const std::int64_t freeBytes = net.plant.buffers[node].Threshold({}) - totalBytes;
+  return mostBytes + 2 * std::int64_t{net.fullFrameBytes} < freeBytes >>
+         IngressLimits::kLargestShift;
+}
+
+}  // namespace ns3::fabric
