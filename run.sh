@@ -14,7 +14,7 @@ build=$root/build
 
 # libns3-dev's CMake package refers to the programs in ns3, and to the four libraries after it.
 packages=(g++ cmake ninja-build libns3-dev ns3 libgsl-dev libsqlite3-dev libxml2-dev python3-dev
-  zlib1g-dev rapidjson-dev libprotozero-dev
+  zlib1g-dev rapidjson-dev libprotozero-dev libpugixml-dev
   libboost-program-options-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
   libyaml-cpp-dev libopenmpi-dev openmpi-bin)
 

@@ -5,6 +5,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_package(ZLIB REQUIRED)
+find_package(pugixml REQUIRED)
 # These two are only headers.
 find_path(RAILYARD_RAPIDJSON rapidjson/reader.h REQUIRED)
 find_path(RAILYARD_PROTOZERO protozero/pbf_reader.hpp REQUIRED)

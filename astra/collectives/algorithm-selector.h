@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "astra/collectives/algorithms.h"
+#include "common/log.h"
 
 namespace railyard {
 
@@ -21,6 +22,8 @@ class AlgorithmSelector {
                            bool tensorParallel) const = 0;
   /// What its algorithms need to know of a group.
   virtual LayoutDetail Detail() const { return LayoutDetail::Servers; }
+  /// Once every collective of a run has been selected for: warns of or refuses what was chosen.
+  virtual void ReviewChoices(bool /*dataIsChecked*/, Log& /*log*/) const {}
 };
 
 }  // namespace railyard

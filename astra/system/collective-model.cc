@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "astra/collectives/nccl/nccl-selector.h"
+#include "astra/collectives/msccl/msccl-selector.h"
 #include "astra/collectives/simai-selector.h"
 
 namespace railyard {
@@ -32,6 +32,7 @@ void DeclareModelKeys(Settings& settings) {
   settings.Declare({kModelKey, "simai", "the model, which only --model sets"});
   DeclareHardwareKeys(settings);
   DeclareNcclKeys(settings);
+  settings.Declare({MscclSelector::kFilesKey, "", "algorithms in MSCCL XML, separated by colons"});
 }
 
 bool FollowsNccl(Settings& settings) {
@@ -50,7 +51,7 @@ std::unique_ptr<AlgorithmSelector> MakeSelector(const Cluster& cluster, Settings
   NcclSetup setup{ChooseHardwareProfile(settings, areProcesses ? "h100" : cluster.gpuType, log),
                   ReadNcclOptions(settings), areProcesses};
   WarnOfNvlinkRate(cluster, setup.hardware, log);
-  return std::make_unique<NcclSelector>(std::move(setup));
+  return std::make_unique<MscclSelector>(std::move(setup), settings);
 }
 
 }  // namespace railyard

@@ -19,6 +19,7 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions op
       m_options(std::move(options)),
       m_selector(MakeSelector(cluster, settings, log)),
       m_planner(graph, cluster, *m_selector, log) {
+  m_selector->ReviewChoices(m_options.checkResults || cluster.ownRank.has_value(), log);
   // Real processes pay their own latency, and NCCL's is in its plans.
   if (!cluster.ownRank && !FollowsNccl(settings)) {
     m_options.sendLatency = settings.Duration("AS_SEND_LAT", kMicrosecond);

@@ -7,10 +7,10 @@ namespace {
 
 Pieces CutPatShare(const CollectiveRequest& request, const NcclCommunicator& comm,
                    std::uint32_t channels) {
-  constexpr std::uint64_t kLeastChunkBytes = 64 << 10;
+  constexpr std::uint64_t kLeastPatChunkBytes = 64 << 10;
   const std::uint64_t chunksWanted = channels * (IsReduction(request.kind) ? 16ULL : 32ULL);
   std::uint64_t chunkBytes = comm.SlotBytes(Protocol::Simple);
-  while (chunkBytes > kLeastChunkBytes && chunkBytes * chunksWanted > request.bytes)
+  while (chunkBytes > kLeastPatChunkBytes && chunkBytes * chunksWanted > request.bytes)
     chunkBytes /= 2;
   const std::uint64_t bytes = ShareOf(request.bytes, comm.layout.Size());
   return {bytes, static_cast<std::uint32_t>(channels * DivideUp(bytes, channels * chunkBytes))};

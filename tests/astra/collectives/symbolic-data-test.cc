@@ -10,6 +10,8 @@
 
 #include "astra/collectives/algorithms.h"
 #include "astra/collectives/collective-run.h"
+#include "astra/collectives/msccl/msccl-selector.h"
+#include "tests/support/files.h"
 
 namespace railyard {
 namespace {
@@ -234,6 +236,25 @@ TEST(SymbolicData, EveryAlgorithmLeavesTheRightContributionsOnEveryRank) {
           if (HasFailure()) return;
         }
       }
+    }
+  }
+}
+
+TEST(SymbolicData, MscclFilesLeaveTheRightContributionsOverSeveralLoops) {
+  for (const auto& [name, bytes] : {std::pair("pairs", 640U << 10U), {"ring", 24U << 20U}}) {
+    Settings settings;
+    Log log;
+    DeclareHardwareKeys(settings);
+    const std::string file = std::string("configs/msccl/allreduce-") + name + "-4gpu.xml";
+    settings.Declare({MscclSelector::kFilesKey, "", ""});
+    settings.Assign("MSCCL_XML_FILES=" + testing::SourcePath(file).string());
+    const MscclSelector selector({ChooseHardwareProfile(settings, "h100", log)}, settings);
+    const CollectiveRequest request{CollectiveKind::AllReduce, bytes};
+    for (std::uint32_t seed = 0; seed < 12; ++seed) {
+      const GroupLayout layout({0, seed % 3 / 2, seed % 3, seed % 3 * 2}, 0);
+      const Algorithm& algorithm = selector.Select(request, layout, false).algorithm;
+      ASSERT_TRUE(algorithm.name.starts_with("msccl:"));
+      PlayAndCheck(algorithm, request, layout, seed, seed % 2 == 0);
     }
   }
 }

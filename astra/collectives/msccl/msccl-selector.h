@@ -1,0 +1,39 @@
+#pragma once
+
+#include <list>
+
+#include "astra/collectives/msccl/msccl-program.h"
+#include "astra/collectives/nccl/nccl-selector.h"
+#include "common/log.h"
+#include "common/settings.h"
+
+namespace railyard {
+
+/// Chooses the first of the user's MSCCL algorithms that fits, and otherwise leaves it to NCCL.
+class MscclSelector final : public AlgorithmSelector {
+ public:
+  static constexpr const char* kFilesKey = "MSCCL_XML_FILES";
+
+  /// Reads the files that the key names. The selector must outlive its plans.
+  MscclSelector(NcclSetup setup, Settings& settings);
+  MscclSelector(const MscclSelector&) = delete;
+  MscclSelector& operator=(const MscclSelector&) = delete;
+
+  Selection Select(const CollectiveRequest& request, const GroupLayout& layout,
+                   bool tensorParallel) const override;
+  LayoutDetail Detail() const override { return m_nccl.Detail(); }
+  void ReviewChoices(bool dataIsChecked, Log& log) const override;
+
+ private:
+  struct File {
+    MscclProgram program;
+    Algorithm algorithm;
+    mutable bool chosen = false;
+  };
+
+  NcclSelector m_nccl;
+  /// A list, because each algorithm points into its own program.
+  std::list<File> m_files;
+};
+
+}  // namespace railyard
