@@ -34,6 +34,7 @@ Command BenchCommand();
 Command ReplayCommand();
 Command TopoCommand();
 Command WorkloadCommand();
+Command CalibrateCommand();
 Command ReproduceCommand();
 Command AnalyticalCommand();
 Command SimaiSimulatorCommand();

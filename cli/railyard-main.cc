@@ -12,8 +12,9 @@ namespace railyard {
 namespace {
 
 std::vector<Command> Subcommands() {
-  return {RunCommand(),        FlowsCommand(), BenchCommand(),    ReplayCommand(),
-          AnalyticalCommand(), TopoCommand(),  WorkloadCommand(), ReproduceCommand()};
+  return {RunCommand(),      FlowsCommand(),      BenchCommand(),
+          ReplayCommand(),   AnalyticalCommand(), TopoCommand(),
+          WorkloadCommand(), CalibrateCommand(),  ReproduceCommand()};
 }
 
 std::string Overview() {

@@ -1,0 +1,236 @@
+#include "astra/calibration/nccl-tests-log.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "common/text-reader.h"
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+using LogWords = std::span<const std::string>;
+
+constexpr std::uint32_t kMostLoggedRanks = 1U << 20U;
+
+/// A name that is part of another comes after it. No collective here is like the first two.
+constexpr auto kNcclTestsPrograms =
+    std::to_array<std::pair<std::string_view, std::optional<CollectiveKind>>>({
+        {"alltoallv", std::nullopt},
+        {"sendrecv", std::nullopt},
+        {"allreduce", CollectiveKind::AllReduce},
+        {"allgather", CollectiveKind::AllGather},
+        {"reducescatter", CollectiveKind::ReduceScatter},
+        {"alltoall", CollectiveKind::AllToAll},
+        {"broadcast", CollectiveKind::Broadcast},
+        {"reduce", CollectiveKind::Reduce},
+        {"gather", CollectiveKind::Gather},
+        {"scatter", CollectiveKind::Scatter},
+    });
+
+/// Blanks a terminal's colours and mpirun's tags, which need have no space around them.
+std::string WithoutTags(std::string line) {
+  for (std::size_t at = 0; (at = line.find('\x1b', at)) != std::string::npos;) {
+    line.replace(at, std::min(line.find('m', at), line.size()) - at + 1, " ");
+  }
+  for (std::size_t at = 0; (at = line.find("<stdout>:")) != std::string::npos;) {
+    const std::size_t start = std::min(line.rfind('[', at), at);
+    line.replace(start, line.find(':', at) - start + 1, " ");
+  }
+  return line;
+}
+
+std::optional<std::uint64_t> WholeNumber(std::string_view word) {
+  const bool isDigits = word.find_first_not_of("0123456789") == std::string_view::npos;
+  if (!isDigits || word.empty() || word.size() > 18) return std::nullopt;
+  return static_cast<std::uint64_t>(ParseNumber(word).value_or(0));
+}
+
+/// The word after the first `label`; empty if there is none.
+std::string_view WordAfter(LogWords words, std::string_view label) {
+  const auto found = std::find(words.begin(), words.end(), label);
+  return words.end() - found < 2 ? std::string_view() : found[1];
+}
+
+bool IsElementType(std::string_view word) {
+  constexpr std::array kStarts = {"float", "half", "double", "bfloat", "int", "uint", "f8e", "fp8"};
+  return std::any_of(kStarts.begin(), kStarts.end(),
+                     [&](std::string_view start) { return word.starts_with(start); });
+}
+
+/// The columns between the type and the time differ by version and collective, so the time is
+/// found by what follows it: the size over it, and a bus bandwidth of half to twice that.
+std::optional<LoggedRun::Row> FindTiming(LogWords words, std::uint64_t bytes) {
+  constexpr double kLastDigit = 0.011;
+  for (std::size_t at = 0; at + 2 < words.size(); ++at) {
+    const auto number = [&](std::size_t i) {
+      return static_cast<double>(ParseNumber(words[at + i]).value_or(-1));
+    };
+    const LoggedRun::Row row{bytes, number(0), number(1), number(2)};
+    if (row.timeUs <= 0 || row.algbw < 0 || row.busbw < 0) continue;
+    if (WholeNumber(words[at + 1]) && row.algbw < 1000) continue;
+    const double algbw = static_cast<double>(bytes) / row.timeUs / 1e3;
+    if (std::abs(row.algbw - algbw) <= kLastDigit + 0.03 * algbw &&
+        row.busbw <= 2.1 * algbw + kLastDigit) {
+      return row;
+    }
+  }
+  return std::nullopt;
+}
+
+class NcclTestsLogReader {
+ public:
+  explicit NcclTestsLogReader(const std::filesystem::path& path)
+      : m_where{path.string()}, m_kindOfFile(CollectiveNamedIn(path.filename().string())) {}
+
+  void ReadLine(const std::string& line) {
+    ++m_where.line;
+    const Fields fields = Fields::Of(WithoutTags(line), m_where);
+    const LogWords words = fields.Words();
+    ReadRow(words);
+    ReadProgramName(words);
+    ReadVariables(words);
+    ReadDevice(words);
+    if (const auto gpus = WholeNumber(WordAfter(words, "nGpus"))) {
+      Header().gpusPerThread = static_cast<std::uint32_t>(*gpus);
+    }
+  }
+
+  std::vector<LoggedRun> Finish(Log& log) && {
+    DropOpenRow();
+    EndRun();
+    if (m_runs.empty()) {
+      throw InputError({m_where.source},
+                       "no results; expected the output of nccl-tests, with rows "
+                       "of size, count, type, time, algbw and busbw");
+    }
+    if (!m_lostRows.empty()) {
+      log.Warn(Location{m_where.source, m_lostRows.front()}.Say(fmt::format(
+          "rows with no time that fits their size and algbw are left out: {}", m_lostRows.size())));
+    }
+    return std::move(m_runs);
+  }
+
+ private:
+  /// The run that a line of a header belongs to: after results, the next one.
+  LoggedRun& Header() {
+    if (!m_run.rows.empty()) EndRun();
+    return m_run;
+  }
+
+  void EndRun() {
+    m_run.kind = m_run.program.empty() ? m_kindOfFile : CollectiveNamedIn(m_run.program);
+    std::size_t listed = 0;
+    for (const auto& [host, ranks] : m_ranksOnHost) {
+      listed += ranks.size();
+      m_run.ranksPerHost = std::max(m_run.ranksPerHost, static_cast<std::uint32_t>(ranks.size()));
+    }
+    // People shorten a long list to its last lines.
+    if (listed < m_run.ranks) m_run.ranksPerHost = 0;
+    if (!m_run.rows.empty()) m_runs.push_back(std::move(m_run));
+    m_run = {};
+    m_ranksOnHost.clear();
+  }
+
+  void DropOpenRow() {
+    if (m_openRow.first > 0) m_lostRows.push_back(m_openRow.second);
+    m_openRow = {};
+  }
+
+  /// NCCL's messages often land between a row's size and its times, which then start a later line.
+  void ReadRow(LogWords words) {
+    for (std::size_t at = 0; at + 2 < words.size(); ++at) {
+      const std::optional<std::uint64_t> bytes = WholeNumber(words[at]);
+      if (!bytes || !WholeNumber(words[at + 1]) || !IsElementType(words[at + 2])) continue;
+      DropOpenRow();
+      m_openRow = {*bytes, m_where.line};
+      words = words.subspan(at + 3);
+      break;
+    }
+    if (m_openRow.first == 0) return;
+    if (const std::optional<LoggedRun::Row> row = FindTiming(words, m_openRow.first)) {
+      if (m_run.rows.empty()) m_run.where = {m_where.source, m_openRow.second};
+      m_run.rows.push_back(*row);
+      m_openRow = {};
+    }
+  }
+
+  /// From "Collective test starting: all_reduce_perf", or from the command.
+  void ReadProgramName(LogWords words) {
+    if (!WordAfter(words, "concluded:").empty()) return;
+    // "# all_reduce on 8 ranks" is how railyard bench heads the same table.
+    if (words.size() == 5 && words[0] == "#" && words[2] == "on" && words[4] == "ranks" &&
+        WholeNumber(words[3])) {
+      Header().program = words[1];
+      m_run.ranks = Fields::Of(words[3], m_where).Count32("the ranks", 1, kMostLoggedRanks);
+    }
+    for (const std::string& word : words) {
+      const std::string name = word.substr(word.rfind('/') + 1);
+      if (name.ends_with("_perf") || name.ends_with("_perf_mpi")) Header().program = name;
+    }
+  }
+
+  /// From "NCCL_ALGO set by environment to Ring", or from "NCCL_ALGO=Ring" in the command.
+  void ReadVariables(LogWords words) {
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::string& word = words[at];
+      if (!word.starts_with("NCCL_")) continue;
+      const std::size_t equals = word.find('=');
+      if (equals != std::string::npos) {
+        std::string value = word.substr(equals + 1);
+        std::erase_if(value, [](char letter) { return letter == '"' || letter == '\''; });
+        Header().variables[word.substr(0, equals)] = value;
+      } else if (at + 5 < words.size() && words[at + 3] == "environment") {
+        const std::string& value = words[at + 5];
+        m_run.variables[word] = value.substr(0, value.find_last_not_of('.') + 1);
+      }
+    }
+  }
+
+  /// "Rank 3 Group 0 Pid 17 on host device 3 [0x9d] NVIDIA H100", whose Group is newer.
+  void ReadDevice(LogWords words) {
+    const std::optional<std::uint64_t> rank = WholeNumber(WordAfter(words, "Rank"));
+    if (!rank || *rank >= kMostLoggedRanks || WordAfter(words, "Pid").empty()) return;
+    LoggedRun& run = Header();
+    run.ranks = std::max(run.ranks, static_cast<std::uint32_t>(*rank) + 1);
+    run.split = run.split || WholeNumber(WordAfter(words, "Group")).value_or(0) > 0;
+    m_ranksOnHost[std::string(WordAfter(words, "on"))].insert(*rank);
+    const auto bus = std::find_if(words.rbegin(), words.rend(),
+                                  [](const std::string& word) { return word.ends_with(']'); });
+    if (run.device.empty()) run.device = fmt::format("{}", fmt::join(bus.base(), words.end(), " "));
+  }
+
+  Location m_where;
+  std::optional<CollectiveKind> m_kindOfFile;
+  std::vector<LoggedRun> m_runs;
+  LoggedRun m_run;
+  std::map<std::string, std::set<std::uint64_t>> m_ranksOnHost;
+  /// The size and line of a row whose time is still to come; size 0 for none.
+  std::pair<std::uint64_t, std::size_t> m_openRow;
+  std::vector<std::size_t> m_lostRows;
+};
+
+}  // namespace
+
+std::optional<CollectiveKind> CollectiveNamedIn(std::string_view text) {
+  std::string letters = ToLower(text);
+  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-'; });
+  for (const auto& [name, kind] : kNcclTestsPrograms) {
+    if (letters.find(name) != std::string::npos) return kind;
+  }
+  return std::nullopt;
+}
+
+std::vector<LoggedRun> ReadNcclTestsLog(const std::filesystem::path& path, Log& log) {
+  NcclTestsLogReader reader(path);
+  for (const std::string& line : Split(ReadTextFile(path), '\n')) reader.ReadLine(line);
+  return std::move(reader).Finish(log);
+}
+
+}  // namespace railyard
