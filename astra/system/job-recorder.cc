@@ -95,7 +95,12 @@ void JobRecorder::StreamFreed(const CollectiveExit& exit, const QueuedCollective
   if (exit.rank == 0 && operation.stream != kNoStream) {
     m_busyStreams[operation.stream].back().end = now;
   }
-  NoteExit(exit, queued, now + operation.delayAfter);
+  QueuedCollective timed = queued;
+  if (operation.joinsStages) {
+    // The wait for the other stage is bubble, and says nothing of the network.
+    timed.issued = timed.started = m_handovers.at(HandoverOf(exit.rank, exit.operation)).lastIssued;
+  }
+  NoteExit(exit, timed, now + operation.delayAfter);
 }
 
 void JobRecorder::NoteExit(const CollectiveExit& exit, const QueuedCollective& queued,

@@ -79,6 +79,9 @@ struct PipelineTest : ::testing::Test {
     EXPECT_LT(std::abs(record.bubble - (stages - 1) * stageTime / chunks), 2 * kMillisecond);
     EXPECT_LT(record.exposedCommunication, 2 * kMillisecond);
     EXPECT_EQ(table.bubble, record.bubble);
+    for (const CollectiveRecord& transfer : record.collectives) {
+      EXPECT_LT(transfer.duration, 10 * kMicrosecond);
+    }
     std::uint64_t bytes = 0;
     for (const auto& [pair, sent] : bytesBetween) bytes += sent;
     EXPECT_EQ(bytes, 2 * (stages * chunks - 1) * microBatches * 1000);
