@@ -33,6 +33,14 @@ std::uint32_t RanksAskedBy(const JobRequest& job, const TrainingPlan& plan,
   return plan.asInSimai || written > cluster.ranks ? 0 : written;
 }
 
+/// For a job that runs alone.
+void WarnOfIdleGpus(const JobRequest& job, std::uint32_t ranks, const Cluster& cluster, Log& log) {
+  if (ranks == cluster.ranks || job.gpus || job.placement.file) return;
+  log.Warn(job.workload.header.Say(fmt::format(
+      "all_gpus is {}, so the topology's other {} GPUs stay idle; --job-gpus {} uses all", ranks,
+      cluster.ranks - ranks, cluster.ranks)));
+}
+
 TrainingGraph BuildIteration(const SimaiWorkload& workload, const Machine& machine,
                              const TrainingPlan& plan, Settings& settings, Log& log) {
   if (!plan.asInSimai && workload.policy.IsTransformer()) {
@@ -75,12 +83,7 @@ struct TrainingJob::Parts {
     for (std::size_t i = 0; i < plan.jobs.size(); ++i) {
       const auto ranks = static_cast<std::uint32_t>(gpusOfJob[i].size());
       const Machine machine{ranks, cluster.gpusPerServer, ranks < cluster.ranks};
-      if (machine.isShare && plan.jobs.size() == 1 && !plan.jobs[i].gpus &&
-          !plan.jobs[i].placement.file) {
-        log.Warn(plan.jobs[i].workload.header.Say(fmt::format(
-            "all_gpus is {}, so the topology's other {} GPUs stay idle; --job-gpus {} uses all",
-            ranks, cluster.ranks - ranks, cluster.ranks)));
-      }
+      if (plan.jobs.size() == 1) WarnOfIdleGpus(plan.jobs[i], ranks, cluster, log);
       graphs.push_back(BuildIteration(plan.jobs[i].workload, machine, plan, settings, log));
       AddJob(all, graphs.back().graph, {std::move(gpusOfJob[i]), plan.jobs[i].start},
              plan.iterations);

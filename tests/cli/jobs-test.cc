@@ -87,7 +87,48 @@ TEST_P(JobsOfEachModel, IterationsAndLateRanksAddTheirTime) {
   EXPECT_GT(RunModel(flags + "--set LATE_GPUS=3:2ms")["result"]["time_us"], 2000 + timeUs / 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(Models, JobsOfEachModel, ::testing::Values("simai"));
+INSTANTIATE_TEST_SUITE_P(Models, JobsOfEachModel, ::testing::Values("simai", "nccl"));
+
+/// A stage on each GPU of one switch, whose two layers take 30 ms for a micro-batch.
+class PipelineRunTest : public testing::SimulationFixture {
+ protected:
+  nlohmann::json Run(const std::string& schedule, int stages, int microBatches,
+                     const std::string& rate, int transferBytes) const {
+    std::string net = fmt::format("{0} 1 {1}\n{1}\n", stages + 1, stages);
+    for (int gpu = 0; gpu < stages; ++gpu)
+      net += fmt::format("{} {} {} 1ns 0\n", gpu, stages, rate);
+    m_folder.Write("star", net);
+    std::string job = fmt::format("HYBRID_TRANSFORMER pp: {} ga: {} vpp: 2 pp_comm: {}\n{}\n",
+                                  stages, microBatches, transferBytes, 2 * microBatches);
+    for (int row = 0; row < 2 * microBatches; ++row)
+      job += "layer -1 5e6 NONE 0 1e7 NONE 0 0 NONE 0 0\n";
+    m_folder.Write("stages.txt", job);
+    Succeed("railyard run --model nccl -n star -w stages.txt -o out --set PIPELINE_SCHEDULE=" +
+            schedule);
+    const nlohmann::json summary = Summary("out");
+    const int pieces = schedule == "interleaved" ? 2 * stages : stages;
+    EXPECT_GE(summary["network"]["bytes_delivered"],
+              2 * (pieces - 1) * microBatches * transferBytes);
+    return summary["result"];
+  }
+};
+
+// Here, unlike on the ideal network of the system layer's tests, a send waits for its receiver.
+TEST_F(PipelineRunTest, TheBubbleEmergesFromPacketsAndSlowLinksLengthenTheIteration) {
+  for (const std::string schedule : {"gpipe", "1f1b", "interleaved"}) {
+    for (const auto& [stages, microBatches] : {std::pair(2, 2), {3, 9}, {4, 4}, {8, 16}}) {
+      SCOPED_TRACE(fmt::format("{}, p {}, m {}", schedule, stages, microBatches));
+      const nlohmann::json result = Run(schedule, stages, microBatches, "400Gbps", 4096);
+      const double bubbleUs = (stages - 1) * (schedule == "interleaved" ? 15'000 : 30'000);
+      EXPECT_NEAR(result["bubble_us"].get<double>(), bubbleUs, 0.005 * bubbleUs);
+      EXPECT_NEAR(result["time_us"].get<double>(), microBatches * 30'000 + bubbleUs,
+                  0.01 * bubbleUs);
+    }
+    // The first micro-batch goes down three links and the last comes back, at 1 ms each.
+    const double fastUs = Run(schedule, 4, 4, "400Gbps", 1'250'000)["time_us"];
+    EXPECT_GT(Run(schedule, 4, 4, "10Gbps", 1'250'000)["time_us"], fastUs + 5500) << schedule;
+  }
+}
 
 TEST_F(JobsTest, EachPlacementPicksItsGpus) {
   EXPECT_EQ(GpusOf("-w dp.txt", 1), "4-7");
