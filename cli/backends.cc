@@ -29,6 +29,10 @@ std::unique_ptr<Backend> BuildAnalytical(const BackendInputs& inputs) {
   }
   const std::uint32_t gpus = inputs.servers.gpus.value_or(inputs.jobRanks.value_or(0));
   if (gpus == 0) throw InputError("the number of GPUs is not given, expected -g N or -n TOPOLOGY");
+  if (gpus > kMostDescribedGpus) {
+    throw InputError(
+        fmt::format("the job asks for {} GPUs, expected at most {}", gpus, kMostDescribedGpus));
+  }
   const ServerHardware& server = inputs.servers.server;
   if (inputs.servers.bandwidthFlags.empty()) {
     inputs.log.Warn(

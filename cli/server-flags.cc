@@ -5,11 +5,7 @@
 #include "common/words.h"
 
 namespace railyard {
-namespace {
-
-constexpr std::uint32_t kMostDescribedGpus = 1 << 24;
-
-}  // namespace
+namespace {}  // namespace
 
 void ServerFlags::WarnOfNoEffect(const std::string& reason, Log& log) const {
   std::vector<std::string> flags = sizeFlags;

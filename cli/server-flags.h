@@ -11,6 +11,9 @@
 
 namespace railyard {
 
+/// Of a cluster that has no topology.
+inline constexpr std::uint32_t kMostDescribedGpus = 1 << 24;
+
 /// SimAI's flags that describe a cluster where there is no topology.
 struct ServerFlags {
   std::optional<std::uint32_t> gpus;

@@ -158,6 +158,8 @@ TEST_F(JobsTest, RefusesJobsThatDoNotFit) {
   ExpectRefusal(run + "--placement spraed", "did you mean spread?");
   ExpectRefusal(run + "--job-start 1 --job-start 2", "--job-start is given 2 times for 1 job");
   ExpectRefusal(run + "--job-gpus 3", "a divisor of the job's 3 GPUs");
+  ExpectRefusal("railyard run -w dp.txt --backend analytical --job-gpus 4e9",
+                "asks for 4000000000 GPUs");
   ExpectRefusal(run + "--iterations 0", "--iterations");
   ExpectRefusal(run + "--iterations 4000000000", "steps, so expected at most");
   for (const auto& [text, cause] : {std::pair("0-3\n2", "gpus:2: GPU 2 is listed twice"),
