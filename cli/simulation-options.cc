@@ -10,7 +10,7 @@ void DeclareSimaiFlags(CommandLine& line) {
             "FILE",
             "a SimAI or HPCC topology file, or a YAML spec (default: the conf's TOPOLOGY_FILE)"});
   line.Add({{"-c", "--conf"}, "FILE", "a SimAI or HPCC conf file (default: the model's settings)"});
-  line.Add({{"-t", "--threads"}, "N", "accepted; this version runs on one thread"});
+  line.Add({{"-t", "--threads"}, "N", "the most threads to use; results do not depend on it"});
 }
 
 SimulationOptions ReadSimaiFlags(const CommandLine& line) {

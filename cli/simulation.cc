@@ -55,6 +55,11 @@ Backend& Simulation::Network() {
     m_network = m_options.backend.build({m_topology, m_options.servers, m_jobRanks, m_settings,
                                          m_options.seed, m_options.speedUps, GetLog(),
                                          m_process ? &m_process->GetCommunicator() : nullptr});
+    if (m_options.speedUps.threads > 1) {
+      m_network->UseThreads(m_options.speedUps.threads, [this](const std::string& why) {
+        m_console.Note(fmt::format("-t {}: {}", m_options.speedUps.threads, why));
+      });
+    }
   }
   return *m_network;
 }
@@ -97,10 +102,6 @@ void Simulation::Open(const std::filesystem::path& path, ResultFolder::IfTaken i
     m_monitors.emplace(m_options, m_settings, PacketNetwork(), GetLog());
   }
   m_settings.WarnOfUnused(GetLog());
-  if (m_options.speedUps.threads > 1) {
-    m_console.Note(
-        fmt::format("-t {}: this version runs on one thread", m_options.speedUps.threads));
-  }
   CatchInterrupts();
   m_folder =
       Reports() ? std::make_unique<ResultFolder>(path, ifTaken) : std::make_unique<ResultFolder>();

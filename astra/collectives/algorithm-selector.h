@@ -18,6 +18,9 @@ class AlgorithmSelector {
  public:
   virtual ~AlgorithmSelector() = default;
 
+  /// No chunk of its algorithms has a shorter preparation.
+  virtual Picoseconds LeastPreparation() const { return 0; }
+
   virtual Selection Select(const CollectiveRequest& request, const GroupLayout& layout,
                            bool tensorParallel) const = 0;
   /// What its algorithms need to know of a group.

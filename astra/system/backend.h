@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <string>
 
 #include "astra/records/network-record.h"
 #include "astra/system/network-api.h"
@@ -24,6 +25,11 @@ class Backend : public NetworkApi {
 
   /// Call it before Run.
   virtual void Observe(Observers observers) = 0;
+  /// Lets Run use several threads, with the same results. `onFewer` hears why it will use fewer.
+  virtual void UseThreads(std::uint32_t /*threads*/,
+                          const std::function<void(const std::string&)>& onFewer) {
+    onFewer("this back end runs on one thread");
+  }
   virtual NetworkRecord Record() const = 0;
 };
 

@@ -39,6 +39,7 @@ class CollectivePlanner {
   CollectivePlanner(const TaskGraph& graph, const Cluster& cluster,
                     const AlgorithmSelector& selector, Log& log);
 
+  Picoseconds LeastPreparation() const { return m_selector.LeastPreparation(); }
   const TaskGraph& Graph() const { return m_graph; }
   /// The payload of all the chunks of all the operations.
   std::uint64_t TotalBytes() const { return m_totalBytes; }

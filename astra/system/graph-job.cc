@@ -31,6 +31,7 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions op
 GraphResult GraphJob::Run(NetworkApi& network, std::optional<std::uint32_t> onlyJob) const {
   RunOptions options = m_options;
   options.onlyJob = onlyJob;
+  network.PromiseSendDelay(options.sendLatency + m_planner.LeastPreparation());
   return RunGraph(m_planner, options, network, m_log);
 }
 

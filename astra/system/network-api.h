@@ -99,6 +99,8 @@ class NetworkApi {
   /// Every process calls this. The first gets each one's `own`, and the others nothing.
   virtual std::vector<std::string> Gather(const std::string& own) { return {own}; }
 
+  /// Before Run: no Send will have a shorter delay. It lets a back end simulate ahead on threads.
+  virtual void PromiseSendDelay(Picoseconds /*least*/) {}
   /// Starts a transfer `delay` from now.
   virtual void Send(const Transfer& transfer, Picoseconds delay) = 0;
   /// Timers that expire together do so in order of rank, then token.

@@ -126,6 +126,9 @@ class FabricCongestionControl : public Object {
   static TypeId GetTypeId();
 
   virtual Needs GetNeeds() const { return {}; }
+  /// Whether the controllers of different flows, and OnHop for different ports, may be called at
+  /// the same time, and CreateController beside them. If not, the fabric keeps to one thread.
+  virtual bool IsThreadSafe() const { return false; }
   /// Called once, before any traffic.
   virtual void Prepare(std::uint32_t /*portCount*/, std::int64_t /*longestRttPs*/) {}
   /// `random` is uniform in [0, 1), and fixed by the seed, the flow, the packet and the port.

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 
 #include "ns3/event-id.h"
 #include "ns3/fabric-simulator-impl.h"
 
 #include "core/network.h"
+#include "threads/team.h"
 
 namespace ns3::fabric {
 
@@ -25,6 +28,12 @@ class Driver : public FabricEventSource {
     if (!m_isRunning) PlanDrain();
   }
 
+  /// As Fabric::UseThreads.
+  std::string UseThreads(const FabricThreading& threading);
+  std::uint64_t ThreadedHops() const { return m_team ? m_team->Hops() : 0; }
+  /// Throws std::logic_error if threads have already run beyond `time`.
+  void RequireNotYetRun(Picoseconds time) const;
+
   std::int64_t NextTime() const override { return m_net.calendar.NextTime(); }
   void RunBefore(std::int64_t limit) override;
   void LowerLimit(std::int64_t limit) override;
@@ -37,6 +46,8 @@ class Driver : public FabricEventSource {
 
   Network& m_net;
   Ptr<FabricSimulatorImpl> m_fastEngine;
+  /// Null with one thread.
+  std::unique_ptr<Team> m_team;
   bool m_isRunning = false;
   EventId m_drain;
   Picoseconds m_drainAt = kFabricNever;

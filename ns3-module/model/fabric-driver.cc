@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <stdexcept>
+#include <utility>
 
 #include "ns3/simulator.h"
 
@@ -39,15 +41,40 @@ void Driver::Disconnect() {
   m_drain.Cancel();
 }
 
+std::string Driver::UseThreads(const FabricThreading& threading) {
+  if (m_team) throw std::logic_error("the fabric already has its threads");
+  if (threading.threads <= 1) return "";
+  if (!m_fastEngine) return "ns-3's default engine is in use";
+  if (std::string obstacle = ObstacleToThreads(m_net, threading); !obstacle.empty())
+    return obstacle;
+  Division division = Divide(m_net, threading.threads);
+  if (division.partitions == 1) return "NVLink and short links hold the whole fabric together";
+  m_team = std::make_unique<Team>(m_net, std::move(division), threading);
+  return "";
+}
+
+void Driver::RequireNotYetRun(Picoseconds time) const {
+  if (m_team && time < m_team->RunUntil())
+    throw std::logic_error("a flow starts sooner than was promised to the fabric's threads");
+}
+
 void Driver::RunBefore(std::int64_t limit) {
-  m_net.calendar.SetLimit(limit);
   m_isRunning = true;
-  RunEvents(m_net);
+  if (m_team) {
+    m_team->RunBefore(limit);
+  } else {
+    m_net.calendar.SetLimit(limit);
+    RunEvents(m_net);
+  }
   m_isRunning = false;
 }
 
 void Driver::LowerLimit(std::int64_t limit) {
-  m_net.calendar.SetLimit(std::min(limit, m_net.calendar.Limit()));
+  if (m_team) {
+    m_team->LowerLimit(limit);
+  } else {
+    m_net.calendar.SetLimit(std::min(limit, m_net.calendar.Limit()));
+  }
 }
 
 void Driver::SynchroniseClock() {

@@ -24,6 +24,20 @@ enum FabricLossRecovery { FabricRecoveryAsNeeded, FabricGoBackN, FabricSelective
 
 enum FabricFlowControl { FabricPfc, FabricCredits };
 
+/// How a fabric may use threads, and what the sinks of its trace sources promise in return. They
+/// are called in the order and with the times of one thread, but up to a microsecond of simulated
+/// time late. So they must not schedule ns-3 events, change or inspect the fabric, or bring a new
+/// traffic class into use beside others. They may set timers, and send.
+struct FabricThreading {
+  std::uint32_t threads = 1;
+  /// No sink starts a flow sooner than this.
+  std::int64_t leastSendDelayPs = 0;
+  /// Sinks of "Timer" are free of these promises, and no other sink sets a timer.
+  bool timersArePunctual = false;
+  /// For testing: uses the threads even where one would be faster.
+  bool always = false;
+};
+
 /// The values of Fabric's attributes, which is where they are described and get their defaults.
 struct FabricParameters {
   std::uint32_t packetPayloadSize = 0;

@@ -99,6 +99,21 @@ struct FabricCounters {
   std::uint64_t timeouts = 0;
   std::uint64_t trims = 0;
   std::uint64_t relayedFlows = 0;
+
+  FabricCounters& operator+=(const FabricCounters& other) {
+    hops += other.hops;
+    bytesSent += other.bytesSent;
+    bytesDelivered += other.bytesDelivered;
+    bytesRetransmitted += other.bytesRetransmitted;
+    drops += other.drops;
+    ecnMarks += other.ecnMarks;
+    cnps += other.cnps;
+    pfcPauses += other.pfcPauses;
+    timeouts += other.timeouts;
+    trims += other.trims;
+    relayedFlows += other.relayedFlows;
+    return *this;
+  }
 };
 
 /// What left, or waited to leave, by one port. Bytes are on the wire.

@@ -47,6 +47,8 @@ void FabricSimulatorImpl::Run() {
 
 void FabricSimulatorImpl::RunOrdinaryEvent() {
   const Scheduler::Event event = m_events->RemoveNext();
+  NS_ABORT_MSG_IF(static_cast<std::int64_t>(event.key.m_ts) < m_now,
+                  "a sink scheduled an event at a time that the fabric's threads had passed");
   PreEventHook(EventId(event.impl, event.key.m_ts, event.key.m_context, event.key.m_uid));
   m_current = event.key;
   m_now = static_cast<std::int64_t>(event.key.m_ts);

@@ -79,7 +79,19 @@ void Fabric::Send(const FabricFlow& flow, const Time& delay) {
                     "least one byte and a priority below 8",
                     flow.bytes, flow.source, flow.destination));
   }
-  m_model->driver.Apply([&] { fabric::flows::Post(m_model->net, flow, m_model->After(delay)); });
+  m_model->driver.Apply([&] {
+    const fabric::Picoseconds startTime = m_model->After(delay);
+    m_model->driver.RequireNotYetRun(startTime);
+    fabric::flows::Post(m_model->net, flow, startTime);
+  });
+}
+
+std::string Fabric::UseThreads(const FabricThreading& threading) {
+  return m_model->driver.UseThreads(threading);
+}
+
+std::uint64_t Fabric::GetThreadedHops() const {
+  return m_model->driver.ThreadedHops();
 }
 
 void Fabric::SetTimer(std::uint32_t node, const Time& delay, std::uint64_t tag) {

@@ -47,6 +47,11 @@ class Fabric : public Object, private FabricParameters {
   void SetTimer(std::uint32_t node, const Time& delay, std::uint64_t tag);
   /// The same for the source "LateTimer", which fires after all else that happens at its time.
   void SetLateTimer(std::uint32_t node, const Time& delay, std::uint64_t tag);
+  /// Lets runs use several threads, with the same results. Call it once, after connecting
+  /// sinks. Gives why they will use only one, or an empty string.
+  std::string UseThreads(const FabricThreading& threading);
+  /// The hops that were simulated while the fabric was divided among threads.
+  std::uint64_t GetThreadedHops() const;
   /// Whether no event of the fabric is pending.
   bool IsIdle() const;
   /// The time of the fabric's latest event, or of the latest call that changed it.

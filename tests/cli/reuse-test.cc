@@ -65,9 +65,9 @@ TEST_F(ReuseTest, RandomRunsAreTheSameWithOrWithoutReuseAndThreads) {
   for (std::uint32_t seed = first; seed < first + kCases; ++seed) {
     const testing::RandomCase drawn(seed);
     SCOPED_TRACE(drawn.fabric + drawn.faults + fmt::format("{}", fmt::join(drawn.workloads, "\n")));
-    const nlohmann::json cost =
-        ExpectSameResults(Prepare(drawn), seed % 2 == 0 ? "--reuse off -t 4,-t 2,-t 1"
-                                                        : "--reuse off -t 2,-t 4,-t 1");
+    const nlohmann::json cost = ExpectSameResults(
+        Prepare(drawn) + " --set THREAD_POLICY=always",
+        seed % 2 == 0 ? "--reuse off -t 4,-t 2,-t 1" : "--reuse off -t 2,-t 4,-t 1");
     reused += cost["episodes_replayed"] > cost["episodes_rehearsed"] ? 1 : 0;
     mixed += cost["episodes_replayed"] > 0 && cost["episodes_replayed"] < cost["episodes"] ? 1 : 0;
     rebuilt += cost["episodes_rebuilt"] > 0 ? 1 : 0;

@@ -31,7 +31,8 @@ TEST_F(RunSettings, NothingIsIgnoredInSilenceEvenWhenQuiet) {
                              HasSubstr("no effect on this run: FLOW_FILE, MON_START"),
                              HasSubstr("(did you mean AS_SEND_LAT?)")));
   EXPECT_THAT(Summary("out")["warnings"].dump(), HasSubstr("SPRAY"));
-  EXPECT_THAT(Type("railyard run -w job.txt -n net -t 16").err, HasSubstr("runs on one thread"));
+  EXPECT_THAT(Type("railyard run -w job.txt -n net -t 16 --set AS_SEND_LAT=0 --model simai").err,
+              HasSubstr("runs on one thread"));
   EXPECT_THAT(Type("railyard run -w job.txt -n net --set HAS_WIN=0 --set has_win=1").err,
               HasSubstr("HAS_WIN more than once"));
   m_folder.Write("late.conf", "L2_ACK_INTERVAL 1\nFAULTS 5s switch-down 15\n");

@@ -52,6 +52,7 @@ std::string DescribeDeadlock(const ns3::Fabric& fabric) {
 
 void FabricRun::DeclareKeys(Settings& settings) {
   ns3::fabric::DeclareConfKeys(settings);
+  ThreadRequest::DeclareKey(settings);
   settings.Declare(
       {"ENGINE", "fast", "fast, or default for ns-3's own engine, with the same results"});
   settings.Declare(
@@ -62,6 +63,7 @@ FabricRun::FabricRun(const ns3::FabricTopology& topology, Settings& settings, st
                      Log& log)
     : m_payloads(topology.nodes.size()),
       m_log(log),
+      m_threads(settings),
       m_stopTime(settings.Read("SIMULATOR_STOP_TIME", [](Fields& value) {
         return value.Deadline("SIMULATOR_STOP_TIME", kSecond);
       })) {
@@ -127,6 +129,7 @@ void FabricRun::CountPayload(std::uint32_t node, NodePayload payload) {
 }
 
 RunEnd FabricRun::Run() {
+  m_threads.Submit(*m_fabric);
   ns3::Simulator::Stop(ns3::Time(m_stopTime));
   ns3::Simulator::Run();
   const RunEnd end = HowItEnded();

@@ -10,6 +10,7 @@
 
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/backends/ns3/ordered-log.h"
+#include "astra/backends/ns3/thread-request.h"
 #include "astra/records/network-record.h"
 #include "astra/system/network-api.h"
 #include "common/log.h"
@@ -46,6 +47,7 @@ class FabricRun {
   void SetLateTimer(std::uint32_t node, Picoseconds time, std::uint64_t tag);
 
   void Observe(Ns3Network::Observers observers);
+  ThreadRequest& Threads() { return m_threads; }
   RunEnd Run();
   /// Ends the run at this instant, as if nothing were left to happen.
   void Finish();
@@ -103,6 +105,7 @@ class FabricRun {
   Deferral m_deferral;
   ns3::fabric::Network* m_past = nullptr;
   Log& m_log;
+  ThreadRequest m_threads;
   std::vector<ns3::FabricFault> m_faults;
   Picoseconds m_lastCompletion = 0;
   Picoseconds m_stopTime;

@@ -52,6 +52,7 @@ FlowPlayer::FlowPlayer(Ns3Network& network, FlowStream flows,
 
 JobRecord FlowPlayer::RunAlone() {
   const Picoseconds firstStart = m_next ? m_next->start : 0;
+  m_run.Threads().PromiseToSendFromTimersOnly();
   const RunEnd end = m_run.Run();
   JobRecord job{.complete = !m_next && m_finished == m_started};
   job.time = job.complete ? m_lastFinish : m_run.Now();

@@ -160,6 +160,12 @@ void Ns3Network::Observe(Observers observers) {
   m_binding->run.Observe(std::move(observers));
 }
 
+void Ns3Network::UseThreads(std::uint32_t threads,
+                            const std::function<void(const std::string&)>& onFewer) {
+  // Fast-forward moves all packets at once, so it has threads only for its rehearsals.
+  if (!m_binding->speedUps.fastForward) m_binding->run.Threads().Request(threads, onFewer);
+}
+
 NetworkRecord Ns3Network::Record() const {
   NetworkRecord record = m_binding->run.Record();
   if (m_binding->reuser) m_binding->reuser->AddTo(record);
@@ -199,6 +205,10 @@ Picoseconds Ns3Network::Now() const {
   return m_binding->run.Now();
 }
 
+void Ns3Network::PromiseSendDelay(Picoseconds least) {
+  m_binding->run.Threads().PromiseSendDelay(least);
+}
+
 void Ns3Network::Send(const Transfer& transfer, Picoseconds delay) {
   m_binding->Send(transfer, delay);
 }
@@ -209,6 +219,7 @@ void Ns3Network::SetTimer(std::uint32_t rank, Picoseconds delay, std::uint64_t t
 
 RunEnd Ns3Network::Run(NetworkListener& listener) {
   m_binding->listener = &listener;
+  if (m_binding->endsWithJob) m_binding->run.Threads().Forgo("background flows end with the job");
   m_binding->CheckIfJobIsIdle();
   return m_binding->run.Run();
 }

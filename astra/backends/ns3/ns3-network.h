@@ -32,6 +32,8 @@ class Ns3Network : public Backend {
   ~Ns3Network() override;
 
   void Observe(Observers observers) override;
+  void UseThreads(std::uint32_t threads,
+                  const std::function<void(const std::string&)>& onFewer) override;
   NetworkRecord Record() const override;
   /// The largest base RTT and bandwidth-delay product between two GPUs.
   Picoseconds LongestRtt() const;
@@ -47,6 +49,7 @@ class Ns3Network : public Backend {
   const Cluster& GetCluster() const override;
   Picoseconds Now() const override;
   EpisodeRunner* Episodes() override;
+  void PromiseSendDelay(Picoseconds least) override;
   void Send(const Transfer& transfer, Picoseconds delay) override;
   void SetTimer(std::uint32_t rank, Picoseconds delay, std::uint64_t token) override;
   RunEnd Run(NetworkListener& listener) override;

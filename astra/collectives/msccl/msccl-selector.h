@@ -22,6 +22,7 @@ class MscclSelector final : public AlgorithmSelector {
   Selection Select(const CollectiveRequest& request, const GroupLayout& layout,
                    bool tensorParallel) const override;
   LayoutDetail Detail() const override { return m_nccl.Detail(); }
+  Picoseconds LeastPreparation() const override { return m_nccl.LeastPreparation(); }
   void ReviewChoices(bool dataIsChecked, Log& log) const override;
 
  private:

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "astra/collectives/nccl/forests.h"
+#include "astra/collectives/nccl/pacing.h"
 #include "astra/collectives/nccl/pat.h"
 #include "astra/collectives/nccl/send-receive.h"
 #include "astra/collectives/nccl/sliced-ring.h"
@@ -98,6 +99,10 @@ Selection NcclSelector::Select(const CollectiveRequest& request, const GroupLayo
   }
   const NcclChoice chosen = choice.value_or(NcclChoice());
   return {Named(static_cast<std::size_t>(chosen.algorithm), chosen.protocol), caveat};
+}
+
+Picoseconds NcclSelector::LeastPreparation() const {
+  return kLeastStepLatency;
 }
 
 LayoutDetail NcclSelector::Detail() const {

@@ -17,6 +17,7 @@ class NcclSelector final : public AlgorithmSelector {
   Selection Select(const CollectiveRequest& request, const GroupLayout& layout,
                    bool tensorParallel) const override;
   LayoutDetail Detail() const override;
+  Picoseconds LeastPreparation() const override;
 
   const NcclSetup& Setup() const { return m_setup; }
 

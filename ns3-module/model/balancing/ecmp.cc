@@ -15,6 +15,7 @@ class FabricEcmp : public FabricLoadBalancer {
 
   bool ChoosesPerPacket() const override { return false; }
   bool FollowsHash() const override { return true; }
+  bool IsThreadSafe() const override { return true; }
   std::size_t Choose(const FabricJunction& junction) override {
     return junction.flowHash % junction.candidates;
   }

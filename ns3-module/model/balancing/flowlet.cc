@@ -1,4 +1,5 @@
 #include <unordered_map>
+#include <vector>
 
 #include "ns3/fabric-load-balancer.h"
 #include "ns3/nstime.h"
@@ -26,10 +27,12 @@ class FabricFlowlet : public FabricLoadBalancer {
   }
 
   bool ChoosesPerPacket() const override { return true; }
+  bool IsThreadSafe() const override { return true; }
+  void Prepare(std::uint32_t nodeCount) override { m_flowlets.resize(nodeCount); }
 
   std::size_t Choose(const FabricJunction& junction) override {
-    const std::uint64_t key = std::uint64_t{junction.node} << 32U | junction.flowHash % m_tableSize;
-    const auto [entry, isNew] = m_flowlets.try_emplace(key);
+    const auto [entry, isNew] =
+        m_flowlets[junction.node].try_emplace(junction.flowHash % m_tableSize);
     Flowlet& flowlet = entry->second;
     if (isNew || junction.nowPs - flowlet.lastSeenPs > m_gap.GetTimeStep())
       flowlet.draw = junction.random;
@@ -46,7 +49,7 @@ class FabricFlowlet : public FabricLoadBalancer {
   Time m_gap;
   std::uint32_t m_tableSize = 1;
   /// The entries in use, by switch and index.
-  std::unordered_map<std::uint64_t, Flowlet> m_flowlets;
+  std::vector<std::unordered_map<std::uint32_t, Flowlet>> m_flowlets;
 };
 
 NS_OBJECT_ENSURE_REGISTERED(FabricFlowlet);

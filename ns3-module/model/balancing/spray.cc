@@ -14,6 +14,7 @@ class FabricSpray : public FabricLoadBalancer {
   }
 
   bool ChoosesPerPacket() const override { return true; }
+  bool IsThreadSafe() const override { return true; }
   std::size_t Choose(const FabricJunction& junction) override {
     return junction.random % junction.candidates;
   }

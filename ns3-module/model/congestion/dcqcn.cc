@@ -21,6 +21,7 @@ class FabricDcqcn : public FabricCongestionControl {
   Needs GetNeeds() const override {
     return {.everyAck = m_byteCounter != 0, .takesCnps = true, .isRepeatable = true};
   }
+  bool IsThreadSafe() const override { return true; }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

@@ -13,6 +13,7 @@ class FabricDctcp : public FabricCongestionControl {
   static TypeId GetTypeId();
 
   Needs GetNeeds() const override { return {.everyAck = true, .isRepeatable = true}; }
+  bool IsThreadSafe() const override { return true; }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

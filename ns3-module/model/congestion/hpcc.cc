@@ -26,6 +26,7 @@ class FabricHpcc : public FabricUtilisationControl {
             .isRepeatable = m_unitMultiple == 0};
   }
   void OnHop(const FabricHop& hop, double random, FabricTelemetry& telemetry) override;
+  bool IsThreadSafe() const override { return true; }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

@@ -13,6 +13,7 @@ class FabricNone : public FabricCongestionControl {
     return kTypeId;
   }
 
+  bool IsThreadSafe() const override { return true; }
   std::unique_ptr<FabricController> CreateController(FabricSender& /*sender*/) const override {
     return nullptr;
   }

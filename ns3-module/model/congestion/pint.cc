@@ -25,6 +25,7 @@ class FabricPint : public FabricUtilisationControl {
   void OnHop(const FabricHop& hop, double random, FabricTelemetry& telemetry) override {
     telemetry.digest = std::max(telemetry.digest, Encode(Measure(hop), random));
   }
+  bool IsThreadSafe() const override { return true; }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

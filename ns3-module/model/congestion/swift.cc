@@ -19,6 +19,7 @@ class FabricSwift : public FabricCongestionControl {
   Needs GetNeeds() const override {
     return {.everyAck = true, .setsWindow = true, .repacesAtOnce = true, .isRepeatable = true};
   }
+  bool IsThreadSafe() const override { return true; }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

@@ -18,6 +18,7 @@ class FabricTimely : public FabricCongestionControl {
   Needs GetNeeds() const override {
     return {.everyAck = true, .extraHeaderBytes = 8, .isRepeatable = true};
   }
+  bool IsThreadSafe() const override { return true; }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
 
  private:

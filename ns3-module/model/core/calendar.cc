@@ -26,18 +26,47 @@ Picoseconds Calendar::NextTime() const {
     const Event onWheel{.time = TimeOf(*m_next), .place = static_cast<std::uint32_t>(*m_next)};
     if (onWheel.time < m_limit && (m_heap.empty() || m_heap.top() > onWheel)) {
       ++m_next;
-      m_now = onWheel.time;
+      MoveClockTo(onWheel);
       return onWheel;
     }
   }
   if (HeapTime() >= m_limit) return std::nullopt;
   const Event event = m_heap.top();
   m_heap.pop();
-  m_now = event.time;
+  MoveClockTo(event);
   m_horizon = std::min(m_limit, HeapTime());
   // The wheel is empty up to here, and turns so as to cover what this event schedules.
   m_openSlot = std::max(m_openSlot, m_now >> kSlotBits);
   return event;
+}
+
+Event Calendar::Position() const {
+  const Event last{.time = m_now, .place = m_lastPlace};
+  return m_lastPlace != kNoPlace && last > m_position ? last : m_position;
+}
+
+void Calendar::MoveClockTo(const Event& event) {
+  m_position = event.time > m_now ? event
+                                  : std::max(Position(), event,
+                                             [](const Event& a, const Event& b) { return b > a; });
+  m_lastPlace = kNoPlace;
+  m_now = event.time;
+}
+
+void Calendar::MoveEventsTo(Calendar& other) {
+  // A wheel that has long stood still is turned, or everything would go into the heap.
+  if (other.m_next == other.m_end && !other.NextOccupiedSlot())
+    other.m_openSlot = std::max(other.m_openSlot, other.m_now >> kSlotBits);
+  const Picoseconds openSlot = m_openSlot;
+  const Picoseconds limit = m_limit;
+  for (; !m_heap.empty(); m_heap.pop()) other.Schedule(m_heap.top());
+  SetLimit(kFabricNever);
+  while (m_next != m_end || OpenNextSlot()) {
+    other.SchedulePortEvent(TimeOf(*m_next), static_cast<std::uint32_t>(*m_next));
+    ++m_next;
+  }
+  m_openSlot = openSlot;
+  SetLimit(limit);
 }
 
 std::optional<Picoseconds> Calendar::NextOccupiedSlot() const {

@@ -11,6 +11,7 @@
 #include "ns3/fabric-records.h"
 
 #include "common/units.h"
+#include "huge-pages.h"
 
 namespace ns3::fabric {
 
@@ -19,7 +20,7 @@ using railyard::Picoseconds;
 struct QueuePair;
 
 /// At equal times, events run in this order.
-enum class EventKind : std::uint8_t { Timer, FlowSent, FlowStart, Timeout, Port, LateTimer };
+enum class EventKind : std::uint8_t { Timer, FlowSent, FlowStart, Loss, Timeout, Port, LateTimer };
 
 struct Event {
   Picoseconds time = 0;
@@ -31,6 +32,8 @@ struct Event {
   QueuePair* flow = nullptr;
   /// Among the messages of one connection, the order of their posting.
   std::uint32_t ordinal = 0;
+  /// If set, the event only marks the turn of notices from this partition.
+  std::optional<std::uint8_t> noticesOf;
 
   /// Made of simulated facts only, so the order of insertion never matters.
   auto Key() const { return std::tie(time, kind, place, identity, ordinal); }
@@ -83,12 +86,18 @@ class Calendar {
     const Picoseconds time = TimeOf(*m_next);
     if (time >= m_horizon) return false;
     m_now = time;
-    place = static_cast<std::uint32_t>(*m_next++);
+    m_lastPlace = place = static_cast<std::uint32_t>(*m_next++);
     return true;
   }
 
   /// Removes the first event before the limit, if there is one, and moves the clock to it.
   std::optional<Event> Take();
+
+  /// The greatest event taken so far. That is the last, unless it was scheduled for its own instant
+  /// by a greater one. Calendars that are merged by this run in the order that one would.
+  Event Position() const;
+  /// Hands all events to another calendar, whose clock is not beyond them.
+  void MoveEventsTo(Calendar& other);
 
  private:
   /// About a nanosecond a slot, and 4 us around: longer than a jumbo frame on a usual link.
@@ -96,6 +105,7 @@ class Calendar {
   static constexpr std::uint64_t kSlotPs = 1U << kSlotBits;
   static constexpr std::size_t kSlots = 4096;
   static constexpr std::uint32_t kEndOfList = ~std::uint32_t{0};
+  static constexpr std::uint32_t kNoPlace = ~std::uint32_t{0};
 
   /// The time within the slot in the high half, and the place in the low half.
   using Key = std::uint64_t;
@@ -109,6 +119,7 @@ class Calendar {
   }
   Picoseconds HeapTime() const { return m_heap.empty() ? kFabricNever : m_heap.top().time; }
   std::optional<Picoseconds> NextOccupiedSlot() const;
+  void MoveClockTo(const Event& event);
   /// Sorts the next occupied slot into the run, unless it starts beyond the horizon.
   bool OpenNextSlot();
   void Grow();
@@ -118,13 +129,17 @@ class Calendar {
   /// The earlier of the limit and the heap's first event.
   Picoseconds m_horizon = kFabricNever;
 
+  /// Of the last event, if TakePortEvent took it; and the position before it.
+  std::uint32_t m_lastPlace = kNoPlace;
+  Event m_position{.time = -1};
+
   /// What is left of the open slot, in order. The wheel holds the slots after it.
   const Key* m_next = nullptr;
   const Key* m_end = nullptr;
   Picoseconds m_openSlot = 0;
   std::vector<Key> m_run;
 
-  std::vector<Entry> m_entries;
+  HugeVector<Entry> m_entries;
   std::uint32_t m_firstFree = kEndOfList;
   std::array<std::uint64_t, kSlots / 64> m_occupied{};
   std::array<std::uint32_t, kSlots> m_heads{};

@@ -280,6 +280,7 @@ std::vector<std::string> Construct(Network& net, const FabricTopology& topology,
   net.largest = FindPathLimits(net);
   if (net.parameters.packetTrimming) ConfigureTrimming(net, log);
   net.congestionControl->Prepare(net.graph.PortCount(), net.largest.rtt);
+  net.loadBalancer->Prepare(net.graph.NodeCount());
   return log.Warnings();
 }
 

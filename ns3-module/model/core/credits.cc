@@ -1,6 +1,7 @@
 #include "credits.h"
 
 #include "link.h"
+#include "mail.h"
 
 namespace ns3::fabric::credits {
 namespace {
@@ -34,7 +35,12 @@ void AwaitCredit(Network& net, const Port& port, CreditAccount& account) {
 }
 
 [[gnu::noinline]] void Return(Network& net, const Port& ingress, const Frame& frame) {
-  Expect(net, *ingress.peer, {net.Now() + ingress.delay, frame.wireBytes, frame.priority});
+  const Credit credit{net.Now() + ingress.delay, frame.wireBytes, frame.priority};
+  if (mail::LeavesPartition(net, ingress)) {
+    mail::SendCredit(net, ingress, credit);
+  } else {
+    Expect(net, *ingress.peer, credit);
+  }
 }
 
 void Expect(Network& net, Port& port, const Credit& credit) {

@@ -7,10 +7,17 @@
 namespace ns3::fabric {
 namespace {
 
-/// A few milliseconds of wall time.
-constexpr std::uint32_t kEventsPerHeartbeat = 1U << 17U;
+[[gnu::noinline]] void Pulse(Network& net) {
+  if (net.supervisor != nullptr) net.supervisor->OnPulse();
+  if (net.eventCount % kEventsPerHeartbeat == 0 && net.partition == nullptr)
+    net.observer.OnHeartbeat();
+}
 
 [[gnu::noinline]] void RunNodeEvent(Network& net, const Event& event) {
+  if (event.noticesOf) {
+    net.supervisor->DeliverNotices(*event.noticesOf);
+    return;
+  }
   switch (event.kind) {
     case EventKind::Timer:
       net.observer.OnTimer(event.place, event.identity);
@@ -23,6 +30,9 @@ constexpr std::uint32_t kEventsPerHeartbeat = 1U << 17U;
       break;
     case EventKind::FlowSent:
       flows::OnSent(net, *event.flow);
+      break;
+    case EventKind::Loss:
+      recovery::OnLoss(net, *event.flow, net.Now() - recovery::kLossDelay);
       break;
     case EventKind::Timeout:
       recovery::OnTimeout(net, *event.flow);
@@ -38,14 +48,13 @@ constexpr std::uint32_t kEventsPerHeartbeat = 1U << 17U;
 // Flattened into one function with every step of a hop; what is rare is marked noinline.
 [[gnu::flatten]] void RunEvents(Network& net) {
   while (true) {
-    if (++net.eventsSinceHeartbeat % kEventsPerHeartbeat == 0) [[unlikely]] {
-      net.observer.OnHeartbeat();
-    }
+    if (++net.eventCount % kEventsPerPulse == 0) [[unlikely]]
+      Pulse(net);
     std::uint32_t place = 0;
     if (!net.calendar.TakePortEvent(place)) [[unlikely]] {
       const std::optional<Event> event = net.calendar.Take();
       if (!event) return;
-      if (event->kind != EventKind::Port) {
+      if (event->kind != EventKind::Port || event->noticesOf) {
         RunNodeEvent(net, *event);
         continue;
       }

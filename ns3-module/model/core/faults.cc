@@ -60,6 +60,7 @@ bool FindNewRoute(Network& net, const QueuePair& qp, std::vector<PortId>& route)
 void Reroute(Network& net, const std::vector<LinkChange>& changes) {
   for (const LinkChange change : changes) net.graph.Apply(change);
   net.routing = Routing(net.graph);
+  ++net.plant.reroutings;
 
   const std::vector<QueuePair*> active = flows::Active(net);
   std::unordered_map<const QueuePair*, std::vector<PortId>> moved;
@@ -78,7 +79,8 @@ void Reroute(Network& net, const std::vector<LinkChange>& changes) {
     nic::StopSending(*qp);
     qp->route = std::move(moved.at(qp));
     flows::FollowRoute(net, *qp);
-    if (qp->sentBytes > 0) recovery::OnLoss(net, *qp);  // a stranded flow's timer has lapsed
+    if (qp->sentBytes > 0)
+      recovery::OnLoss(net, *qp, net.Now());  // a stranded flow's timer has lapsed
   }
 }
 

@@ -185,7 +185,7 @@ void FollowRoute(Network& net, QueuePair& qp) {
 
 void OnSent(Network& net, QueuePair& qp) {
   if (qp.hasEnded) return;  // it failed while its last packet was leaving
-  messages::OnSent(net, qp);
+  messages::Report(net, {.kind = Notice::Kind::Sent, .flow = &qp});
 }
 
 [[gnu::noinline]] void End(Network& net, QueuePair& qp, FabricFailure failure) {
@@ -193,8 +193,16 @@ void OnSent(Network& net, QueuePair& qp) {
   qp.hasEnded = true;
   qp.failure = failure;
   if (qp.flow.connection != 0) connections::Rest(net, qp);
-  messages::OnEnded(net, qp);
+  messages::Report(net, {.kind = Notice::Kind::Ended, .flow = &qp});
   Release(net, qp);
+}
+
+[[gnu::noinline]] void Retire(Network& net, QueuePair& qp) {
+  if (net.partition != nullptr) {
+    net.partition->retired.push_back(&qp);
+  } else {
+    net.queuePairs.Return(&qp);
+  }
 }
 
 std::vector<QueuePair*> Active(Network& net) {

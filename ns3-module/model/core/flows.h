@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "mail.h"
 #include "network.h"
 
 /// The life of a flow and its queue pairs, from their posting to their reuse.
@@ -31,15 +32,32 @@ std::vector<QueuePair*> Active(Network& net);
 /// Schedules an event that holds a reference to the queue pair.
 void Schedule(Network& net, QueuePair& qp, EventKind kind, Picoseconds time);
 
+/// Gives a queue pair to which nothing refers back to its pool.
+void Retire(Network& net, QueuePair& qp);
+
+/// At the sender.
 inline void Release(Network& net, QueuePair& qp) {
   if (--qp.references == 0) [[unlikely]]
-    net.queuePairs.Return(&qp);
+    Retire(net, qp);
+}
+
+/// Counts a new frame of a flow, anywhere.
+inline void Retain(Network& net, QueuePair& qp) {
+  if (mail::IsForeign(net, qp)) {
+    mail::SendToSource(net, {.kind = Mail::FlowLetter::Kind::Retain, .flow = &qp});
+  } else {
+    ++qp.references;
+  }
 }
 
 /// Ends the life of a frame of a flow.
 inline void Discard(Network& net, Frame* frame) {
-  if (frame->details != nullptr) net.frameDetails.Return(frame->details);
-  Release(net, *frame->flow);
+  if (mail::IsForeign(net, *frame->flow)) {
+    mail::SendToSource(net, {.flow = frame->flow, .details = frame->details});
+  } else {
+    if (frame->details != nullptr) net.frameDetails.Return(frame->details);
+    Release(net, *frame->flow);
+  }
   net.frames.Return(frame);
 }
 

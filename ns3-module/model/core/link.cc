@@ -1,10 +1,12 @@
 #include "link.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "credits.h"
 #include "flows.h"
 #include "forwarding.h"
+#include "mail.h"
 #include "nic.h"
 #include "nvlink.h"
 #include "pfc.h"
@@ -140,11 +142,11 @@ void Transmit(Network& net, Port& port, Frame* frame) {
   if (port.spendsCredits) credits::Spend(net, port, *frame);
   port.sentBytes += frame->wireBytes;
   ++net.counters.hops;
-  Port& peer = *port.peer;
-  if (peer.inbound.Empty()) {
-    net.calendar.SchedulePortEvent(frame->arrivesAt, PlaceOf(peer.id, Arrival));
+  if (mail::LeavesPartition(net, port)) {
+    mail::SendFrame(net, port, frame);
+    return;
   }
-  peer.inbound.Push(frame);
+  PutOnWire(net, *port.peer, frame);
   Trace(net, FabricFrameEvent::Transmit, port, *frame);
 }
 
@@ -190,10 +192,11 @@ void OnArrival(Network& net, Port& port) {
 }
 
 [[gnu::noinline]] void Drop(Network& net, Port& port, Frame* frame) {
-  ++port.drops;
+  // Both ends of a link lose its frames, and they may be on different threads.
+  std::atomic_ref(port.drops).fetch_add(1, std::memory_order_relaxed);
   ++net.counters.drops;
   Trace(net, FabricFrameEvent::Drop, port, *frame);
-  recovery::OnLoss(net, *frame->flow);
+  recovery::ReportLoss(net, *frame->flow);
   flows::Discard(net, frame);
 }
 

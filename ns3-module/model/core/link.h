@@ -27,6 +27,13 @@ inline bool IsClear(const Network& net, const Port& port, ClassMask pausedBy) {
 /// Sets the classes that may not send, and keeps count of the time that any may not.
 void SetPaused(const Network& net, Port& port, ClassMask classes);
 
+/// Adds a frame to those on their way to `port`.
+inline void PutOnWire(Network& net, Port& port, Frame* frame) {
+  if (port.inbound.Empty())
+    net.calendar.SchedulePortEvent(frame->arrivesAt, PlaceOf(port.id, Arrival));
+  port.inbound.Push(frame);
+}
+
 /// Starts a frame on a port that is free.
 void Transmit(Network& net, Port& port, Frame* frame);
 /// Sends an ACK or NACK ahead of the port's data.

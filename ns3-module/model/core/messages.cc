@@ -28,15 +28,10 @@ void EndSegments(Network& net, QueuePair& qp, std::uint64_t byte, FabricFailure 
   }
 }
 
-}  // namespace
-
+/// The last byte of the queue pair's next message has left for the first time.
 void OnSent(Network& net, QueuePair& qp) {
   Message& message = qp.isStream ? *qp.stream.TakeSent().message : *qp.message;
   if (--message.partsUnsent == 0) net.observer.OnFlowSent(message.record);
-}
-
-[[gnu::noinline]] void OnArrived(Network& net, QueuePair& qp, std::uint64_t byte) {
-  EndSegments(net, qp, byte, FabricFailure::None);
 }
 
 void OnEnded(Network& net, QueuePair& qp) {
@@ -49,6 +44,31 @@ void OnEnded(Network& net, QueuePair& qp) {
   record.rateBps += qp.sender.rateBps;
   record.cnps += qp.cnps;
   EndPart(net, *qp.message, qp.failure);
+}
+
+}  // namespace
+
+[[gnu::noinline]] void Report(Network& net, const Notice& notice) {
+  if (net.partition != nullptr) {
+    net.partition->notices.push_back({notice, net.calendar.Position(), net.eventCount});
+    return;
+  }
+  switch (notice.kind) {
+    case Notice::Kind::Sent:
+      OnSent(net, *notice.flow);
+      break;
+    case Notice::Kind::Arrived:
+      EndSegments(net, *notice.flow, notice.byte, FabricFailure::None);
+      break;
+    case Notice::Kind::Ended:
+      OnEnded(net, *notice.flow);
+      break;
+    case Notice::Kind::Pause:
+    case Notice::Kind::Resume:
+      net.observer.OnPfcReceived(net.graph.NodeOf(notice.port), net.graph.NumberOf(notice.port),
+                                 notice.priority, notice.kind == Notice::Kind::Pause);
+      break;
+  }
 }
 
 }  // namespace ns3::fabric::messages

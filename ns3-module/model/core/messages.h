@@ -1,16 +1,11 @@
 #pragma once
 
-#include <cstdint>
-
 #include "network.h"
 
-/// What the progress of queue pairs means for their messages, of which the observer is told.
+/// What the progress of queue pairs means for their messages, and the telling of the observer.
 namespace ns3::fabric::messages {
 
-/// The last byte of the queue pair's next message has left for the first time.
-void OnSent(Network& net, QueuePair& qp);
-/// The receiver of a connection has all that lies before `byte`.
-void OnArrived(Network& net, QueuePair& qp, std::uint64_t byte);
-void OnEnded(Network& net, QueuePair& qp);
+/// Acts on a notice at once, or in a partition keeps it for the network that the observer knows.
+void Report(Network& net, const Notice& notice);
 
 }  // namespace ns3::fabric::messages

@@ -13,6 +13,7 @@
 #include "connection.h"
 #include "credit-account.h"
 #include "graph.h"
+#include "partition.h"
 #include "pool.h"
 #include "port.h"
 #include "queue-pair.h"
@@ -67,7 +68,7 @@ struct Plant {
   Graph graph;
   Routing routing;
   RelayFinder relays;
-  std::vector<Port> ports;
+  HugeVector<Port> ports;
   /// By node.
   std::vector<SharedBuffer> buffers;
   /// By source in the high half and destination in the low; only pairs that have communicated.
@@ -83,6 +84,8 @@ struct Plant {
   std::vector<Picoseconds> gpuCopiesUntil;
   ClassMask classesInUse = 0;
   bool lacksHeadroom = false;
+  /// How often `routing` has been made anew.
+  std::uint32_t reroutings = 0;
 };
 
 /// How a fabric behaves. It is fixed at construction, so each network has a copy at hand.
@@ -108,12 +111,17 @@ struct Rules {
 /// ports. The functions of this folder act on it; it holds no ns-3 object on the path of a hop.
 struct Network : Rules {
   Network(Plant& shared, Rules rules, Observer& listener)
+      : Network(shared, std::move(rules), listener, shared.routing, shared.relays) {}
+  /// Searches for routes keep what they find, so a network on another thread brings its own.
+  Network(Plant& shared, Rules rules, Observer& listener, Routing& ownRouting,
+          RelayFinder& ownRelays)
       : Rules(std::move(rules)),
         ports(shared.ports),
         observer(listener),
         plant(shared),
         graph(shared.graph),
-        routing(shared.routing) {}
+        routing(ownRouting),
+        relays(ownRelays) {}
 
   Picoseconds Now() const { return calendar.Now(); }
 
@@ -122,18 +130,24 @@ struct Network : Rules {
   FabricCounters counters;
   bool tracesFrames = false;
   bool tracesRates = false;
+  /// Null unless this is one of several networks that run side by side.
+  Partition* partition = nullptr;
   Calendar calendar;
 
   Observer& observer;
   Plant& plant;
   Graph& graph;
   Routing& routing;
+  RelayFinder& relays;
   /// If set, it takes the place of routing and the load balancer.
   const RouteBook* routeBook = nullptr;
   Pool<Message> messages;
   Pool<FrameDetails> frameDetails;
   Pool<QueuePair> queuePairs;
-  std::uint32_t eventsSinceHeartbeat = 0;
+  /// It wraps.
+  std::uint32_t eventCount = 0;
+  /// Null unless partitions may take over this network's events.
+  Supervisor* supervisor = nullptr;
 };
 
 }  // namespace ns3::fabric

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "link.h"
+#include "messages.h"
 
 namespace ns3::fabric::pfc {
 
@@ -37,8 +38,7 @@ void Provide(Network& net, std::uint8_t priority) {
   link::SetPaused(net, port,
                   static_cast<ClassMask>(pause ? port.paused | MaskOf(priority)
                                                : port.paused & ~MaskOf(priority)));
-  net.observer.OnPfcReceived(net.graph.NodeOf(port.id), net.graph.NumberOf(port.id), priority,
-                             pause);
+  messages::Report(net, {pause ? Notice::Kind::Pause : Notice::Kind::Resume, priority, port.id});
   if (!pause) link::Kick(net, port);
 }
 

@@ -52,6 +52,8 @@ struct alignas(64) Port {
   bool spendsCredits : 1 = false;
   bool returnsCredits : 1 = false;
   bool isNativeNvlink : 1 = false;
+  /// The two ends of its link belong to different partitions.
+  bool isCut : 1 = false;
 
   /// Frames on the wire towards this port. Only the first has an event.
   FrameQueue inbound;

@@ -18,14 +18,14 @@ struct Receiver {
   std::uint64_t expectedByte = 0;
   /// The most that `expectedByte` has been; L2_BACK_TO_ZERO can move that back.
   std::uint64_t deliveredBytes = 0;
-  /// The last NACK, which is not repeated before `nextNackAt`.
-  std::uint64_t nackedByte = 0;
-  Picoseconds nextNackAt = 0;
-  Picoseconds nextCnpAt = 0;
   /// In a stream: the end of the furthest message whose last packet has been taken.
   std::uint64_t messageEnd = 0;
   /// In a stream, what every packet takes up of the sequence; otherwise 0.
   std::uint32_t streamPacketBytes = 0;
+  /// The last NACK, which is not repeated before `nextNackAt`.
+  std::uint64_t nackedByte = 0;
+  Picoseconds nextNackAt = 0;
+  Picoseconds nextCnpAt = 0;
 };
 
 /// A flow as its user sees it, whose parts QPS_PER_CONNECTION queue pairs carry.
@@ -73,8 +73,9 @@ struct QueuePair {
   /// When the bytes of the next new packet are all produced, under a rate limit.
   Picoseconds producedAt = 0;
 
-  /// The ports that data leaves by, kNoPort, the ports that replies leave by, kNoPort.
-  std::vector<PortId> route;
+  /// The ports that data leaves by, kNoPort, the ports that replies leave by, kNoPort. From here
+  /// on is the receiver's cache line, which may be another thread's.
+  alignas(64) std::vector<PortId> route;
   std::uint32_t replyRouteOffset = 0;
   Receiver receiver;
 

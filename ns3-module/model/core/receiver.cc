@@ -34,7 +34,7 @@ void Reply(Network& net, const QueuePair& qp, Frame* frame) {
           .kind = FabricFrameKind::Cnp,
           .priority = kCnpClass,
           .marked = true};
-  ++qp.references;
+  flows::Retain(net, qp);
   Reply(net, qp, cnp);
 }
 
@@ -42,7 +42,7 @@ void Reply(Network& net, const QueuePair& qp, Frame* frame) {
 [[gnu::noinline]] bool Refuse(Network& net, QueuePair& qp, Frame& frame) {
   Receiver& receiver = qp.receiver;
   frame.kind = FabricFrameKind::Nack;
-  recovery::OnLoss(net, qp);
+  recovery::ReportLoss(net, qp);
   if (net.Now() < receiver.nextNackAt && receiver.nackedByte == receiver.expectedByte) return false;
   receiver.expectedByte =
       recovery::RestartPoint(net.parameters, qp, receiver.expectedByte, receiver.messageEnd);
@@ -61,7 +61,9 @@ void AdvanceStream(Network& net, QueuePair& qp, const Frame& frame) {
   if (receiver.expectedByte <= receiver.deliveredBytes) return;
   const bool mayEndMessage = receiver.deliveredBytes < receiver.messageEnd;
   receiver.deliveredBytes = receiver.expectedByte;
-  if (mayEndMessage && qp.flow.connection != 0) messages::OnArrived(net, qp, receiver.expectedByte);
+  if (mayEndMessage && qp.flow.connection != 0)
+    messages::Report(net,
+                     {.kind = Notice::Kind::Arrived, .flow = &qp, .byte = receiver.expectedByte});
 }
 
 /// A coalesced ACK must not hold back a mark.

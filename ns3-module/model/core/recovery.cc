@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "flows.h"
+#include "mail.h"
 #include "nic.h"
 #include "rate-control.h"
 
@@ -68,8 +69,17 @@ std::uint64_t OldestMessageStart(QueuePair& qp) {
   }
 }
 
-[[gnu::noinline]] void OnLoss(Network& net, QueuePair& qp) {
-  qp.lastLossAt = net.Now();
+[[gnu::noinline]] void ReportLoss(Network& net, QueuePair& qp) {
+  const Picoseconds time = net.Now() + kLossDelay;
+  if (mail::IsForeign(net, qp)) {
+    mail::SendToSource(net, {.kind = Mail::FlowLetter::Kind::Loss, .flow = &qp, .time = time});
+  } else {
+    flows::Schedule(net, qp, EventKind::Loss, time);
+  }
+}
+
+void OnLoss(Network& net, QueuePair& qp, Picoseconds time) {
+  qp.lastLossAt = std::max(qp.lastLossAt, time);
   Arm(net, qp);
 }
 

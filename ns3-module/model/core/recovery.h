@@ -17,9 +17,15 @@ void GoBack(Network& net, QueuePair& qp, std::uint64_t byte);
 /// Under selective repeat: acts on what a reply or a timeout has revealed.
 void RepeatWhatIsLost(Network& net, QueuePair& qp);
 
-/// A frame of the flow was lost or thrown away, which arms its timeout. A flow that loses nothing
-/// has no timer, so it costs no events, and waiting behind a pause never makes it retransmit.
-void OnLoss(Network& net, QueuePair& qp);
+/// How long after a loss elsewhere its sender's timeout is armed. The timeout counts from the
+/// sender's last progress, so this hardly shows; it lets the two places run on different threads.
+inline constexpr Picoseconds kLossDelay = railyard::kMicrosecond;
+
+/// A frame of the flow has just been lost or thrown away, anywhere.
+void ReportLoss(Network& net, QueuePair& qp);
+/// At the sender: a loss at `time` arms the timeout. A flow that loses nothing has no timer, so it
+/// costs no events, and waiting behind a pause never makes it retransmit.
+void OnLoss(Network& net, QueuePair& qp, Picoseconds time);
 void OnTimeout(Network& net, QueuePair& qp);
 
 }  // namespace ns3::fabric::recovery

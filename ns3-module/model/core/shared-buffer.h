@@ -26,8 +26,9 @@ struct IngressLimits {
   std::uint8_t shift = 0;
 };
 
-/// A switch's packet buffer, accounted by ingress as in Broadcom's switches and the peers.
-class SharedBuffer {
+/// A switch's packet buffer, accounted by ingress as in Broadcom's switches and the peers. It has a
+/// cache line of its own, since the next switch may be another thread's.
+class alignas(64) SharedBuffer {
  public:
   SharedBuffer() = default;
   /// `poolBytes` is what is left of `sizeBytes` after the ports' reserves and headroom.

@@ -82,8 +82,8 @@ bool AppendPath(Network& net, Traveller traveller, std::vector<PortId>& route) {
   const NodeId destination = traveller.tuple.destination;
   if (!AppendLeg(net, source, destination, traveller, route)) {
     if (!net.graph.IsHost(source) || !net.graph.IsHost(destination)) return false;
-    std::vector<NodeId> stops = net.plant.relays.Find(net.routing, source, destination,
-                                                      HashAt(net, source, traveller.tuple));
+    std::vector<NodeId> stops =
+        net.relays.Find(net.routing, source, destination, HashAt(net, source, traveller.tuple));
     if (stops.empty()) return false;
     stops.push_back(destination);
     traveller.asksBalancer = false;

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "calendar.h"
+#include "credit-account.h"
+#include "port.h"
+
+namespace ns3::fabric {
+
+using PartitionId = std::uint8_t;
+
+/// What the observer is to hear of. With threads it waits for the end of its window.
+struct Notice {
+  enum class Kind : std::uint8_t { Sent, Arrived, Ended, Pause, Resume };
+
+  Kind kind = Kind::Sent;
+  std::uint8_t priority = 0;
+  PortId port = kNoPort;
+  QueuePair* flow = nullptr;
+  /// The receiver has all that lies before this.
+  std::uint64_t byte = 0;
+};
+
+struct HeldNotice {
+  Notice notice;
+  /// Where one thread would have come to it.
+  Event position;
+  /// Tells the notices of one event from those of the next.
+  std::uint32_t eventNumber = 0;
+};
+
+/// What one partition has for another after a window.
+struct alignas(64) Mail {
+  struct CreditLetter {
+    Port* to = nullptr;
+    Credit credit;
+  };
+  /// Only its source's partition may change a queue pair's references and timers.
+  struct FlowLetter {
+    enum class Kind : std::uint8_t { Retain, Release, Loss };
+
+    Kind kind = Kind::Release;
+    QueuePair* flow = nullptr;
+    /// With a release: the details of the frame, which go back to the pool that they came from.
+    FrameDetails* details = nullptr;
+    /// With a loss: when the sender is to notice it.
+    Picoseconds time = kFabricNever;
+  };
+
+  /// Copies, so that both sides keep to their own pools. `ingress` is the port that each reaches.
+  std::vector<Frame> frames;
+  std::vector<CreditLetter> credits;
+  std::vector<FlowLetter> flows;
+};
+
+/// What a network needs in order to be one of several that divide a plant's nodes, and run a window
+/// of time side by side.
+struct Partition {
+  bool Owns(NodeId node) const { return partitionOfNode[node] == id; }
+
+  /// The mail for the owner of `node`, which is to have an effect at `time`.
+  Mail& MailTo(NodeId node, Picoseconds time) {
+    firstMailAt = std::min(firstMailAt, time);
+    return outbox[partitionOfNode[node]];
+  }
+
+  PartitionId id = 0;
+  std::span<const PartitionId> partitionOfNode;
+  /// By recipient.
+  std::span<Mail> outbox;
+  Picoseconds firstMailAt = kFabricNever;
+  std::vector<HeldNotice> notices;
+  /// Queue pairs that may be used again once the notices are delivered.
+  std::vector<QueuePair*> retired;
+};
+
+/// What the network that the observer knows calls, while threads may take over its events.
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+
+  /// After every kEventsPerPulse events.
+  virtual void OnPulse() = 0;
+  /// The turn of a partition's next notices has come.
+  virtual void DeliverNotices(PartitionId partition) = 0;
+};
+
+}  // namespace ns3::fabric

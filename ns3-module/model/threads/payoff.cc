@@ -1,0 +1,46 @@
+#include "payoff.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ns3::fabric {
+namespace {
+
+using std::chrono_literals::operator""ms;
+
+/// The share of one thread's time that may be lost in trying several.
+constexpr double kStake = 0.02;
+/// Divided among threads, the same events take up to this much more processor time.
+constexpr double kOverhead = 1.2;
+/// Old savings must not pay for a long stretch of losses.
+constexpr Payoff::Seconds kMostSavings = 100ms;
+/// Cold caches and sleeping threads make the first windows slow.
+constexpr Payoff::Seconds kMostDebt = 3ms;
+constexpr std::uint32_t kMostThinWindows = 32;
+
+}  // namespace
+
+Payoff::Payoff(railyard::Picoseconds window, Seconds setUp) : m_window(window), m_balance(-setUp) {}
+
+bool Payoff::AfterEventsAlone(std::uint64_t events, railyard::Picoseconds now) {
+  m_balance = std::min(m_balance + kStake * Lap(), kMostSavings);
+  m_thinWindows = 0;
+  const auto windows =
+      static_cast<std::uint64_t>((now - std::exchange(m_lastTime, now)) / m_window);
+  return m_balance >= Seconds::zero() && events >= 2 * kThinWindowEvents * windows;
+}
+
+bool Payoff::AfterWindow(std::uint64_t events, Seconds work) {
+  m_balance = std::min(m_balance + work / kOverhead - Lap(), kMostSavings);
+  m_thinWindows = events < kThinWindowEvents ? m_thinWindows + 1 : 0;
+  return m_thinWindows < kMostThinWindows && -m_balance < std::min(kMostDebt, kStake * m_total);
+}
+
+Payoff::Seconds Payoff::Lap() {
+  const auto now = std::chrono::steady_clock::now();
+  const Seconds lap = now - std::exchange(m_lapStart, now);
+  m_total += lap;
+  return lap;
+}
+
+}  // namespace ns3::fabric
