@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "astra/collectives/chunk.h"
@@ -21,7 +22,9 @@ struct MscclPlace {
   MscclBuffer buffer = MscclBuffer::Input;
   std::uint32_t offset = 0;
 
-  auto operator<=>(const MscclPlace& other) const = default;
+  bool operator<(const MscclPlace& other) const {
+    return std::tie(buffer, offset) < std::tie(other.buffer, other.offset);
+  }
 };
 
 /// A step adds up what it receives, reads and finds at its destination, and stores or sends the
