@@ -38,6 +38,7 @@ void DeclareSimulationFlags(CommandLine& line) {
   line.Add({{"--reuse"},
             "on|off",
             "simulates repeated collectives once, with the same results (default on)"});
+  line.Add({{"--fast-forward"}, "", "skips steady states; the results are then approximate"});
   line.Add(
       {{"--monitor"}, "", "writes queues, throughput and rates over time, and the conf's trace"});
   line.Add({{"--pcap"}, "A-B", "captures the link between two nodes, as A sees it; repeatable"});
@@ -63,6 +64,7 @@ SimulationOptions ReadSimulationFlags(const CommandLine& line) {
     options.speedUps.reuse = reuse->Choice("the value", {"on", "off"}) == 0;
   if (auto seed = line.Value("--seed")) options.seed = seed->Count("the seed");
   options.resultPath = line.Text("-o");
+  options.speedUps.fastForward = line.Has("--fast-forward");
   options.quiet = line.Has("--quiet");
   options.monitor = line.Has("--monitor");
   options.pcapLinks = line.Values("--pcap");

@@ -48,7 +48,16 @@ Simulation::Simulation(SimulationOptions options, KeyDeclarer declareFrontEndKey
       m_console(m_options.quiet),
       m_settings(LoadSettings(m_options, declareFrontEndKeys, GetLog())),
       m_lineLimit(m_settings.Count(kLineLimitKey)),
-      m_topology(LoadTopology(m_options, m_settings, GetLog())) {}
+      m_topology(LoadTopology(m_options, m_settings, GetLog())) {
+  const bool isMonitored = WantsMonitors(m_options, m_settings);
+  if (m_options.speedUps.fastForward && (isMonitored || !m_options.backend.hasPackets)) {
+    GetLog().Warn(isMonitored
+                      ? "--fast-forward has no effect with monitors, which must see every packet"
+                      : fmt::format("--fast-forward has no effect under --backend {}",
+                                    m_options.backend.name));
+  }
+  if (isMonitored) m_options.speedUps.reuse = m_options.speedUps.fastForward = false;
+}
 
 Backend& Simulation::Network() {
   if (!m_network) {
@@ -98,7 +107,6 @@ void Simulation::Open(const std::filesystem::path& path, ResultFolder::IfTaken i
   const std::string fctPath = hasPackets ? m_settings.Text(kFctFileKey) : "";
   const std::string pfcPath = hasPackets ? m_settings.Text(kPfcFileKey) : "";
   if (WantsMonitors(m_options, m_settings)) {
-    PacketNetwork().SimulateEveryPacket();
     m_monitors.emplace(m_options, m_settings, PacketNetwork(), GetLog());
   }
   m_settings.WarnOfUnused(GetLog());

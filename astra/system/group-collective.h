@@ -24,8 +24,8 @@ struct GroupCollective {
 
   /// A chunk as the network is to carry it, and how long it waits before it starts.
   Transfer Address(Chunk chunk) const {
-    // Each communicator has connections of its own.
-    if (chunk.connection != 0) chunk.connection += groupSet << 16U;
+    // Each communicator has connections of its own. A plan may copy a chunk that it gets back.
+    if (chunk.connection != 0) chunk.connection = groupSet << 16U | (chunk.connection & 0xffffU);
     return {.from = group.endpoints[chunk.sender],
             .to = group.endpoints[chunk.receiver],
             .operation = operation,

@@ -16,6 +16,7 @@
 #include "ns3-module/model/core/construction.h"
 #include "ns3-module/model/core/flows.h"
 #include "ns3-module/model/fabric-model-internal.h"
+#include "ns3-module/model/reuse/catch-up.h"
 
 namespace railyard {
 namespace {
@@ -116,7 +117,24 @@ ns3::fabric::Network& FabricRun::GetNetwork() const {
   return ns3::FabricInternals::ModelOf(*m_fabric).net;
 }
 
+void FabricRun::CatchUp(std::span<const PastAction> actions, bool isLateNow) {
+  const Picoseconds now = GetNetwork().Now();
+  if (actions.empty() || actions.front().time == now) {
+    for (const PastAction& action : actions) action.act();
+    return;
+  }
+  ns3::fabric::CatchUp catchUp(GetNetwork());
+  m_past = &catchUp.GetNetwork();
+  for (const PastAction& action : actions) {
+    if (!m_wasInterrupted) RunTo(*m_past, action.time, action.isLate);
+    action.act();
+  }
+  if (!m_wasInterrupted) RunTo(*m_past, now, isLateNow);
+  m_past = nullptr;
+}
+
 void FabricRun::ReleaseLogs() {
+  if (m_past != nullptr) return;
   if (!m_flowLog.IsDue() && !m_pfcLog.IsDue()) return;
   const Picoseconds time = m_deferral.loggedUntil ? m_deferral.loggedUntil() : Now();
   if (m_flowLog.IsDue()) m_flowLog.Release(time);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "ns3/fabric-faults.h"
@@ -11,6 +12,7 @@
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/backends/ns3/ordered-log.h"
 #include "astra/backends/ns3/thread-request.h"
+#include "astra/backends/ns3/transfer-slots.h"
 #include "astra/records/network-record.h"
 #include "astra/system/network-api.h"
 #include "common/log.h"
@@ -21,9 +23,6 @@ struct Network;
 }
 
 namespace railyard {
-
-/// Marks the flows and timers of a FlowPlayer. All others are a job's.
-inline constexpr std::uint64_t kFlowPlayerTag = ~std::uint64_t{0};
 
 /// One use of ns-3's simulator: the fabric that the settings describe, run to its end, and what it
 /// did as plain records.
@@ -68,8 +67,17 @@ class FabricRun {
   };
   void Defer(Deferral deferral);
   ns3::fabric::Network& GetNetwork() const;
-  /// While this is set, Send and Now refer to it.
-  void SetPast(ns3::fabric::Network* past) { m_past = past; }
+  struct PastAction {
+    Picoseconds time = 0;
+    /// After the network's events of that instant, rather than before them.
+    bool isLate = false;
+    std::function<void()> act;
+  };
+  /// Takes actions that are overdue, each at its time, and simulates what they send up to now. That
+  /// must keep to ports which nothing else has used since.
+  void CatchUp(std::span<const PastAction> actions, bool isLateNow);
+  /// The one that Send and Now refer to, which is in the past while it catches up.
+  ns3::fabric::Network& ActiveNetwork() const { return m_past == nullptr ? GetNetwork() : *m_past; }
   OrderedLog<FlowRecord>& FlowLog() { return m_flowLog; }
   void ReleaseLogs();
   /// An episode that was replayed has ended now.

@@ -39,7 +39,8 @@ std::vector<FlowHost> FlowHostsOf(Ns3Network& network) {
 
 FlowPlayer::FlowPlayer(Ns3Network& network, FlowStream flows,
                        std::function<void(const FlowRecord&)> onFinished)
-    : m_run(network.GetFabricRun()),
+    : m_network(network),
+      m_run(network.GetFabricRun()),
       m_flows(std::move(flows)),
       m_onFinished(std::move(onFinished)),
       m_next(m_flows()) {
@@ -68,12 +69,12 @@ void FlowPlayer::AwaitNext() {
 void FlowPlayer::OnTimer(std::uint32_t /*node*/, std::uint64_t tag) {
   if (tag != kFlowPlayerTag) return;
   for (; m_next && m_next->start <= m_run.Now(); m_next = m_flows()) {
-    m_run.GetFabric().Send({.source = m_next->source,
-                            .destination = m_next->destination,
-                            .bytes = m_next->bytes,
-                            .tag = kFlowPlayerTag,
-                            .priority = m_next->priority,
-                            .destinationPort = m_next->destinationPort});
+    m_network.SendBesideJob({.source = m_next->source,
+                             .destination = m_next->destination,
+                             .bytes = m_next->bytes,
+                             .tag = kFlowPlayerTag,
+                             .priority = m_next->priority,
+                             .destinationPort = m_next->destinationPort});
     ++m_started;
   }
   AwaitNext();

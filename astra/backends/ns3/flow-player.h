@@ -43,6 +43,7 @@ class FlowPlayer {
   std::string DescribeCause(RunEnd end) const;
   std::vector<std::string> DescribeObstacles(RunEnd end) const;
 
+  Ns3Network& m_network;
   FabricRun& m_run;
   FlowStream m_flows;
   std::function<void(const FlowRecord&)> m_onFinished;

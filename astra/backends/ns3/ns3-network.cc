@@ -1,12 +1,15 @@
 #include "astra/backends/ns3/ns3-network.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <tuple>
 #include <utility>
 
+#include "astra/backends/ns3/courier.h"
 #include "astra/backends/ns3/fabric-run.h"
+#include "astra/backends/ns3/fast-forward/sampler.h"
 #include "astra/backends/ns3/reuse/reuser.h"
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/system/episodes.h"
@@ -14,7 +17,7 @@
 namespace railyard {
 
 /// Maps endpoints to nodes and transfers to flows.
-class Ns3Network::Binding : public EpisodeRunner {
+class Ns3Network::Binding final : public Courier, public EpisodeRunner, private EpisodeSource {
  public:
   Binding(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log,
           SpeedUps allowed)
@@ -27,29 +30,41 @@ class Ns3Network::Binding : public EpisodeRunner {
     run.Connect("FlowFailed", this, &Binding::OnFailed);
     run.Connect("Timer", this, &Binding::OnTimer);
     run.Connect("LateTimer", this, &Binding::OnLateTimer);
+    if (speedUps.fastForward) FastForward(run.GetNetwork());
+    run.Defer({.loggedUntil = [this] { return reuser ? reuser->LoggedUntil() : run.Now(); },
+               .beforeLinksChange =
+                   [this] {
+                     StopSkipping();
+                     if (reuser) reuser->BeforeLinksChange();
+                   },
+               .conclude =
+                   [this](RunEnd end) {
+                     StopSkipping();
+                     if (reuser) reuser->Conclude(end);
+                   }});
   }
 
-  EpisodeRunner* Episodes() {
-    if (!speedUps.reuse) return this;
-    if (!reuser) reuser.emplace(run, m_nodes, cluster.ranks, speedUps.threads);
-    return &*reuser;
+  void Serve(EpisodeSource* source) override {
+    m_source = source;
+    if (source == nullptr) return;
+    if (speedUps.fastForward && !endsWithJob) {
+      sampler.emplace(run, fast_forward::Sampler::Job{std::bind_front(&Binding::SendFor, this), std::bind_front(&Binding::Finish, this)});
+    }
+    if (!speedUps.reuse) return;
+    reuser.emplace(run, static_cast<EpisodeSource&>(*this), m_nodes,
+                   reuse::Reuser::Options{cluster.ranks, speedUps.threads,
+                                          speedUps.fastForward ? &m_rhythms : nullptr});
   }
-
-  void Serve(EpisodeSource* source) override { m_source = source; }
   void Enter(const Episode& episode, std::uint32_t place) override {
-    m_source->Perform(episode, place);
+    if (reuser) {
+      reuser->Enter(episode, place);
+    } else {
+      Perform(episode, place);
+    }
   }
   void OnFinished(const GroupCollective& collective, std::uint32_t place) override {
-    run.SetLateTimer(collective.group.endpoints[place], run.Now(),
-                     CollectiveKey(collective.operation, collective.groupIndex));
-    ++m_awaited;
-  }
-
-  void Send(const Transfer& transfer, Picoseconds delay) {
-    run.Send(FlowOf(transfer.chunk, m_nodes[transfer.from], m_nodes[transfer.to],
-                    m_slots.Open(transfer)),
-             delay);
-    ++m_awaited;
+    const std::uint64_t key = CollectiveKey(collective.operation, collective.groupIndex);
+    if (!sampler || sampler->OnFinished(key, place)) Finish(collective.group.endpoints[place], key);
   }
 
   void SetTimer(std::uint32_t rank, Picoseconds delay, std::uint64_t token) {
@@ -64,7 +79,7 @@ class Ns3Network::Binding : public EpisodeRunner {
   }
 
   void CheckIfJobIsIdle() {
-    if (m_awaited > 0) return;
+    if (!JobIsIdle()) return;
     if (endsWithJob) run.Finish();
     if (reuser) reuser->OnJobIsIdle();
   }
@@ -72,10 +87,10 @@ class Ns3Network::Binding : public EpisodeRunner {
   std::vector<StuckTransfer> Undelivered() const {
     const std::string standstill = run.DescribeStandstill();
     std::vector<StuckTransfer> stuck;
-    for (std::size_t slot = 0; slot < m_slots.All().size(); ++slot) {
-      if (!m_slots.All()[slot]) continue;
+    for (const std::uint64_t slot : Slots().OldestFirst()) {
       const auto failure = m_failures.find(slot);
-      stuck.push_back({m_slots[slot], failure == m_failures.end() ? standstill : failure->second});
+      stuck.push_back(
+          {Slots().At(slot).transfer, failure == m_failures.end() ? standstill : failure->second});
     }
     const auto key = [](const StuckTransfer& entry) {
       const Transfer& transfer = entry.transfer;
@@ -93,33 +108,80 @@ class Ns3Network::Binding : public EpisodeRunner {
   NetworkListener* listener = nullptr;
   bool endsWithJob = false;
   std::optional<reuse::Reuser> reuser;
+  std::optional<fast_forward::Sampler> sampler;
 
  private:
+  GroupCollective Rehearse(const Episode& episode) const override {
+    return m_source->Rehearse(episode);
+  }
+  void Perform(const Episode& episode, std::uint32_t place) override {
+    if (sampler) {
+      sampler->Enter(episode, place);
+    } else {
+      SendFor(episode, place);
+    }
+  }
+  void Finish(std::uint32_t rank, std::uint64_t key) {
+    if (reuser) {
+      reuser->OnFinished(rank, key);
+    } else {
+      run.SetLateTimer(rank, run.GetNetwork().Now(), key);
+      ++m_awaited;
+    }
+  }
+  void StopSkipping() {
+    if (sampler) sampler->Forget();
+    if (GetSkipper()) GetSkipper()->Interrupt();
+  }
+  bool JobIsIdle() const { return m_awaited == 0 && !(sampler && sampler->IsReplaying()); }
+  void SendFor(const Episode& episode, std::uint32_t place) {
+    if (GetSkipper())
+      GetSkipper()->OnEntered(CollectiveKey(episode.operation, episode.group),
+                              m_rhythms.Of(episode, *m_source));
+    m_source->Perform(episode, place);
+  }
+
+  void Post(const Transfer& transfer, std::uint64_t tag, Picoseconds delay) override {
+    run.Send(FlowOf(transfer.chunk, m_nodes[transfer.from], m_nodes[transfer.to], tag), delay);
+    ++m_awaited;
+  }
+  void TellSent(const Transfer& transfer) override { listener->OnSent(transfer); }
+  void TellDelivered(const Transfer& transfer) override {
+    m_deliveredBytes += transfer.chunk.bytes;
+    listener->OnDelivered(transfer);
+  }
+
+  /// Gives whether a flow that has ended was the job's.
+  bool IsOfJob(const ns3::FabricFlowRecord& ended) {
+    if (ended.flow.tag == kFlowPlayerTag && GetSkipper()) GetSkipper()->OnOtherFlow(false);
+    return ended.flow.tag != kFlowPlayerTag;
+  }
   void OnSent(const ns3::FabricFlowRecord& record) {
-    if (record.flow.tag == kFlowPlayerTag) return;
-    listener->OnSent(m_slots[record.flow.tag]);
+    if (record.flow.tag != kFlowPlayerTag) ReportSent(record.flow.tag);
   }
   void OnCompleted(const ns3::FabricFlowRecord& record) {
-    if (record.flow.tag == kFlowPlayerTag) return;
-    m_deliveredBytes += record.flow.bytes;
-    listener->OnDelivered(m_slots.Close(record.flow.tag));
+    if (!IsOfJob(record)) return;
+    ReportCompleted(record.flow.tag);
     CountOff();
   }
   void OnFailed(const ns3::FabricFlowRecord& record) {
-    if (record.flow.tag == kFlowPlayerTag) return;
+    if (!IsOfJob(record)) return;
+    if (GetSkipper()) GetSkipper()->OnEnded(nullptr);
     m_failures[record.flow.tag] = run.Describe(record);
     CountOff();
   }
   // A timer's place only orders it among others, which the rank does as well as its node would.
   void OnTimer(std::uint32_t rank, std::uint64_t token) {
-    if (token == kFlowPlayerTag) return;
+    if (rank == fast_forward::kSkipTimer) GetSkipper()->OnTimer(token);
+    if (rank == fast_forward::kSampleTimer) sampler->OnTimer();
+    if (rank >= cluster.ranks || token == kFlowPlayerTag) return;
     listener->OnTimer(rank, token);
     CountOff();
   }
   void OnLateTimer(std::uint32_t rank, std::uint64_t key) {
     if (!reuser) {
       --m_awaited;
-    } else if (!reuser->OnLateTimer(rank, key, m_awaited == 0)) {
+    } else if (!reuser->OnLateTimer(rank, key, JobIsIdle())) {
       return;
     }
     listener->OnLeft(rank, static_cast<std::uint32_t>(key >> 32U), static_cast<std::uint32_t>(key));
@@ -133,7 +195,7 @@ class Ns3Network::Binding : public EpisodeRunner {
   EpisodeSource* m_source = nullptr;
   /// By endpoint.
   std::vector<std::uint32_t> m_nodes;
-  TransferSlots m_slots;
+  fast_forward::Rhythms m_rhythms;
   /// By slot: why it will never arrive.
   std::map<std::uint64_t, std::string> m_failures;
   /// The transfers and timers of which the listener is yet to hear.
@@ -169,6 +231,11 @@ void Ns3Network::UseThreads(std::uint32_t threads,
 NetworkRecord Ns3Network::Record() const {
   NetworkRecord record = m_binding->run.Record();
   if (m_binding->reuser) m_binding->reuser->AddTo(record);
+  if (const fast_forward::Skipper* skipper = m_binding->GetSkipper()) {
+    record.hopsSimulated -= skipper->HopsSkipped();
+    if (m_binding->sampler) record.hopsSimulated -= m_binding->sampler->HopsSkipped();
+    record.isApproximate = true;
+  }
   return record;
 }
 
@@ -184,12 +251,13 @@ FabricRun& Ns3Network::GetFabricRun() {
   return m_binding->run;
 }
 
-void Ns3Network::SimulateEveryPacket() {
-  m_binding->speedUps.reuse = false;
+void Ns3Network::SendBesideJob(const ns3::FabricFlow& flow) {
+  if (m_binding->GetSkipper()) m_binding->GetSkipper()->OnOtherFlow(true);
+  m_binding->run.Send(flow, 0);
 }
 
 void Ns3Network::EndWithJob() {
-  SimulateEveryPacket();
+  m_binding->speedUps.reuse = false;
   m_binding->endsWithJob = true;
 }
 
@@ -198,7 +266,7 @@ const Cluster& Ns3Network::GetCluster() const {
 }
 
 EpisodeRunner* Ns3Network::Episodes() {
-  return m_binding->Episodes();
+  return m_binding.get();
 }
 
 Picoseconds Ns3Network::Now() const {

@@ -10,8 +10,9 @@
 #include "common/settings.h"
 
 namespace ns3 {
+struct FabricFlow;
 struct FabricTopology;
-}
+}  // namespace ns3
 
 namespace railyard {
 
@@ -40,10 +41,10 @@ class Ns3Network : public Backend {
   std::uint64_t LargestBdpBytes() const;
   /// For the other parts of this back end.
   FabricRun& GetFabricRun();
-  /// Does without reuse, for traffic or a monitor that is not the job's. Call it before the job
-  /// runs.
-  void SimulateEveryPacket();
-  /// Run is to end when the listener has nothing left to wait for, whatever else is going on.
+  /// Starts a flow that has kFlowPlayerTag. Call EndWithJob before the job runs.
+  void SendBesideJob(const ns3::FabricFlow& flow);
+  /// Run is to end when the listener has nothing left to wait for, whatever else is going on. That
+  /// rules out reuse.
   void EndWithJob();
 
   const Cluster& GetCluster() const override;

@@ -1,9 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <optional>
-#include <span>
-#include <utility>
 #include <vector>
 
 #include "ns3/fabric-records.h"
@@ -12,9 +10,11 @@
 
 namespace railyard {
 
+/// Marks the flows and timers of a FlowPlayer. All others are a job's.
+inline constexpr std::uint64_t kFlowPlayerTag = ~std::uint64_t{0};
+
 /// The flow that carries a chunk between two nodes.
-inline ns3::FabricFlow FlowOf(const Chunk& chunk, std::uint32_t source, std::uint32_t destination,
-                              std::uint64_t tag) {
+inline ns3::FabricFlow FlowOf(const Chunk& chunk, std::uint32_t source, std::uint32_t destination, std::uint64_t tag) {
   return {.source = source,
           .destination = destination,
           .bytes = chunk.bytes,
@@ -27,30 +27,51 @@ inline ns3::FabricFlow FlowOf(const Chunk& chunk, std::uint32_t source, std::uin
 /// The transfers that are under way. A flow's tag is the slot of its transfer.
 class TransferSlots {
  public:
+  struct Slot {
+    Transfer transfer;
+    /// Counts the transfers from 1, and is 0 in a free slot.
+    std::uint64_t serial = 0;
+    /// Its plan has been told that it has left.
+    bool isSent = false;
+    /// Fast-forward has left its flow with no chunk to stand for.
+    bool isOrphan = false;
+  };
+
   std::uint64_t Open(const Transfer& transfer) {
     if (m_free.empty()) {
-      m_slots.emplace_back(transfer);
-      return m_slots.size() - 1;
+      m_free.push_back(m_slots.size());
+      m_slots.emplace_back();
     }
     const std::uint64_t slot = m_free.back();
     m_free.pop_back();
-    m_slots[slot] = transfer;
+    m_slots[slot] = {transfer, ++m_opened};
     return slot;
   }
 
-  /// A copy, since whoever gets it may open others, which moves the slots.
-  Transfer operator[](std::uint64_t slot) const { return *m_slots[slot]; }
+  /// Valid until the next is opened.
+  Slot& At(std::uint64_t slot) { return m_slots[slot]; }
+  const Slot& At(std::uint64_t slot) const { return m_slots[slot]; }
 
-  Transfer Close(std::uint64_t slot) {
+  void Close(std::uint64_t slot) {
+    m_slots[slot].serial = 0;
     m_free.push_back(slot);
-    return *std::exchange(m_slots[slot], std::nullopt);
   }
 
-  std::span<const std::optional<Transfer>> All() const { return m_slots; }
+  std::size_t Count() const { return m_slots.size() - m_free.size(); }
+
+  std::vector<std::uint64_t> OldestFirst() const {
+    std::vector<std::uint64_t> open;
+    for (std::uint64_t slot = 0; slot < m_slots.size(); ++slot) {
+      if (m_slots[slot].serial != 0) open.push_back(slot);
+    }
+    std::sort(open.begin(), open.end(), [&](std::uint64_t a, std::uint64_t b) { return m_slots[a].serial < m_slots[b].serial; });
+    return open;
+  }
 
  private:
-  std::vector<std::optional<Transfer>> m_slots;
+  std::vector<Slot> m_slots;
   std::vector<std::uint64_t> m_free;
+  std::uint64_t m_opened = 0;
 };
 
 }  // namespace railyard

@@ -1,6 +1,7 @@
 #include "calendar.h"
 
 #include <bit>
+#include <utility>
 
 namespace ns3::fabric {
 
@@ -53,20 +54,40 @@ void Calendar::MoveClockTo(const Event& event) {
   m_now = event.time;
 }
 
+/// The heap must be empty.
+template <typename Visit>
+void Calendar::DrainWheel(Visit visit) {
+  const Picoseconds openSlot = m_openSlot;
+  const Picoseconds limit = m_limit;
+  SetLimit(kFabricNever);
+  for (; m_next != m_end || OpenNextSlot(); ++m_next)
+    visit(TimeOf(*m_next), static_cast<std::uint32_t>(*m_next));
+  m_openSlot = openSlot;
+  SetLimit(limit);
+}
+
 void Calendar::MoveEventsTo(Calendar& other) {
   // A wheel that has long stood still is turned, or everything would go into the heap.
   if (other.m_next == other.m_end && !other.NextOccupiedSlot())
     other.m_openSlot = std::max(other.m_openSlot, other.m_now >> kSlotBits);
-  const Picoseconds openSlot = m_openSlot;
-  const Picoseconds limit = m_limit;
   for (; !m_heap.empty(); m_heap.pop()) other.Schedule(m_heap.top());
-  SetLimit(kFabricNever);
-  while (m_next != m_end || OpenNextSlot()) {
-    other.SchedulePortEvent(TimeOf(*m_next), static_cast<std::uint32_t>(*m_next));
-    ++m_next;
-  }
-  m_openSlot = openSlot;
-  SetLimit(limit);
+  DrainWheel([&](Picoseconds time, std::uint32_t place) { other.SchedulePortEvent(time, place); });
+}
+
+std::vector<Event> Calendar::TakeOut(const std::function<bool(const Event&)>& pick) {
+  std::vector<Event> events = std::exchange(m_heap, {}).Events();
+  DrainWheel([&](Picoseconds time, std::uint32_t place) {
+    events.push_back({.time = time, .place = place});
+  });
+  const auto kept = std::partition(events.begin(), events.end(), pick);
+  std::for_each(kept, events.end(), [this](const Event& event) { Schedule(event); });
+  events.erase(kept, events.end());
+  return events;
+}
+
+bool Calendar::HasTraffic() const {
+  return m_next != m_end || NextOccupiedSlot() ||
+         !std::all_of(m_heap.Events().begin(), m_heap.Events().end(), std::mem_fn(&Event::IsTimer));
 }
 
 std::optional<Picoseconds> Calendar::NextOccupiedSlot() const {

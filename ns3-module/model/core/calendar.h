@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <queue>
 #include <tuple>
@@ -35,6 +36,7 @@ struct Event {
   /// If set, the event only marks the turn of notices from this partition.
   std::optional<std::uint8_t> noticesOf;
 
+  bool IsTimer() const { return kind == EventKind::Timer || kind == EventKind::LateTimer; }
   /// Made of simulated facts only, so the order of insertion never matters.
   auto Key() const { return std::tie(time, kind, place, identity, ordinal); }
   bool operator>(const Event& other) const { return Key() > other.Key(); }
@@ -72,6 +74,11 @@ class Calendar {
     m_heads[index] = id;
     m_occupied[index / 64] |= std::uint64_t{1} << (index % 64);
   }
+
+  /// Removes the events that `pick` wants, and gives them in no particular order.
+  std::vector<Event> TakeOut(const std::function<bool(const Event&)>& pick);
+  /// Whether any event is pending that is not a timer.
+  bool HasTraffic() const;
 
   /// No event at or after `limit` is taken.
   void SetLimit(Picoseconds limit) {
@@ -122,6 +129,8 @@ class Calendar {
   void MoveClockTo(const Event& event);
   /// Sorts the next occupied slot into the run, unless it starts beyond the horizon.
   bool OpenNextSlot();
+  template <typename Visit>
+  void DrainWheel(Visit visit);
   void Grow();
 
   Picoseconds m_now = 0;
@@ -144,7 +153,10 @@ class Calendar {
   std::array<std::uint64_t, kSlots / 64> m_occupied{};
   std::array<std::uint32_t, kSlots> m_heads{};
 
-  std::priority_queue<Event, std::vector<Event>, std::greater<>> m_heap;
+  struct Heap : std::priority_queue<Event, std::vector<Event>, std::greater<>> {
+    const std::vector<Event>& Events() const { return c; }
+  };
+  Heap m_heap;
 };
 
 }  // namespace ns3::fabric

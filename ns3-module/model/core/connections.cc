@@ -90,6 +90,7 @@ void Resume(Network& net, QueuePair& qp) {
   qp.sender.windowBytes = kept.windowBytes;
   qp.sender.timerPs = kept.timerAt;
   qp.sender.nextByte = qp.sender.ackedBytes = kept.nextByte;
+  qp.markedAt = kept.markedAt;
   qp.lastSentAt = kept.lastSentAt;
   qp.nextSendAt = kept.nextSendAt;
   qp.lastWireBytes = kept.lastWireBytes;
@@ -108,7 +109,7 @@ void Rest(Network& net, QueuePair& qp) {
                              .timerAt = qp.sender.timerPs,
                              .lastSentAt = qp.lastSentAt,
                              .nextSendAt = qp.nextSendAt,
-                             .nextCnpAt = qp.expectsCnpFrom,
+                             .nextCnpAt = qp.expectsCnpFrom, .markedAt = qp.markedAt,
                              .lastWireBytes = qp.lastWireBytes};
   }
   ForgetIfPristine(table, entry);

@@ -36,6 +36,7 @@ void Consult(Network& net, QueuePair& qp, Picoseconds time, Act act) {
                              std::uint64_t newlyAckedBytes) {
   if (reply.marked) {
     ++qp.cnps;
+    qp.markedAt = net.Now();
     ++net.counters.cnps;
   }
   if (reply.kind == FabricFrameKind::Cnp)
@@ -69,11 +70,12 @@ void OnTimeout(Network& net, QueuePair& qp) {
 
 [[gnu::noinline]] void OnHop(Network& net, const Port& port, Frame& frame) {
   if (frame.kind != FabricFrameKind::Data || !port.isOnEthernetSwitch) return;
-  net.congestionControl->OnHop({.timePs = net.Now(),
+  const std::uint64_t skippedBytes = net.plant.skippedBytes.empty() ? 0 : net.plant.skippedBytes[port.id];
+  net.congestionControl->OnHop({.timePs = net.Now() - net.plant.skippedTime,
                                 .port = port.id,
                                 .packetBytes = frame.wireBytes,
                                 .rateBps = port.rateBps,
-                                .sentBytes = port.sentBytes,
+                                .sentBytes = port.sentBytes - skippedBytes,
                                 .queueBytes = port.queueBytes},
                                Uniform(DrawKey(Draw::Telemetry, frame, port)),
                                frame.details->telemetry);

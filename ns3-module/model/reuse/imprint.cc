@@ -25,7 +25,8 @@ bool LanesHaveState(const Network& net, const Traffic& traffic, std::span<const 
                      [](const Lane& lane) { return lane.connection == 0; });
 }
 
-void SetPort(Port& port, const PortImprint& imprint) {
+void SetPort(Network& net, Port& port, const PortImprint& imprint) {
+  if (!net.plant.replayedBytes.empty()) net.plant.replayedBytes[port.id] += imprint.sentBytes - port.sentBytes;
   port.sentBytes = imprint.sentBytes;
   port.maxQueueBytes = imprint.maxQueueBytes;
   port.pausedTime = imprint.pausedTime;
@@ -58,7 +59,7 @@ void TakeImprint(Network& net, const Traffic& traffic, std::span<const PortId> p
 
 void RestoreImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
                     const Imprint& imprint) {
-  for (std::size_t i = 0; i < ports.size(); ++i) SetPort(net.ports[ports[i]], imprint.ports[i]);
+  for (std::size_t i = 0; i < ports.size(); ++i) SetPort(net, net.ports[ports[i]], imprint.ports[i]);
   for (std::size_t i = 0; i < imprint.lanes.size(); ++i)
     SetLane(net, traffic.FlowOf(traffic.lanes[i]), imprint.lanes[i]);
 }
@@ -70,7 +71,7 @@ void ApplyImprint(Network& net, const Traffic& traffic, std::span<const PortId> 
     sum.sentBytes += before.ports[i].sentBytes;
     sum.pausedTime += before.ports[i].pausedTime;
     sum.maxQueueBytes = std::max(sum.maxQueueBytes, before.ports[i].maxQueueBytes);
-    SetPort(net.ports[ports[i]], sum);
+    SetPort(net, net.ports[ports[i]], sum);
   }
   for (std::size_t i = 0; i < after.lanes.size(); ++i) {
     const Lane& lane = traffic.lanes[i];

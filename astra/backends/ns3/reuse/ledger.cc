@@ -18,7 +18,7 @@ bool Ledger::Claim(Showing& showing, std::shared_ptr<const Course> course) {
   const auto isInTheWay = [&](const auto& seat) {
     const Showing& other = seat.GetOwner();
     return !other.outcome || other.Start() + other.outcome->lastNumbering >= now ||
-           other.Start() + other.outcome->effects.end >= now + showing.site->script->leastDelay;
+           other.Start() + other.outcome->effects.end >= now + showing.site->script->firstDelay;
   };
   for (const Resource resource : course->needs) {
     if (!m_resources.IsLink(resource)) break;
@@ -113,7 +113,7 @@ Showing* Ledger::FindUnknownNeighbour(const Showing& showing) const {
     if (m_loads[node].unknown == 0) continue;
     for (const auto& seat : m_claims.On(m_resources.BufferOf(node))) {
       Showing& other = seat.GetOwner();
-      if (!other.outcome && other.Start() + other.site->script->leastDelay <= m_live.Now())
+      if (!other.outcome && other.Start() + other.site->script->firstDelay <= m_live.Now())
         return &other;
     }
   }

@@ -13,6 +13,8 @@ namespace {
 
 /// Less than this is over before a thread has started.
 constexpr std::uint64_t kPacketsForAThread = 5'000;
+/// Less than this costs a few milliseconds, and is better had exactly.
+constexpr std::uint64_t kPacketsToSkip = 20'000;
 
 class Batch {
  public:
@@ -50,6 +52,9 @@ class Batch {
                                       showing.course->memo->miniature, showing.site->script->lanes,
                                       showing.before},
           m_setting.flowsWanted, mayGoOn);
+      if (m_setting.rhythms != nullptr && showing.site->script->packets >= kPacketsToSkip) {
+        rehearsal->FastForward(m_setting.rhythms->Of(showing.episode, m_setting.source));
+      }
       lock.unlock();
       m_outcomes[index] = rehearsal->Run(showing.entries);
       lock.lock();

@@ -12,6 +12,8 @@ namespace railyard::reuse {
 struct BatchSetting {
   const ns3::fabric::Network& live;
   const EpisodeSource& source;
+  /// Null without fast-forward.
+  fast_forward::Rhythms* rhythms = nullptr;
   std::uint32_t threads = 1;
   std::uint64_t flowsWanted = 0;
   /// Called on the caller's thread every few milliseconds. False gives up on the batch.

@@ -15,6 +15,11 @@ Rehearsal::Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Mod
       m_flowsWanted(flowsWanted),
       m_mayGoOn(std::move(mayGoOn)) {}
 
+void Rehearsal::FastForward(const fast_forward::Rhythm& rhythm) {
+  m_rhythm = &rhythm;
+  Courier::FastForward(m_sandbox.GetNetwork());
+}
+
 Outcome Rehearsal::Run(std::span<const Entry> entries) {
   ns3::fabric::Network& net = m_sandbox.GetNetwork();
   m_outcome.exits.resize(entries.size());
@@ -23,6 +28,9 @@ Outcome Rehearsal::Run(std::span<const Entry> entries) {
     m_outcome.lastEntry = entry.time - entries.front().time;
     isGoing = ns3::fabric::RunTo(net, m_outcome.lastEntry, entry.isLate);
     if (!isGoing) break;
+    if (m_rhythm != nullptr)
+      GetSkipper()->OnEntered(CollectiveKey(m_collective.operation, m_collective.groupIndex),
+                              *m_rhythm);
     m_collective.run.Enter(entry.place, m_pending);
     Act();
   }
@@ -30,9 +38,11 @@ Outcome Rehearsal::Run(std::span<const Entry> entries) {
     net.calendar.SetLimit(ns3::kFabricNever);
     ns3::fabric::RunEvents(net);
   }
+  m_outcome.hopsSimulated =
+      net.counters.hops - (m_rhythm == nullptr ? 0 : GetSkipper()->HopsSkipped());
   if (net.calendar.NextTime() != ns3::kFabricNever || !m_collective.run.IsOver() ||
       !m_sandbox.IsCalm()) {
-    return {.effects = {.counters = net.counters}};
+    return {.hopsSimulated = m_outcome.hopsSimulated};
   }
   m_outcome.isReusable = true;
   m_outcome.effects = m_sandbox.Conclude();
@@ -41,24 +51,42 @@ Outcome Rehearsal::Run(std::span<const Entry> entries) {
 }
 
 void Rehearsal::Act() {
-  ns3::fabric::Network& net = m_sandbox.GetNetwork();
-  const std::span<const std::uint32_t> nodes = m_sandbox.GetTraffic().nodes;
-  for (const Chunk& chunk : m_pending.toSend) {
-    const Chunk addressed = m_collective.Address(chunk).chunk;
-    if (addressed.connection == 0) m_outcome.lastNumbering = net.Now();
-    ns3::fabric::flows::Post(net,
-                             FlowOf(addressed, nodes[chunk.sender], nodes[chunk.receiver],
-                                    m_slots.Open({.chunk = addressed})),
-                             net.Now() + m_collective.DelayOf(chunk));
-  }
-  for (const std::uint32_t place : m_pending.finished) m_outcome.exits[place] = net.Now();
+  for (const Chunk& chunk : m_pending.toSend)
+    Send(m_collective.Address(chunk), m_collective.DelayOf(chunk));
+  for (const std::uint32_t place : m_pending.finished)
+    m_outcome.exits[place] = m_sandbox.GetNetwork().Now();
   m_pending.toSend.clear();
   m_pending.finished.clear();
 }
 
-void Rehearsal::OnFlowSent(const ns3::FabricFlowRecord& record) {
-  m_collective.run.OnSent(m_slots[record.flow.tag].chunk, m_pending);
+void Rehearsal::Post(const Transfer& transfer, std::uint64_t tag, Picoseconds delay) {
+  ns3::fabric::Network& net = m_sandbox.GetNetwork();
+  const std::span<const std::uint32_t> nodes = m_sandbox.GetTraffic().nodes;
+  const Chunk& chunk = transfer.chunk;
+  if (chunk.connection == 0) m_outcome.lastNumbering = net.Now();
+  ns3::fabric::flows::Post(net, FlowOf(chunk, nodes[chunk.sender], nodes[chunk.receiver], tag),
+                           net.Now() + delay);
+}
+
+void Rehearsal::TellSent(const Transfer& transfer) {
+  m_collective.run.OnSent(transfer.chunk, m_pending);
   Act();
+}
+
+void Rehearsal::TellDelivered(const Transfer& transfer) {
+  m_collective.run.OnDelivered(transfer.chunk, m_pending);
+  Act();
+  // The skipper's timers would keep the clock running.
+  if (m_rhythm != nullptr && m_collective.run.IsOver())
+    m_sandbox.GetNetwork().calendar.TakeOut(&ns3::fabric::Event::IsTimer);
+}
+
+void Rehearsal::OnTimer(ns3::fabric::NodeId /*node*/, std::uint64_t tag) {
+  GetSkipper()->OnTimer(tag);
+}
+
+void Rehearsal::OnFlowSent(const ns3::FabricFlowRecord& record) {
+  ReportSent(record.flow.tag);
 }
 
 void Rehearsal::OnFlowEnded(const ns3::FabricFlowRecord& record) {
@@ -70,8 +98,7 @@ void Rehearsal::OnFlowEnded(const ns3::FabricFlowRecord& record) {
     flows.push_back({m_sandbox.LaneOf(record.flow), ns3::fabric::SourcePortOffset(record),
                      record.flow.bytes, record.startPs, now, record.standalonePs});
   }
-  m_collective.run.OnDelivered(m_slots.Close(record.flow.tag).chunk, m_pending);
-  Act();
+  ReportCompleted(record.flow.tag);
 }
 
 void Rehearsal::OnHeartbeat() {

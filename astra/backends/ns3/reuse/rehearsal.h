@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "astra/backends/ns3/transfer-slots.h"
+#include "astra/backends/ns3/courier.h"
 #include "astra/system/group-collective.h"
 #include "ns3-module/model/reuse/sandbox.h"
 
@@ -36,6 +36,7 @@ struct Outcome {
   /// If not, it met chance or a full buffer, and the rest is not filled in.
   bool isReusable = false;
   ns3::fabric::Effects effects;
+  std::uint64_t hopsSimulated = 0;
   Picoseconds lastEntry = 0;
   /// By place.
   std::vector<Picoseconds> exits;
@@ -46,17 +47,24 @@ struct Outcome {
 };
 
 /// One episode, simulated alone in a sandbox.
-class Rehearsal final : private ns3::fabric::Observer {
+class Rehearsal final : private ns3::fabric::Observer, private Courier {
  public:
   /// `mayGoOn` is asked every few milliseconds.
   Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Model& model,
             std::uint64_t flowsWanted, std::function<bool()> mayGoOn);
 
+  /// Lets it skip its steady states. `rhythm` must outlive it.
+  void FastForward(const fast_forward::Rhythm& rhythm);
   Outcome Run(std::span<const Entry> entries);
 
  private:
   void Act();
 
+  void Post(const Transfer& transfer, std::uint64_t tag, Picoseconds delay) override;
+  void TellSent(const Transfer& transfer) override;
+  void TellDelivered(const Transfer& transfer) override;
+
+  void OnTimer(ns3::fabric::NodeId node, std::uint64_t tag) override;
   void OnFlowSent(const ns3::FabricFlowRecord& record) override;
   void OnFlowEnded(const ns3::FabricFlowRecord& record) override;
   void OnHeartbeat() override;
@@ -65,7 +73,7 @@ class Rehearsal final : private ns3::fabric::Observer {
   ns3::fabric::Sandbox m_sandbox;
   std::uint64_t m_flowsWanted;
   std::function<bool()> m_mayGoOn;
-  TransferSlots m_slots;
+  const fast_forward::Rhythm* m_rhythm = nullptr;
   CollectiveOutcome m_pending;
   Outcome m_outcome;
 };

@@ -6,7 +6,6 @@
 
 #include "astra/backends/ns3/reuse/rehearsal-batch.h"
 #include "ns3-module/model/core/pfc.h"
-#include "ns3-module/model/reuse/catch-up.h"
 #include "ns3-module/model/reuse/key-bytes.h"
 
 namespace railyard::reuse {
@@ -30,24 +29,19 @@ Picoseconds EarliestExit(const Showing& showing) {
 
 }  // namespace
 
-Reuser::Reuser(FabricRun& run, std::span<const std::uint32_t> nodeOfEndpoint, std::uint32_t ranks,
-               std::uint32_t threads)
+Reuser::Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint32_t> nodeOfEndpoint,
+               const Options& options)
     : m_run(run),
       m_live(run.GetNetwork()),
-      m_threads(threads),
+      m_threads(options.threads),
+      m_rhythms(options.rhythms),
+      m_source(source),
       m_resources(m_live.graph),
       m_sites(m_live, m_resources, nodeOfEndpoint),
       m_leases(m_live, m_resources),
       m_ledger(m_live, m_resources),
-      m_stays(ranks) {
+      m_stays(options.ranks) {
   ns3::fabric::pfc::Provide(m_live, ns3::FabricFlow().priority);
-  m_run.Defer({.loggedUntil = [this] { return LoggedUntil(); },
-               .beforeLinksChange = [this] { BeforeLinksChange(); },
-               .conclude = [this](RunEnd end) { Conclude(end); }});
-}
-
-Reuser::~Reuser() {
-  m_run.Defer({});
 }
 
 void Reuser::Enter(const Episode& episode, std::uint32_t place) {
@@ -56,15 +50,15 @@ void Reuser::Enter(const Episode& episode, std::uint32_t place) {
   Showing& showing = found->second;
   if (isNew) {
     showing.episode = episode;
-    showing.site = &m_sites.Of(episode, *m_source);
+    showing.site = &m_sites.Of(episode, m_source);
     showing.entries.reserve(episode.ranks);
     ++m_gathering;
     ++m_record.episodes;
   }
   const std::uint64_t serial = m_entries++;
-  m_stays[episode.endpoints[place]].push_back({episode.operation, place, &showing});
+  m_stays[episode.endpoints[place]].push_back({showing.Key(), &showing});
   if (showing.state == State::Performed) {
-    m_source->Perform(episode, place);
+    m_source.Perform(episode, place);
     return;
   }
   const Script& script = *showing.site->script;
@@ -92,9 +86,23 @@ bool Reuser::Claim(Showing& showing) {
     if (!m_leases.AreFree(m_resources.NeededBy(site.lease.reach))) return false;
   }
   std::shared_ptr<const Course> course = m_sites.CourseOf(site);
-  return course && m_leases.AreFree(course->needs) &&
+  return course && IsWorthRehearsing(site, *course) && m_leases.AreFree(course->needs) &&
          HasFreshConnections(m_live, site.GetTraffic(), course->footprint.ports) &&
          m_ledger.Claim(showing, std::move(course));
+}
+
+/// An episode that has to catch up is simulated twice, the second time on one thread and with
+/// nothing skipped. A long one is not worth that risk unless there is much to gain.
+bool Reuser::IsWorthRehearsing(const Site& site, const Course& course) const {
+  if (m_rhythms != nullptr) {
+    constexpr Picoseconds kLongEnoughToSkip = 5 * kMillisecond;
+    return std::ranges::max(course.memo->leastSendTimes) < kLongEnoughToSkip;
+  }
+  // Hashes drawn anew never come out the same again. Alone, an episode at least fits in the cache.
+  constexpr std::uint64_t kManyPackets = 1'000'000;
+  constexpr std::size_t kRanksThatFitInCache = 2048;
+  return site.lastingCourse || site.script->packets < kManyPackets ||
+         m_stays.size() > kRanksThatFitInCache;
 }
 
 void Reuser::OnComplete(Showing& showing) {
@@ -156,12 +164,12 @@ void Reuser::Rehearse(Showing& urgent) {
   const OrderedLog<FlowRecord>& log = m_run.FlowLog();
   const bool wantsFlows = log.Wants(LoggedUntil());
   std::vector<Outcome> outcomes =
-      RehearseAll(batch, {m_live, *m_source, m_threads, wantsFlows ? log.Wanted() : 0,
+      RehearseAll(batch, {m_live, m_source, m_rhythms, m_threads, wantsFlows ? log.Wanted() : 0,
                           [this] { return m_run.MayGoOn(); }});
   if (!m_run.MayGoOn()) return;
   std::vector<std::shared_ptr<const Outcome>> shared;
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    m_hopsRehearsed += outcomes[i].effects.counters.hops;
+    m_hopsRehearsed += outcomes[i].hopsSimulated;
     shared.push_back(std::make_shared<const Outcome>(std::move(outcomes[i])));
     m_sites.Remember(*batch[i]->course->memo, batch[i]->key, shared.back());
   }
@@ -173,7 +181,7 @@ void Reuser::Rehearse(Showing& urgent) {
 
 /// A replayed episode holds only if its switches stay untroubled, so what shares them must be
 /// known.
-void Reuser::SettleNeighbours(Showing& showing) {
+void Reuser::ResolveNeighbours(Showing& showing) {
   const std::uint64_t key = showing.Key();
   while (m_showings.contains(key) && showing.state == State::Replayed && !m_run.WasInterrupted()) {
     Showing* const neighbour = m_ledger.FindUnknownNeighbour(showing);
@@ -186,18 +194,17 @@ void Reuser::SettleNeighbours(Showing& showing) {
   }
 }
 
-void Reuser::OnFinished(const GroupCollective& collective, std::uint32_t place) {
-  const std::uint32_t rank = collective.group.endpoints[place];
-  Stay* const stay = FindStay(rank, collective.operation);
+void Reuser::OnFinished(std::uint32_t rank, std::uint64_t key) {
+  Stay* const stay = FindStay(rank, key);
   if (stay == nullptr) return;  // it left while the episode was replayed
   stay->isDue = true;
   ++m_exitsOwed;
-  m_run.SetLateTimer(rank, Now(), stay->showing->Key());
+  m_run.SetLateTimer(rank, Now(), key);
 }
 
 bool Reuser::OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle) {
   m_lateAt = Now();
-  if (rank < kRehearseTimer) return Leave(rank, static_cast<std::uint32_t>(key >> 32U));
+  if (rank < kRehearseTimer) return Leave(rank, key);
   if (rank == kStallTimer) {
     // Ranks wait for others that will never come. What they can send meanwhile must be sent.
     if (jobIsIdle && m_exitsOwed == 0) PerformAll();
@@ -207,9 +214,11 @@ bool Reuser::OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle) 
   if (found == m_showings.end()) return false;
   if (rank == kRehearseTimer) {
     if (found->second.state == State::Complete) Rehearse(found->second);
+  } else if (found->second.state == State::Ending) {
+    m_showings.erase(found);
   } else if (found->second.state == State::Replayed) {
     if (m_ledger.FindUnknownNeighbour(found->second) != nullptr) {
-      SettleNeighbours(found->second);
+      ResolveNeighbours(found->second);
       found = m_showings.find(key);
     }
     if (found != m_showings.end() && found->second.state == State::Replayed) Close(found->second);
@@ -217,21 +226,22 @@ bool Reuser::OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle) 
   return false;
 }
 
-Reuser::Stay* Reuser::FindStay(std::uint32_t rank, std::uint32_t operation) {
+Reuser::Stay* Reuser::FindStay(std::uint32_t rank, std::uint64_t key) {
   std::vector<Stay>& stays = m_stays[rank];
-  const auto stay = std::find_if(stays.begin(), stays.end(),
-                                 [&](const Stay& each) { return each.operation == operation; });
+  const auto stay =
+      std::find_if(stays.begin(), stays.end(), [&](const Stay& each) { return each.key == key; });
   return stay == stays.end() ? nullptr : &*stay;
 }
 
 /// The timers of an episode that has since been given packets are still there, and mean nothing.
-bool Reuser::Leave(std::uint32_t rank, std::uint32_t operation) {
-  Stay* const stay = FindStay(rank, operation);
+bool Reuser::Leave(std::uint32_t rank, std::uint64_t key) {
+  Stay* const stay = FindStay(rank, key);
   if (stay == nullptr) return false;
   Showing& showing = *stay->showing;
   if (showing.state == State::Replayed && m_ledger.FindUnknownNeighbour(showing) != nullptr)
-    SettleNeighbours(showing);
+    ResolveNeighbours(showing);
   if (showing.state == State::Performed && !stay->isDue) return false;
+  if (showing.state == State::Replayed && m_rhythms != nullptr) Settle(showing);
   *stay = m_stays[rank].back();
   m_stays[rank].pop_back();
   --m_exitsOwed;
@@ -243,16 +253,20 @@ bool Reuser::Leave(std::uint32_t rank, std::uint32_t operation) {
 void Reuser::Close(Showing& showing) {
   if (showing.state == State::Performed) {
     Leases::Leave(*showing.lease);
-    m_showings.erase(showing.Key());
-    return;
+  } else {
+    Settle(showing);
   }
+  m_showings.erase(showing.Key());
+}
+
+void Reuser::Settle(Showing& showing) {
+  showing.state = State::Ending;
   ++m_record.replayed;
   m_run.NoteCompletion();
   const Site& site = *showing.site;
   for (std::size_t place = 0; place < site.nodes.size(); ++place)
     m_run.CountPayload(site.nodes[place], site.script->payloads[place]);
   m_ledger.Close(showing, m_run.FlowLog());
-  m_showings.erase(showing.Key());
   m_run.ReleaseLogs();
 }
 
@@ -266,7 +280,7 @@ void Reuser::Perform(std::vector<Showing*> showings) {
   while (!showings.empty()) {
     Showing& showing = *showings.back();
     showings.pop_back();
-    if (showing.state == State::Performed) continue;
+    if (showing.state == State::Performed || showing.state == State::Ending) continue;
     if (showing.state == State::Gathering) {
       --m_gathering;
     } else {
@@ -305,21 +319,13 @@ void Reuser::CatchUp(std::span<Showing* const> showings) {
   }
   std::sort(entries.begin(), entries.end(),
             [](const auto& a, const auto& b) { return a.first.serial < b.first.serial; });
-  if (entries.empty() || entries.front().first.time == Now()) {
-    for (const auto& [entry, episode] : entries) m_source->Perform(*episode, entry.place);
-    return;
+  std::vector<FabricRun::PastAction> actions;
+  actions.reserve(entries.size());
+  for (const auto& entry : entries) {
+    actions.push_back({entry.first.time, entry.first.isLate,
+                       [this, &entry] { m_source.Perform(*entry.second, entry.first.place); }});
   }
-  ns3::fabric::CatchUp catchUp(m_live);
-  ns3::fabric::Network& past = catchUp.GetNetwork();
-  m_isCatchingUp = true;
-  m_run.SetPast(&past);
-  for (const auto& [entry, episode] : entries) {
-    if (!m_run.WasInterrupted()) RunTo(past, entry.time, entry.isLate);
-    m_source->Perform(*episode, entry.place);
-  }
-  if (!m_run.WasInterrupted()) RunTo(past, Now(), m_lateAt == Now());
-  m_run.SetPast(nullptr);
-  m_isCatchingUp = false;
+  m_run.CatchUp(actions, m_lateAt == Now());
 }
 
 void Reuser::BeforeLinksChange() {
@@ -343,7 +349,6 @@ void Reuser::Conclude(RunEnd end) {
 }
 
 Picoseconds Reuser::LoggedUntil() const {
-  if (m_isCatchingUp) return 0;
   Picoseconds time = Now();
   for (const auto& [key, showing] : m_showings) {
     if (showing.claim.IsMade()) time = std::min(time, showing.Start());

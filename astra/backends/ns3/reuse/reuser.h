@@ -16,23 +16,34 @@ namespace railyard::reuse {
 /// outcome is looked up, or found in a sandbox, and its exits become timers. When anything else
 /// needs those links, the episode is simulated from its start up to that moment, and goes on as
 /// packets.
-class Reuser final : public EpisodeRunner {
+class Reuser {
  public:
+  struct Options {
+    std::uint32_t ranks = 0;
+    std::uint32_t threads = 1;
+    /// Null without fast-forward.
+    fast_forward::Rhythms* rhythms = nullptr;
+  };
+
   /// `nodeOfEndpoint` must outlive it.
-  Reuser(FabricRun& run, std::span<const std::uint32_t> nodeOfEndpoint, std::uint32_t ranks,
-         std::uint32_t threads);
+  Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint32_t> nodeOfEndpoint,
+         const Options& options);
   Reuser(const Reuser&) = delete;
   Reuser& operator=(const Reuser&) = delete;
-  ~Reuser() override;
 
-  void Serve(EpisodeSource* source) override { m_source = source; }
-  void Enter(const Episode& episode, std::uint32_t place) override;
-  void OnFinished(const GroupCollective& collective, std::uint32_t place) override;
+  // As in EpisodeRunner.
+  void Enter(const Episode& episode, std::uint32_t place);
+  void OnFinished(std::uint32_t rank, std::uint64_t key);
 
   /// Handles one of its late timers, and gives whether `rank` now leaves the episode of that key.
   bool OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle);
   /// The job waits for no transfer, and for no timer of its own.
   void OnJobIsIdle();
+  void BeforeLinksChange();
+  /// Leaves the fabric of a run that was cut short as simulating every packet would have.
+  void Conclude(RunEnd end);
+  /// The time before which every flow is in the log.
+  Picoseconds LoggedUntil() const;
 
   /// Adds what it stood in for.
   void AddTo(NetworkRecord& record) const;
@@ -41,38 +52,36 @@ class Reuser final : public EpisodeRunner {
  private:
   /// A rank that is in an episode.
   struct Stay {
-    std::uint32_t operation = 0;
-    std::uint32_t place = 0;
+    std::uint64_t key = 0;
     Showing* showing = nullptr;
     /// In an episode that is performed: it has finished, and leaves at the end of this instant.
     bool isDue = false;
   };
 
   Picoseconds Now() const { return m_live.Now(); }
-  Stay* FindStay(std::uint32_t rank, std::uint32_t operation);
+  Stay* FindStay(std::uint32_t rank, std::uint64_t key);
   bool Claim(Showing& showing);
+  bool IsWorthRehearsing(const Site& site, const Course& course) const;
   void OnComplete(Showing& showing);
   bool ReplayIfKnown(Showing& showing);
   void Replay(Showing& showing, std::shared_ptr<const Outcome> outcome);
   void Rehearse(Showing& urgent);
-  void SettleNeighbours(Showing& showing);
-  bool Leave(std::uint32_t rank, std::uint32_t operation);
+  void ResolveNeighbours(Showing& showing);
+  bool Leave(std::uint32_t rank, std::uint64_t key);
   void Close(Showing& showing);
+  /// Makes a replay final.
+  void Settle(Showing& showing);
 
   /// Gives packets to these episodes, and to all that those could disturb.
   void Perform(std::vector<Showing*> showings);
   void PerformAll();
   void CatchUp(std::span<Showing* const> showings);
-  void BeforeLinksChange();
-  /// Leaves the fabric of a run that was cut short as simulating every packet would have.
-  void Conclude(RunEnd end);
-  /// The time before which every flow is in the log.
-  Picoseconds LoggedUntil() const;
 
   FabricRun& m_run;
   ns3::fabric::Network& m_live;
   std::uint32_t m_threads;
-  EpisodeSource* m_source = nullptr;
+  fast_forward::Rhythms* m_rhythms;
+  EpisodeSource& m_source;
   ns3::fabric::Resources m_resources;
   Sites m_sites;
   Leases m_leases;
@@ -87,7 +96,6 @@ class Reuser final : public EpisodeRunner {
   std::uint64_t m_entriesAtChange = 0;
   /// The last instant at which the network was seen to have done all that it does then.
   Picoseconds m_lateAt = -1;
-  bool m_isCatchingUp = false;
   std::uint64_t m_gathering = 0;
   /// The ranks that are certain to leave an episode without any more help from the job.
   std::uint64_t m_exitsOwed = 0;

@@ -16,6 +16,8 @@ struct Script {
   std::vector<NodePayload> payloads;
   /// The shortest wait between a chunk's being posted and its start.
   Picoseconds leastDelay = ns3::kFabricNever;
+  /// The same for those that an entry frees, before which nothing is in the network.
+  Picoseconds firstDelay = ns3::kFabricNever;
   std::uint64_t packets = 0;
   /// No rank can leave until some time after the last has entered.
   bool waitsForAll = false;

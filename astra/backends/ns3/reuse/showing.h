@@ -15,6 +15,7 @@ struct Showing {
     Gathering,  ///< some ranks have yet to enter, and nothing has been simulated
     Complete,   ///< all have entered, and its outcome is not yet known
     Replayed,   ///< its outcome has been applied, and its exits are timers
+    Ending,  ///< under fast-forward: a rank has left, and what remains can no longer be disturbed
     Performed,  ///< it has real packets
   };
 

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "astra/system/group-collective.h"
+#include "ns3-module/model/core/hash.h"
+
+namespace railyard {
+
+/// The chunks of a collective that have the same ends and connection form a lane.
+struct LaneKey {
+  explicit LaneKey(const Chunk& chunk) : sender(chunk.sender), receiver(chunk.receiver), connection(chunk.connection) {}
+
+  bool operator==(const LaneKey&) const = default;
+
+  struct Hash {
+    std::size_t operator()(const LaneKey& key) const noexcept {
+      return ns3::fabric::Combine(std::uint64_t{key.sender} << 32U | key.receiver, key.connection);
+    }
+  };
+
+  std::uint32_t sender;
+  std::uint32_t receiver;
+  std::uint32_t connection;
+};
+
+/// Runs a collective without a network: all ranks enter, and then the chunks arrive round by round.
+/// `visit` gets each chunk as it is posted, and the chunk that freed it or null. Backwards, the
+/// ranks and the senders take their turns in the opposite order.
+template <typename Visit>
+void RunDry(GroupCollective& collective, bool isBackwards, Visit visit) {
+  const std::uint32_t ranks = collective.group.layout->Size();
+  CollectiveOutcome outcome;
+  std::size_t visited = 0;
+  const auto visitNew = [&](const Chunk* cause) {
+    for (; visited < outcome.toSend.size(); ++visited) {
+      outcome.toSend[visited] = collective.Address(outcome.toSend[visited]).chunk;
+      visit(outcome.toSend[visited], cause);
+    }
+  };
+  for (std::uint32_t i = 0; i < ranks; ++i) collective.run.Enter(isBackwards ? ranks - 1 - i : i, outcome);
+  visitNew(nullptr);
+  for (std::vector<Chunk> round; !outcome.toSend.empty(); round.clear()) {
+    round.swap(outcome.toSend);
+    visited = 0;
+    if (isBackwards) std::stable_sort(round.begin(), round.end(), [](const Chunk& a, const Chunk& b) { return a.sender > b.sender; });
+    for (const Chunk& chunk : round) {
+      collective.run.OnSent(chunk, outcome);
+      collective.run.OnDelivered(chunk, outcome);
+      visitNew(&chunk);
+    }
+  }
+}
+
+}  // namespace railyard

@@ -1,0 +1,98 @@
+#include "astra/backends/ns3/fast-forward/chunk-streams.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace railyard::fast_forward {
+namespace {
+
+/// Short of a change in size, so that what is in flight stays like what it stands for.
+constexpr std::uint64_t kChunksLeftToSend = 2;
+
+struct Readings {
+  const Progress& first;
+  const Progress& second;
+  const Progress& third;
+};
+
+bool IsAtWork(const Readings& readings, std::uint32_t lane) {
+  return readings.third.inFlight[lane] > 0 ||
+         readings.third.delivered[lane].count != readings.first.delivered[lane].count;
+}
+
+double RoundsLeft(const Progress& progress, std::uint32_t team, std::uint32_t lane) {
+  const std::uint64_t delivered = progress.delivered[lane].count;
+  const std::vector<std::uint64_t>& changes = progress.rhythm->lanes[lane].changes;
+  const auto change = std::upper_bound(changes.begin(), changes.end(), delivered);
+  const std::uint64_t reserved = delivered + progress.inFlight[lane] + kChunksLeftToSend;
+  if (change == changes.end() || *change < reserved) return 0;
+  return static_cast<double>(*change - reserved) / ChunksOfARound(*progress.rhythm, team, lane);
+}
+
+/// A lane that is slower than its team, and too evenly so for chance, sets the pace in the end.
+bool HoldsBack(const Pace& lane, const Pace& team) {
+  const double lag = 1 - lane.overall / team.overall;
+  const double wobble = std::abs(lane.inFirstWindow - lane.inSecondWindow) / lane.overall;
+  return lag > 0.01 && wobble < std::min(0.005, lag / 10);
+}
+
+std::optional<Pace> PaceOfTeam(const Readings& readings, std::uint32_t team) {
+  const Rhythm& rhythm = *readings.third.rhythm;
+  // Sums over the lanes, with times in the units that make them rounds.
+  std::array<double, 2> chunks{};
+  std::array<double, 2> times{};
+  Pace slowest{.overall = std::numeric_limits<double>::infinity()};
+  double bytesOfARound = 0;
+  double roundsLeft = std::numeric_limits<double>::infinity();
+  for (const std::uint32_t lane : rhythm.teams[team].lanes) {
+    const std::array marks{readings.first.delivered[lane], readings.second.delivered[lane],
+                           readings.third.delivered[lane]};
+    const double weight = ChunksOfARound(rhythm, team, lane);
+    for (std::size_t window = 0; window < 2; ++window) {
+      if (marks[window].count == 0 || marks[window + 1].time <= marks[window].time)
+        return std::nullopt;
+      chunks[window] += static_cast<double>(marks[window + 1].count - marks[window].count);
+      times[window] += weight * static_cast<double>(marks[window + 1].time - marks[window].time);
+    }
+    const Pace own = PaceOf(marks[0], marks[1], marks[2]);
+    if (own.overall / weight < slowest.overall)
+      slowest = {own.inFirstWindow / weight, own.inSecondWindow / weight, own.overall / weight};
+    bytesOfARound += weight * rhythm.lanes[lane].MeanBytes();
+    roundsLeft = std::min(roundsLeft, RoundsLeft(readings.third, team, lane));
+  }
+  Pace pace{chunks[0] / times[0], chunks[1] / times[1],
+            (chunks[0] + chunks[1]) / (times[0] + times[1])};
+  if (HoldsBack(slowest, pace)) pace = slowest;
+  pace.bytesOfAUnit = bytesOfARound;
+  pace.unitsLeft = std::floor(roundsLeft);
+  return pace;
+}
+
+}  // namespace
+
+double ChunksOfARound(const Rhythm& rhythm, std::uint32_t team, std::uint32_t lane) {
+  return static_cast<double>(rhythm.lanes[lane].chunks) /
+         static_cast<double>(rhythm.teams[team].rounds);
+}
+
+bool AddPaces(const Progresses& first, const Progresses& second, const Progresses& third,
+              std::vector<Pace>& paces, std::vector<TeamId>& teams) {
+  for (const auto& [key, progress] : third) {
+    const Readings readings{first.at(key), second.at(key), progress};
+    for (std::uint32_t team = 0; team < progress.rhythm->teams.size(); ++team) {
+      const std::vector<std::uint32_t>& lanes = progress.rhythm->teams[team].lanes;
+      if (std::none_of(lanes.begin(), lanes.end(),
+                       [&](std::uint32_t lane) { return IsAtWork(readings, lane); }))
+        continue;
+      const std::optional<Pace> pace = PaceOfTeam(readings, team);
+      if (!pace) return false;
+      paces.push_back(*pace);
+      teams.push_back({key, team});
+    }
+  }
+  return true;
+}
+
+}  // namespace railyard::fast_forward

@@ -1,0 +1,68 @@
+#include "astra/backends/ns3/fast-forward/long-flows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ns3-module/model/fast-forward/freeze.h"
+
+namespace railyard::fast_forward {
+namespace {
+
+/// With fewer in a window, the order in which rivals take their turns still shows.
+constexpr double kLeastPackets = 16;
+constexpr double kPacketsLeftToSend = 2;
+/// A flow can send at a steady rate into a queue that grows, but not for long. So only this share
+/// of what was sent may have been added to what is in flight.
+constexpr double kMostQueuedOfAFlow = 0.05;
+constexpr double kMostQueuedOfAll = 0.005;
+
+}  // namespace
+
+std::optional<FlowReadings> ReadFlows(ns3::fabric::Network& net, std::optional<std::uint64_t> tag) {
+  FlowReadings flows;
+  bool canBeShortened = true;
+  net.queuePairs.ForEach([&](ns3::fabric::QueuePair& qp) {
+    if (qp.references == 0 || qp.hasEnded || (tag && qp.flow.tag != *tag)) return;
+    if (qp.isStream || !qp.isSending) canBeShortened = false;
+    flows.push_back({&qp, {qp.sentBytes, qp.lastSentAt}, qp.sender.BytesInFlight()});
+  });
+  return canBeShortened ? std::optional(std::move(flows)) : std::nullopt;
+}
+
+bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowReadings& third,
+              std::vector<Pace>& paces) {
+  if (first.size() != third.size() || second.size() != third.size()) return false;
+  double allGrowth = 0;
+  double allSent = 0;
+  for (std::size_t i = 0; i < third.size(); ++i) {
+    const ns3::fabric::QueuePair& qp = *third[i].flow;
+    if (first[i].flow != &qp || second[i].flow != &qp) return false;
+    const double packetBytes = qp.sender.payloadBytes;
+    const auto inFirst = static_cast<double>(second[i].sent.count - first[i].sent.count);
+    const auto inSecond = static_cast<double>(third[i].sent.count - second[i].sent.count);
+    if (std::min(inFirst, inSecond) < kLeastPackets * packetBytes) return false;
+    Pace& pace = paces.emplace_back(PaceOf(first[i].sent, second[i].sent, third[i].sent));
+    pace.unitsLeft =
+        static_cast<double>(qp.flow.bytes - qp.sentBytes) - kPacketsLeftToSend * packetBytes;
+
+    const double growth =
+        static_cast<double>(third[i].bytesInFlight) - static_cast<double>(first[i].bytesInFlight);
+    const double jitterBytes = 2 * packetBytes;
+    if (growth > kMostQueuedOfAFlow * (inFirst + inSecond) + jitterBytes) return false;
+    if (std::abs(growth) > jitterBytes * qp.sender.pathLinks) allGrowth += growth;
+    allSent += inFirst + inSecond;
+  }
+  return std::abs(allGrowth) <= kMostQueuedOfAll * allSent;
+}
+
+void SkipFlows(ns3::fabric::Network& net, const FlowReadings& flows, std::span<const Pace> paces,
+               Picoseconds time) {
+  for (std::size_t i = 0; i < flows.size(); ++i) {
+    const std::uint64_t packetBytes = flows[i].flow->sender.payloadBytes;
+    const double packets =
+        std::round(paces[i].overall * static_cast<double>(time) / static_cast<double>(packetBytes));
+    SkipBytes(net, *flows[i].flow, static_cast<std::uint64_t>(packets) * packetBytes);
+  }
+}
+
+}  // namespace railyard::fast_forward

@@ -1,0 +1,263 @@
+#include "astra/backends/ns3/fast-forward/skipper.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace railyard::fast_forward {
+namespace {
+
+/// The tags of the timers are the two scales and this.
+constexpr std::uint64_t kThawTag = 2;
+
+/// Two windows agree if their unsteadiness is no more than this.
+constexpr double kTolerance = 0.01;
+/// Less than this is no chance agreement: the traffic is periodic.
+constexpr double kPeriodic = 2e-5;
+/// A skip lasts this many times the windows that measured it, and longer the better they agree.
+constexpr double kLeastTrust = 4;
+constexpr double kMostTrust = 128;
+
+}  // namespace
+
+Skipper::Skipper(ns3::fabric::Network& net, TransferSlots& slots, ChunkPort& port)
+    : m_net(net),
+      m_slots(slots),
+      m_port(port),
+      m_shortestWindow(std::max(2 * net.largest.rtt, 4 * kMicrosecond)) {}
+
+void Skipper::OnEntered(std::uint64_t collective, const Rhythm& rhythm) {
+  Disturb(Chunks);
+  if (rhythm.chunks == 0 || m_collectives.contains(collective)) return;
+  const std::size_t lanes = rhythm.lanes.size();
+  m_collectives[collective] = {&rhythm, std::vector<Mark>(lanes), std::vector<std::uint32_t>(lanes),
+                               rhythm.chunks, std::vector<double>(rhythm.teams.size())};
+}
+
+bool Skipper::OnPosted(const Transfer& transfer, Picoseconds delay) {
+  if (m_leap != nullptr) {
+    m_leap->OnPosted(transfer, delay);
+    return false;
+  }
+  CountFlow(true);
+  const auto found = m_collectives.find(CollectiveKey(transfer.operation, transfer.group));
+  if (found == m_collectives.end()) {
+    Disturb(Chunks);
+  } else {
+    ++found->second.inFlight[found->second.rhythm->LaneOf(transfer.chunk)];
+  }
+  return true;
+}
+
+void Skipper::OnEnded(const Transfer* transfer) {
+  CountFlow(false);
+  if (transfer == nullptr) return;
+  const auto found = m_collectives.find(CollectiveKey(transfer->operation, transfer->group));
+  if (found == m_collectives.end()) return;
+  Progress& progress = found->second;
+  const std::uint32_t lane = progress.rhythm->LaneOf(transfer->chunk);
+  --progress.inFlight[lane];
+  progress.delivered[lane] = {progress.delivered[lane].count + 1, m_net.Now()};
+  if (--progress.chunksLeft > 0) return;
+  m_collectives.erase(found);
+  Disturb(Chunks);
+}
+
+void Skipper::OnOtherFlow(bool starts) {
+  CountFlow(starts);
+  Disturb(Chunks);
+}
+
+void Skipper::CountFlow(bool starts) {
+  Disturb(Bytes);
+  m_flows = starts ? m_flows + 1 : m_flows - 1;
+  for (const Scale scale : {Bytes, Chunks}) {
+    Watch& watch = m_watches[scale];
+    if (starts && watch.dueAt == ns3::kFabricNever && !m_freeze) {
+      watch.interval = m_shortestWindow;
+      Arm(scale);
+    }
+  }
+}
+
+void Skipper::Disturb(Scale scale) {
+  m_watches[Bytes].isDisturbed = m_watches[scale].isDisturbed = true;
+  // By a timer, since a plan may be in the middle of posting.
+  if (m_freeze && std::exchange(m_skip->until, m_net.Now()) != m_net.Now())
+    SetTimer(m_net.Now(), kThawTag);
+}
+
+void Skipper::Interrupt() {
+  m_watches[Bytes].isDisturbed = m_watches[Chunks].isDisturbed = true;
+  if (m_freeze) Thaw();
+}
+
+void Skipper::SetTimer(Picoseconds time, std::uint64_t tag) {
+  m_net.calendar.Schedule({time, ns3::fabric::EventKind::Timer, kSkipTimer, tag});
+}
+
+void Skipper::Arm(Scale scale) {
+  Watch& watch = m_watches[scale];
+  watch.dueAt = m_net.Now() + watch.interval;
+  SetTimer(watch.dueAt, scale);
+}
+
+void Skipper::OnTimer(std::uint64_t tag) {
+  if (tag == kThawTag) {
+    if (m_freeze && m_skip->until == m_net.Now()) Thaw();
+    return;
+  }
+  Watch& watch = m_watches[tag];
+  if (watch.dueAt != m_net.Now()) return;
+  watch.dueAt = ns3::kFabricNever;
+  if (!m_freeze) Look(static_cast<Scale>(tag));
+}
+
+void Skipper::Look(Scale scale) {
+  Watch& watch = m_watches[scale];
+  const std::uint64_t hops = m_net.counters.hops - std::exchange(watch.hops, m_net.counters.hops);
+  if (m_flows == 0 || (hops == 0 && !m_net.calendar.HasTraffic()) ||
+      (scale == Chunks && m_collectives.empty()))
+    return;
+  if (std::exchange(watch.isDisturbed, false)) {
+    watch.readings.clear();
+    watch.skips = 0;
+    watch.interval = m_shortestWindow;
+    Arm(scale);
+    return;
+  }
+  // A reading visits every port, which must stay cheap beside the hops.
+  std::optional<FlowReadings> flows;
+  if (4 * hops >= m_net.ports.size())
+    flows = ReadFlows(m_net, scale == Chunks ? std::optional(kFlowPlayerTag) : std::nullopt);
+  if (flows) {
+    Reading now{m_net.Now(), std::move(*flows), scale == Chunks ? m_collectives : Progresses(),
+                ns3::fabric::Tally(m_net)};
+    for (const auto& timer : PendingControlTimers(m_net, now.time - watch.interval))
+      now.longestWait = std::max(now.longestWait, timer.dueAt - now.time);
+    if (watch.readings.size() == 2) {
+      m_skip = Plan(scale, now);
+      watch.readings.pop_front();
+    }
+    watch.readings.push_back(std::move(now));
+  } else {
+    watch.readings.clear();
+  }
+  if (m_skip) {
+    ++watch.skips;
+    m_freeze.emplace(m_net);
+    SetTimer(m_skip->until, kThawTag);
+    return;
+  }
+  if (watch.readings.size() != 1)
+    watch.interval = std::min(watch.interval + watch.interval / 2, kSecond);
+  Arm(scale);
+}
+
+std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) const {
+  const Reading& first = m_watches[scale].readings[0];
+  const Reading& second = m_watches[scale].readings[1];
+  Skip skip{.scale = scale, .measuredFrom = first.time, .flows = now.flows};
+  if (!AddPaces(first.flows, second.flows, now.flows, skip.paces) ||
+      !AddPaces(first.collectives, second.collectives, now.collectives, skip.paces, skip.teams) ||
+      skip.paces.empty()) {
+    return std::nullopt;
+  }
+  auto time = static_cast<double>(TrustedTime(skip, now));
+  for (const Pace& pace : skip.paces) time = std::min(time, pace.unitsLeft / pace.overall);
+  if (!skip.teams.empty()) {
+    // The team with the longest rounds would lose the most by their being rounded.
+    const auto teams = std::span(skip.paces).last(skip.teams.size());
+    const double slowest =
+        std::min_element(teams.begin(), teams.end(), [](const Pace& a, const Pace& b) {
+          return a.overall < b.overall;
+        })->overall;
+    time = std::floor(time * slowest + 1e-6) / slowest;
+  }
+  if (time < static_cast<double>(now.time - second.time) / 2) return std::nullopt;
+  skip.until = now.time + std::llround(time);
+  skip.growth = first.tally.GrowthUntilNow(m_net);
+  return skip;
+}
+
+/// A congestion control may be about to act on a timer, as DCQCN does long after its last cut.
+/// Windows that are too short to have seen it do so say nothing of the time beyond.
+Picoseconds Skipper::TrustedTime(const Skip& skip, const Reading& now) const {
+  const double unsteadiness = Unsteadiness(skip.paces);
+  if (unsteadiness > kTolerance) return 0;
+  const auto span = static_cast<double>(m_net.Now() - skip.measuredFrom);
+  const double agreement = kTolerance / std::max(unsteadiness, 1e-9);
+  // Windows of a few chunks can agree by chance, so trust is also earned skip by skip.
+  const double earned = unsteadiness < kPeriodic
+                            ? kMostTrust
+                            : 2 * kLeastTrust * std::pow(2, m_watches[skip.scale].skips);
+  double time = span * std::min({kLeastTrust * agreement, earned, kMostTrust});
+  const std::deque<Reading>& earlier = m_watches[skip.scale].readings;
+  const Picoseconds window =
+      std::min(earlier[1].time - earlier[0].time, now.time - earlier[1].time);
+  const bool hasSeenTimers =
+      std::max({earlier[0].longestWait, earlier[1].longestWait, now.longestWait}) <= window;
+  for (const auto [dueAt, isCongested] : PendingControlTimers(m_net, skip.measuredFrom)) {
+    if (!hasSeenTimers) {
+      time = std::min(time, isCongested ? 0.0 : static_cast<double>(dueAt - now.time));
+    } else if (!isCongested) {
+      time = std::min(time, span * agreement / 2);  // its rate rises, so the difference is a trend
+    }
+  }
+  return static_cast<Picoseconds>(std::min(time, static_cast<double>(kClockRange) / 4));
+}
+
+void Skipper::Thaw() {
+  const Skip skip = std::move(*m_skip);
+  const Picoseconds time = m_net.Now() - m_freeze->Since();
+  m_freeze->Thaw(skip.measuredFrom);
+  m_freeze.reset();
+  m_skip.reset();
+  m_hopsSkipped += skip.growth.Extend(m_net, time);
+  SkipFlows(m_net, skip.flows, skip.paces, time);
+  m_watches[Bytes].readings.clear();
+  if (skip.scale == Chunks) {
+    LeapCollectives(skip, time);
+    m_watches[Chunks].readings.clear();
+    m_watches[Bytes].isDisturbed = true;
+  } else if (m_flows > m_slots.Count()) {
+    m_watches[Chunks].isDisturbed = true;  // its readings of the other flows are out of date
+  }
+  for (const Scale scale : {Bytes, Chunks}) {
+    if (m_watches[scale].dueAt != ns3::kFabricNever) continue;
+    m_watches[scale].dueAt = m_net.Now() + 1;
+    SetTimer(m_net.Now() + 1, scale);
+  }
+}
+
+void Skipper::LeapCollectives(const Skip& skip, Picoseconds time) {
+  std::map<std::uint64_t, std::vector<std::uint64_t>> slotsOfCollective;
+  for (const std::uint64_t slot : m_slots.OldestFirst()) {
+    const TransferSlots::Slot& held = m_slots.At(slot);
+    if (!held.isOrphan)
+      slotsOfCollective[CollectiveKey(held.transfer.operation, held.transfer.group)].push_back(
+          slot);
+  }
+  for (std::size_t next = 0; next < skip.teams.size();) {
+    const std::uint64_t collective = skip.teams[next].collective;
+    Progress& progress = m_collectives.at(collective);
+    Leap leap(progress, m_slots, slotsOfCollective[collective]);
+    for (; next < skip.teams.size() && skip.teams[next].collective == collective; ++next) {
+      const Pace& pace = skip.paces[skip.flows.size() + next];
+      double& owed = progress.roundsOwed[skip.teams[next].team];
+      owed += pace.overall * static_cast<double>(time);
+      const double rounds = std::clamp(std::round(owed), 0.0, pace.unitsLeft);
+      owed -= rounds;
+      leap.Add(skip.teams[next].team, static_cast<std::uint64_t>(rounds));
+    }
+    m_leap = &leap;
+    leap.Run(m_port);
+    m_leap = nullptr;
+    for (Mark& mark : progress.delivered) mark.time += time;
+    const auto bytes = static_cast<std::uint64_t>(leap.Land(m_port));
+    m_net.counters.bytesSent += bytes;
+    m_net.counters.bytesDelivered += bytes;
+  }
+}
+
+}  // namespace railyard::fast_forward

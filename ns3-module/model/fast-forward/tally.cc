@@ -1,0 +1,67 @@
+#include "tally.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace ns3::fabric {
+namespace {
+
+/// Marks and drops are summed from the ports.
+constexpr std::array kExtendedCounters = {
+    &FabricCounters::hops,      &FabricCounters::bytesRetransmitted, &FabricCounters::cnps,
+    &FabricCounters::pfcPauses, &FabricCounters::timeouts,           &FabricCounters::trims};
+
+}  // namespace
+
+Tally::Tally(const Network& net) : m_time(net.Now()), m_counters(net.counters) {
+  net.plant.replayedBytes.resize(net.ports.size());
+  m_ports.reserve(net.ports.size());
+  for (const Port& port : net.ports) {
+    const Picoseconds presentPause = port.paused == 0 ? 0 : net.Now() - port.pausedSince;
+    m_ports.push_back({port.id, port.sentBytes - net.plant.replayedBytes[port.id], port.ecnMarks,
+                       port.drops, port.pausedTime + presentPause});
+  }
+}
+
+Tally Tally::GrowthUntilNow(const Network& net) const {
+  Tally growth(net);
+  growth.m_time -= m_time;
+  for (const auto counter : kExtendedCounters) growth.m_counters.*counter -= m_counters.*counter;
+  std::erase_if(growth.m_ports, [&](const PortCounts& now) {
+    return net.ports[now.id].freeAt < m_time && net.ports[now.id].paused == 0;
+  });
+  for (PortCounts& port : growth.m_ports) {
+    const PortCounts& before = m_ports[port.id];
+    port = {port.id, port.sentBytes - before.sentBytes, port.ecnMarks - before.ecnMarks,
+            port.drops - before.drops, port.pausedTime - before.pausedTime};
+  }
+  return growth;
+}
+
+bool Tally::HasMarksOrLosses() const {
+  return std::any_of(m_ports.begin(), m_ports.end(),
+                     [](const PortCounts& port) { return port.ecnMarks + port.drops > 0; });
+}
+
+std::uint64_t Tally::Extend(Network& net, Picoseconds time) const {
+  const double factor = static_cast<double>(time) / static_cast<double>(m_time);
+  const auto scaled = [&]<typename Count>(Count count) {
+    return static_cast<Count>(std::llround(static_cast<double>(count) * factor));
+  };
+  for (const auto counter : kExtendedCounters) net.counters.*counter += scaled(m_counters.*counter);
+  net.plant.skippedBytes.resize(net.ports.size());
+  for (const PortCounts& counts : m_ports) {
+    Port& port = net.ports[counts.id];
+    port.sentBytes += scaled(counts.sentBytes);
+    net.plant.skippedBytes[counts.id] += scaled(counts.sentBytes);
+    port.pausedTime += scaled(counts.pausedTime);
+    port.ecnMarks += scaled(counts.ecnMarks);
+    net.counters.ecnMarks += scaled(counts.ecnMarks);
+    port.drops += scaled(counts.drops);
+    net.counters.drops += scaled(counts.drops);
+  }
+  return scaled(m_counters.hops);
+}
+
+}  // namespace ns3::fabric

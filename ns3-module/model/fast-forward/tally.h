@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "../core/network.h"
+
+namespace ns3::fabric {
+
+/// A network's counters at one time, or their growth between two. Bytes of payload are not among
+/// them: whoever skips traffic knows those exactly.
+class Tally {
+ public:
+  Tally() = default;
+  explicit Tally(const Network& net);
+
+  /// The growth from here until now, at the ports that have really sent since.
+  Tally GrowthUntilNow(const Network& net) const;
+  /// Of a growth.
+  bool HasMarksOrLosses() const;
+  /// Of a growth: adds what it comes to over `time`, and gives the hops in that.
+  std::uint64_t Extend(Network& net, Picoseconds time) const;
+
+ private:
+  struct PortCounts {
+    PortId id = 0;
+    std::uint64_t sentBytes = 0;
+    std::uint64_t ecnMarks = 0;
+    std::uint64_t drops = 0;
+    Picoseconds pausedTime = 0;
+  };
+
+  Picoseconds m_time = 0;
+  FabricCounters m_counters;
+  std::vector<PortCounts> m_ports;
+};
+
+}  // namespace ns3::fabric
