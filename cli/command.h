@@ -36,6 +36,7 @@ Command TopoCommand();
 Command WorkloadCommand();
 Command CalibrateCommand();
 Command ReproduceCommand();
+Command ValidateCommand();
 Command AnalyticalCommand();
 Command SimaiSimulatorCommand();
 Command SimaiAnalyticalCommand();

@@ -8,10 +8,9 @@
 #include "astra/experiments/experiment-report.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/experiment-case.h"
 #include "cli/interrupt.h"
 #include "cli/result-folder.h"
-#include "cli/subcommand-process.h"
-#include "common/text-reader.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -55,30 +54,6 @@ std::filesystem::path FindExperiment(const std::string& name) {
   if (std::binary_search(names.begin(), names.end(), name)) return BundledExperiment(name);
   throw InputError(fmt::format("unknown experiment {}{}, expected a .yaml file or {}", Quoted(name),
                                SuggestSpelling(name, names), JoinAsList(names, "or")));
-}
-
-/// Passes on the warnings of the case's commands, and all the output of one that fails.
-ExitStatus RunExperimentCase(const ExperimentCase& each, bool stopsEarly,
-                             const std::filesystem::path& folder, Console& console) {
-  constexpr std::string_view kWarning = "warning: ";
-  const std::string outputName = "output.txt";
-  std::filesystem::create_directories(folder);
-  for (const auto& [name, contents] : each.files) WriteFile(folder / name, contents);
-  for (const std::vector<std::string>& command : each.commands) {
-    const auto status = static_cast<ExitStatus>(RunSubcommand(command, folder, outputName));
-    if (WasInterrupted()) return ExitStatus::Interrupted;
-    const std::string output = ReadTextFile(folder / outputName);
-    if (status != ExitStatus::Done && !(stopsEarly && status == ExitStatus::Unfinished)) {
-      console.Print(fmt::format("{}error: in {}, 'railyard {}' ended with status {}", output,
-                                folder.string(), fmt::join(command, " "),
-                                static_cast<int>(status)));
-      return status;
-    }
-    for (const std::string& text : Split(output, '\n')) {
-      if (text.starts_with(kWarning)) console.GetLog().Warn(text.substr(kWarning.size()));
-    }
-  }
-  return ExitStatus::Done;
 }
 
 ExitStatus RunExperimentCases(const Experiment& experiment, const std::filesystem::path& folder,

@@ -11,12 +11,6 @@
 namespace railyard {
 namespace {
 
-std::vector<std::string> CsvCells(const std::string& line) {
-  using Separator = boost::escaped_list_separator<char>;
-  const boost::tokenizer<Separator> cells(line, Separator("", ",", "\""));
-  return {cells.begin(), cells.end()};
-}
-
 void AddJsonNumbers(const std::filesystem::path& path, NamedTexts& row) {
   const auto json = nlohmann::json::parse(ReadTextFile(path)).flatten();
   for (const auto& member : json.items()) {
@@ -44,6 +38,12 @@ void KeepLayerTable(std::vector<std::string>& lines) {
 }
 
 }  // namespace
+
+std::vector<std::string> CsvCells(const std::string& line) {
+  using Separator = boost::escaped_list_separator<char>;
+  const boost::tokenizer<Separator> cells(line, Separator("", ",", "\""));
+  return {cells.begin(), cells.end()};
+}
 
 void VisitResultRows(const std::filesystem::path& path,
                      const std::function<void(const NamedTexts&)>& visit, NamedTexts otherCells) {

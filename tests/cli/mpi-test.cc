@@ -28,10 +28,9 @@ TEST_F(WithoutMpi, TheBackEndSaysWhyNotAndTheOthersRun) {
 class Mpi : public SimulationFixture {
  protected:
   /// The part of mpirun's command line that starts `count` processes.
-  static std::string Ranks(int count, const std::string& command,
-                           const std::string& launcher = "") {
-    return fmt::format("-np {} {} {} {} --backend mpi -o out", count, launcher,
-                       ProgramPath("railyard").string(), command);
+  std::string Ranks(int count, const std::string& command, const std::string& launcher = "") const {
+    return fmt::format("-np {} {} {} {} --model {} --backend mpi -o out", count, launcher,
+                       ProgramPath("railyard").string(), command, m_model);
   }
 
   /// On this machine's cores and shared memory, however few.
@@ -100,6 +99,19 @@ TEST_F(Mpi, BenchChecksTheValuesOfEveryCollective) {
   EXPECT_GE(check["results"], 32);
   EXPECT_EQ(check["faults"], 0);
   EXPECT_EQ(Lines("out/bench.csv").size(), 13U);
+}
+
+TEST_F(Mpi, CarriesNcclsSlicesThroughEveryCollective) {
+  m_model = "nccl";
+  const ProcessResult result = Launch(
+      Ranks(4,
+            "bench --c 1 --sizes 64,1M --n 1 --w 0 --set NCCL_BUFFSIZE=32K --set NCCL_PROTO=Simple "
+            "--set NCCL_MAX_NCHANNELS=2 --set NCCL_ALGO=allreduce:Tree --collective "
+            "all_reduce,all_gather,"
+            "reduce_scatter,all_to_all,all_to_allv,broadcast,reduce,gather,scatter"));
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_GE(Summary("out")["result"]["check"]["results"], 60);
+  EXPECT_THAT(Contents("out/bench.csv"), HasSubstr("tree/Simple"));
 }
 
 TEST_F(Mpi, ReplaysATraceWhoseTimesThenStandBesideAModel) {

@@ -65,7 +65,7 @@ TEST_F(RunSettings, BadInputWritesNothing) {
   ExpectRefusal(run + "-c bad.conf", "bad.conf:2: ");
   ExpectRefusal(run + "-c missing.conf", "missing.conf: cannot read");
   ExpectRefusal(run + "--set CC_MOD=1", "(did you mean CC_MODE?)");
-  ExpectRefusal(run + "--model nccl", "no nccl model");
+  ExpectRefusal(run + "--model rccl", "expected nccl or simai");
   ExpectRefusal(run + "--backend htsim", "expected ns3");
   ExpectRefusal(run + "--reuse maybe", "expected on or off");
   ExpectRefusal(run + "--log LOUD", "--log: the log level is 'LOUD'");

@@ -54,6 +54,13 @@ void DeclareNcclNetworkKeys(Settings& settings) {
 void ApplyNcclPresets(Settings& settings, const HardwareProfile& profile, Log& log) {
   constexpr std::uint64_t kRocePayloadBytes = 4096;
   PresetEcnThresholds(settings);
+  if (!settings.GivenByUser("CC_MODE")) {
+    // Collectives come in bursts that their buffers bound, and at the stock thresholds DCQCN
+    // answers those by halving a tree's rate, which no measured cluster shows. These drain in 100
+    // and 400 us.
+    Preset(settings, "KMIN_MAP", "6 25G 312 50G 625 100G 1250 200G 2500 400G 5000 1600G 20000");
+    Preset(settings, "KMAX_MAP", "6 25G 1250 50G 2500 100G 5000 200G 10000 400G 20000 1600G 80000");
+  }
   PresetStockSwitches(settings);
   Preset(settings, "PACKET_PAYLOAD_SIZE", std::to_string(kRocePayloadBytes));
   // Ethernet 18, its preamble and gap 20, IPv4 20, UDP 8, the transport header 12 and its CRC 4.

@@ -156,17 +156,14 @@ Chunk ForestPlan::NextSlice(std::uint32_t vertex, bool goesDown) {
       (goesDown ? m_nodes[vertex].down : m_nodes[vertex].up).progress.posted++;
   const std::uint32_t block = shape.tree * m_forest.slicesOfATree + slice;
   const Hop& hop = goesDown ? shape.down : shape.up;
-  const std::uint32_t turn = hop.isSerial ? 0 : slice % m_forest.channelsOfATree;
-  return GetPacing().Apply(
-      hop,
-      {.sender = goesDown ? above : shape.place,
-       .receiver = goesDown ? shape.place : above,
-       .bytes = m_forest.slices.Of(block % m_forest.slices.Count()),
-       .channel = shape.tree,
-       .step = 2 * vertex + (goesDown ? 1 : 0),
-       .block = block,
-       .action = goesDown ? ChunkAction::Copy : shape.actionUp,
-       .connection = ConnectionOf(shape.connection, shape.tree * m_forest.channelsOfATree + turn)});
+  return GetPacing().Apply(hop, {.sender = goesDown ? above : shape.place,
+                                 .receiver = goesDown ? shape.place : above,
+                                 .bytes = m_forest.slices.Of(block % m_forest.slices.Count()),
+                                 .channel = shape.tree,
+                                 .step = 2 * vertex + (goesDown ? 1 : 0),
+                                 .block = block,
+                                 .action = goesDown ? ChunkAction::Copy : shape.actionUp,
+                                 .connection = ConnectionOf(shape.connection, shape.tree)});
 }
 
 }  // namespace railyard

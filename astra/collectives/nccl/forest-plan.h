@@ -33,8 +33,6 @@ struct Forest {
   std::uint32_t shares = 1;
   /// The places after the ranks, up to the last that a vertex has.
   std::uint32_t switches = 0;
-  /// The channels that a tree stands for. Its slices take their connections in turn.
-  std::uint32_t channelsOfATree = 1;
 };
 
 /// Slices are summed on their way up to each root, or copied on their way down, or both. A block is

@@ -114,10 +114,7 @@ class Planter {
     }
   }
 
-  Forest Finish(std::uint32_t channelsOfATree = 1) {
-    m_forest.channelsOfATree = std::max(channelsOfATree, 1U);
-    return std::move(m_forest);
-  }
+  Forest Finish() { return std::move(m_forest); }
 
  private:
   struct Fanout {
@@ -151,7 +148,7 @@ std::uint64_t NvlsChunkBytes(const NcclCommunicator& comm, std::uint64_t bytes, 
   const double atOnce = comm.nvlsChannels * comm.heads;
   std::uint64_t chunkBytes = options.nvlsChunkBytes;
   if (hasTrees) {
-    const bool isSmall = comm.layout.Servers() >= 4 || comm.Is(GpuGeneration::Blackwell);
+    const bool isSmall = comm.layout.Servers() >= 4;
     chunkBytes =
         std::min(chunkBytes, options.nvlsTreeChunkBytes.value_or(isSmall ? 64 * kKib : chunkBytes));
     HalveUntil(chunkBytes, bytes, 16 * atOnce, 128 * kKib);
@@ -182,11 +179,13 @@ std::uint32_t AddNvlsServer(Planter& planter, const GroupLayout& layout, std::ui
 /// A channel moves a chunk for each head into the buffers, one after another, and later out again.
 void PaceNvls(Forest& forest, const NcclCommunicator& comm) {
   const HardwareProfile& gpu = comm.setup.hardware;
-  const Hop throughBuffer{
-      FromMicroseconds(comm.heads * gpu.nvlsChunkUs),
-      static_cast<std::uint64_t>(8e9 * gpu.nvlsChannelGbs * comm.nvlsChannels / forest.trees),
-      true};
-  const Hop inSwitch{FromMicroseconds(gpu.nvlsStepUs)};
+  const auto rateOf = [](double gbs) { return static_cast<std::uint64_t>(8e9 * gbs); };
+  const double channelsOfATree = static_cast<double>(comm.nvlsChannels) / forest.trees;
+  const Hop throughBuffer{FromMicroseconds(gpu.simpleStepUs + comm.heads * gpu.nvlsChunkUs),
+                          rateOf(gpu.nvlsChannelGbs * channelsOfATree), true};
+  // About a quarter of a channel's threads reduce for their own head, and as many multicast.
+  const Hop inSwitch{FromMicroseconds(gpu.nvlsStepUs),
+                     rateOf(gpu.simpleChannelGbs / 4 * channelsOfATree * comm.heads)};
   for (Forest::Vertex& vertex : forest.vertices) {
     if (vertex.connection == ConnectionKind::NvlsBuffer) {
       vertex.up = vertex.down = throughBuffer;
@@ -257,7 +256,7 @@ Forest DoubleBinaryTrees(const CollectiveRequest& request, const NcclCommunicato
 }
 
 // Every channel works for every head. The chunks that the channels handle at one time for one head
-// and one tree are simulated as one slice.
+// and one tree are simulated as one slice, on one connection.
 Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
                  NcclAlgorithm algorithm) {
   const GroupLayout& layout = comm.layout;
@@ -282,7 +281,7 @@ Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
     }
   }
   planter.Pace(planter.GetPacing().ChannelGbs() / 2 * comm.nvlsChannels / treesOfAHead, 0);
-  Forest forest = planter.Finish(comm.nvlsChannels / treesOfAHead);
+  Forest forest = planter.Finish();
   PaceNvls(forest, comm);
   return forest;
 }

@@ -31,13 +31,11 @@ Pacing::Pacing(const NcclCommunicator& comm, Protocol protocol)
   const HardwareProfile& gpu = comm.setup.hardware;
   m_channelGbs = OfProtocol(protocol, gpu.llChannelGbs, gpu.ll128ChannelGbs, gpu.simpleChannelGbs);
   m_step = FromMicroseconds(OfProtocol(protocol, gpu.llStepUs, gpu.ll128StepUs, gpu.simpleStepUs));
-  m_network = FromMicroseconds(Streams() ? gpu.networkUs : gpu.networkSimpleUs);
+  m_network = FromMicroseconds(protocol == Protocol::Ll ? gpu.networkUs : gpu.networkSimpleUs);
 }
 
 Hop Pacing::OverNvlink(std::uint64_t bytes, double gbs) const {
-  const Picoseconds copy = TimeToCopy(bytes, gbs);
-  // A stream's first line is on its way while the rest are still being copied.
-  return {Streams() ? m_step - copy : m_step, RateOf(bytes, copy), true};
+  return {m_step, RateOf(bytes, TimeToCopy(bytes, gbs)), true};
 }
 
 Hop Pacing::Forwarded() const {

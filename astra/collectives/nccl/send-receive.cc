@@ -53,6 +53,7 @@ void SendReceivePlan::CutSends(const NcclCommunicator& comm, Protocol protocol) 
   std::uint64_t chunkBytes =
       std::min(comm.SpansServers() ? options.networkSendChunkBytes : options.nvlinkSendChunkBytes,
                comm.SlotBytes(Protocol::Simple));
+  if (protocol == Protocol::Ll) chunkBytes = 2 * comm.SlotBytes(protocol);  // with its flags
   m_partsOfASend = CountParts(comm, bytes, chunkBytes);
   if (protocol == Protocol::Ll) {
     chunkBytes = comm.SlotBytes(protocol);

@@ -11,6 +11,9 @@
 #include "astra/collectives/algorithms.h"
 #include "astra/collectives/collective-run.h"
 #include "astra/collectives/msccl/msccl-selector.h"
+#include "astra/collectives/nccl/nccl-selector.h"
+#include "astra/collectives/nccl/pacing.h"
+#include "nccl-setups.h"
 #include "tests/support/files.h"
 
 namespace railyard {
@@ -27,10 +30,11 @@ class SymbolicRun {
               const GroupLayout& layout, std::uint32_t seed)
       : m_request(request),
         m_ranks(layout.Size()),
+        m_plan(algorithm.plan(request, layout)),
         m_run(algorithm.plan(request, layout), layout.Size()),
         m_random(seed),
         m_absent(layout.Size()),
-        m_memory(layout.Size() + layout.NvSwitches()),
+        m_memory(layout.Size() + m_plan->NvSwitches()),
         m_counts(m_memory.size()) {
     std::iota(m_absent.begin(), m_absent.end(), 0);
   }
@@ -65,12 +69,13 @@ class SymbolicRun {
   }
 
   const Sum& Received(std::uint32_t member, std::uint32_t from) { return m_inbox[{member, from}]; }
-  std::uint64_t BytesSent(std::uint32_t from, std::uint32_t to) {
-    return m_bytesOfPair[{from, to}];
+  std::uint32_t Blocks() const { return m_plan->Blocks(); }
+  std::uint64_t BytesOfBlock(std::uint32_t member, std::uint32_t block) const {
+    return m_plan->BytesOfBlock(m_request, member, block);
   }
-  std::uint64_t ChunkBytes() const { return m_chunkBytes; }
 
-  void ExpectCountsOf(const CollectivePlan& plan) const {
+  void ExpectPlannedCounts() const {
+    const CollectivePlan& plan = *m_plan;
     EXPECT_EQ(m_bytes, plan.TotalBytes());
     for (std::uint32_t member = 0; member < m_ranks + plan.NvSwitches(); ++member) {
       EXPECT_EQ(m_counts[member].sends, plan.CountsOf(member).sends);
@@ -98,9 +103,14 @@ class SymbolicRun {
     EXPECT_NE(chunk.sender, chunk.receiver);
     const auto relayed = m_relayed.extract({chunk.sender, chunk.channel, chunk.step, chunk.block});
     m_flights.push_back({chunk, relayed ? relayed.mapped() : Block(chunk.sender, chunk.block)});
-    m_bytesOfPair[{chunk.sender, chunk.receiver}] += chunk.bytes;
-    m_chunkBytes = chunk.bytes;
     m_bytes += chunk.bytes;
+    if (m_request.kind != CollectiveKind::Barrier) {
+      EXPECT_EQ(chunk.bytes, BytesOfBlock(m_plan->OriginOf(chunk), chunk.block));
+    }
+    if (chunk.connection == 0) return;
+    EXPECT_TRUE(chunk.receiver >= m_ranks || m_entered.contains(chunk.receiver) ||
+                chunk.action == ChunkAction::Relay);
+    EXPECT_GE(chunk.preparation, kLeastStepLatency);
   }
 
   void Advance(Flight flight, CollectiveOutcome& outcome) {
@@ -120,19 +130,23 @@ class SymbolicRun {
   }
 
   void Store(const Chunk& chunk, const Sum& data) {
+    if (chunk.action == ChunkAction::Discard) return;
     if (chunk.action == ChunkAction::Relay) {
       m_relayed[{chunk.receiver, chunk.channel, chunk.step, chunk.block}] = data;
       return;
     }
-    Sum& sum = m_request.kind == CollectiveKind::AllToAll ? m_inbox[{chunk.receiver, chunk.sender}]
-                                                          : Block(chunk.receiver, chunk.block);
-    if (chunk.action == ChunkAction::Copy) sum.clear();
+    const bool isKeptApart = m_request.kind == CollectiveKind::AllToAll;
+    Sum& sum = isKeptApart ? m_inbox[{chunk.receiver, m_plan->OriginOf(chunk)}]
+                           : Block(chunk.receiver, chunk.block);
+    if (chunk.action == ChunkAction::Copy && !isKeptApart) sum.clear();
     sum.insert(sum.end(), data.begin(), data.end());
     std::sort(sum.begin(), sum.end());
   }
 
   CollectiveRequest m_request;
   std::uint32_t m_ranks;
+  /// A twin of the one that runs.
+  std::unique_ptr<CollectivePlan> m_plan;
   CollectiveRun m_run;
   std::mt19937 m_random;
   std::vector<std::uint32_t> m_absent;
@@ -143,8 +157,6 @@ class SymbolicRun {
   std::map<std::pair<std::uint32_t, std::uint32_t>, Sum> m_inbox;
   std::map<std::array<std::uint32_t, 4>, Sum> m_relayed;
   std::vector<ChunkCounts> m_counts;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> m_bytesOfPair;
-  std::uint64_t m_chunkBytes = 0;
   std::uint64_t m_bytes = 0;
 };
 
@@ -156,7 +168,6 @@ std::optional<Sum> Expected(const CollectiveRequest& request, std::uint32_t rank
   const auto owner = static_cast<std::uint32_t>(std::uint64_t{block} * ranks / blocks);
   if (OnlyRootTakes(kind) && member != request.root) return std::nullopt;
   if ((kind == ReduceScatter || kind == Scatter) && owner != member) return std::nullopt;
-  if (!request.shares.empty() && request.shares[owner] == 0) return std::nullopt;
   if (OnlyRootGives(kind)) return Sum{{request.root, block}};
   if (kind == AllGather || kind == Gather || kind == Incast) return Sum{{owner, block}};
   Sum sum;
@@ -168,10 +179,16 @@ void CheckAllToAll(SymbolicRun& run, const CollectiveRequest& request, std::uint
   for (std::uint32_t from = 0; from < ranks; ++from) {
     for (std::uint32_t to = 0; to < ranks; ++to) {
       if (from == to) continue;
-      const std::uint64_t bytes =
-          request.shares.empty() ? request.bytes / ranks : request.shares[from * ranks + to];
-      ASSERT_EQ(run.BytesSent(from, to), bytes);
-      ASSERT_EQ(run.Received(to, from), (bytes == 0 ? Sum{} : Sum{{from, to}}));
+      const std::uint32_t blocksOfAShare = run.Blocks() / ranks;
+      Sum share;
+      std::uint64_t bytes = 0;
+      for (std::uint32_t block = to * blocksOfAShare; block < (to + 1) * blocksOfAShare; ++block) {
+        if (run.BytesOfBlock(from, block) > 0) share.emplace_back(from, block);
+        bytes += run.BytesOfBlock(from, block);
+      }
+      ASSERT_EQ(bytes,
+                request.shares.empty() ? request.bytes / ranks : request.shares[from * ranks + to]);
+      ASSERT_EQ(run.Received(to, from), share);
     }
   }
 }
@@ -181,11 +198,17 @@ void CheckResult(SymbolicRun& run, const CollectiveRequest& request, std::uint32
   // The blocks make up the buffer, less what rounding takes from each.
   if (request.kind != CollectiveKind::Barrier && request.shares.empty()) {
     const bool rootGivesNothing = request.kind == CollectiveKind::Incast;
-    EXPECT_EQ(run.ChunkBytes(), request.bytes / (rootGivesNothing ? blocks - 1 : blocks));
+    std::uint64_t bytes = 0;
+    for (std::uint32_t block = rootGivesNothing ? blocks / ranks : 0; block < blocks; ++block) {
+      bytes += run.BytesOfBlock(0, block);
+    }
+    EXPECT_LE(bytes, std::max<std::uint64_t>(request.bytes, blocks));
+    EXPECT_GT(bytes + blocks, request.bytes);
   }
   if (request.kind == CollectiveKind::AllToAll) return CheckAllToAll(run, request, ranks);
   for (std::uint32_t member = 0; member < ranks; ++member) {
     for (std::uint32_t block = 0; block < blocks; ++block) {
+      if (run.BytesOfBlock(0, block) == 0) continue;
       Sum held = run.Block(member, block);
       // In a barrier it does no harm to hear of a rank twice.
       if (request.kind == CollectiveKind::Barrier) {
@@ -200,11 +223,10 @@ void CheckResult(SymbolicRun& run, const CollectiveRequest& request, std::uint32
 void PlayAndCheck(const Algorithm& algorithm, const CollectiveRequest& request,
                   const GroupLayout& layout, std::uint32_t seed, bool lateStarters) {
   SCOPED_TRACE(::testing::Message() << algorithm.name << " " << NameOf(request.kind));
-  const std::unique_ptr<CollectivePlan> plan = algorithm.plan(request, layout);
   SymbolicRun run(algorithm, request, layout, seed);
   run.Play(lateStarters);
-  run.ExpectCountsOf(*plan);
-  if (layout.Size() > 1) CheckResult(run, request, layout.Size(), plan->Blocks());
+  run.ExpectPlannedCounts();
+  if (layout.Size() > 1) CheckResult(run, request, layout.Size(), run.Blocks());
 }
 
 /// The server of each member.
@@ -269,6 +291,109 @@ TEST(SymbolicData, UnevenSharesArriveAndEmptyOnesAreNotSent) {
       for (std::uint64_t& share : shares) share = random() % 4 * 100;
       PlayAndCheck(AlgorithmNamed("direct"), {kind, 0, layout.Size() / 2, shares}, layout, 1,
                    false);
+    }
+  }
+}
+
+/// Its rails are shuffled and its leaves drawn at random. With some seeds, some GPUs have no NIC.
+GroupLayout WiredAtRandom(const std::vector<std::uint32_t>& servers, std::uint32_t seed) {
+  std::mt19937 random(seed);
+  GroupLayout::Links links{.leaves = 4};
+  std::map<std::uint32_t, std::uint32_t> membersOfServer;
+  for (const std::uint32_t server : servers) {
+    const std::uint32_t index = membersOfServer[server]++;
+    links.ports.push_back({.hasNic = seed % 3 != 0 || index < 2,
+                           .rail = (index + seed % 2 * server) % 8,
+                           .leaf = static_cast<std::uint32_t>(random() % links.leaves)});
+  }
+  return {servers, seed % 5, links};
+}
+
+/// Buffers so small that a few kilobytes loop through them many times.
+NcclSetup CrampedSetup(std::vector<std::string> assignments) {
+  assignments.insert(assignments.end(),
+                     {"NCCL_MAX_NCHANNELS=3", "NCCL_NVLS_NCHANNELS=2", "NCCL_COLLNET_ENABLE=1",
+                      "NCCL_BUFFSIZE=32K", "NCCL_LL_BUFFSIZE=32K", "NCCL_LL128_BUFFSIZE=32K",
+                      "NCCL_NVLS_CHUNKSIZE=4K", "NCCL_MAX_P2P_NCHANNELS=1"});
+  return testing::SetupOf("h100", assignments);
+}
+
+std::vector<std::vector<std::uint32_t>> NcclGroupShapes() {
+  return {{0},
+          {0, 0},
+          {0, 0, 0, 0, 0},
+          {0, 1},
+          {0, 1, 2, 3, 4, 5, 6},
+          {0, 0, 0, 1, 1, 1},
+          {0, 1, 2, 0, 1, 2, 0, 1, 2, 1},
+          {0, 1, 1, 1, 2, 2, 3},
+          {0, 0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3}};
+}
+
+/// Gives the names of the algorithms that ran.
+std::set<std::string_view> PlayOnEveryShape(const NcclSelector& selector, CollectiveKind kind,
+                                            std::uint32_t& seed) {
+  std::set<std::string_view> names;
+  for (const std::vector<std::uint32_t>& servers : NcclGroupShapes()) {
+    for (const std::uint64_t bytes : {26U, 200'003U}) {
+      seed += bytes % 2 == 0 ? 1 : 4;
+      SCOPED_TRACE(::testing::Message() << "seed " << seed << ", " << bytes << " bytes, servers "
+                                        << ::testing::PrintToString(servers));
+      const GroupLayout layout = WiredAtRandom(servers, seed);
+      const CollectiveRequest request{kind, bytes, seed % layout.Size()};
+      const Selection selection = selector.Select(request, layout, false);
+      if (!selection.caveat.empty()) continue;
+      PlayAndCheck(selection.algorithm, request, layout, seed, seed % 7 < 3);
+      names.insert(selection.algorithm.name);
+    }
+  }
+  return names;
+}
+
+TEST(SymbolicData, EveryAlgorithmOfNcclLeavesTheRightContributionsOnEveryRank) {
+  using enum CollectiveKind;
+  struct Case {
+    std::vector<std::string> assignments;
+    std::string_view name;
+    std::vector<CollectiveKind> kinds;
+  };
+  const std::vector<CollectiveKind> onRings = {AllReduce, AllGather, ReduceScatter, Broadcast,
+                                               Reduce};
+  const std::vector<Case> cases = {
+      {{"NCCL_ALGO=Ring", "NCCL_PROTO=Simple"}, "ring/Simple", onRings},
+      {{"NCCL_ALGO=Ring", "NCCL_PROTO=LL128", "NCCL_CROSS_NIC=0"}, "ring/LL128", onRings},
+      {{"NCCL_ALGO=Ring", "NCCL_PROTO=LL", "NCCL_PXN_DISABLE=1"}, "ring/LL", {AllReduce, Barrier}},
+      {{"NCCL_ALGO=Tree", "NCCL_PROTO=Simple"}, "tree/Simple", {AllReduce}},
+      {{"NCCL_ALGO=Tree", "NCCL_PROTO=LL128"}, "tree/LL128", {AllReduce}},
+      {{"NCCL_ALGO=Tree", "NCCL_PROTO=LL"}, "tree/LL", {AllReduce, Barrier}},
+      {{"NCCL_ALGO=NVLS"}, "nvls/Simple", {AllReduce, AllGather, ReduceScatter}},
+      {{"NCCL_ALGO=NVLSTree"}, "nvls_tree/Simple", {AllReduce, AllReduce}},
+      {{"NCCL_ALGO=CollnetChain"}, "collnet_chain/Simple", {AllReduce}},
+      {{"NCCL_ALGO=CollnetDirect"}, "collnet_direct/Simple", {AllReduce}},
+      {{"NCCL_ALGO=PAT"}, "pat/Simple", {AllGather, ReduceScatter}},
+      {{}, "p2p/LL", {AllToAll}},
+      {{}, "p2p/Simple", {AllToAll, Gather, Scatter, SendReceive, Incast, Multicast}}};
+  std::uint32_t seed = 0;
+  for (const Case& each : cases) {
+    const NcclSelector selector(CrampedSetup(each.assignments));
+    for (const CollectiveKind kind : each.kinds) {
+      EXPECT_TRUE(PlayOnEveryShape(selector, kind, seed).contains(each.name)) << each.name;
+      if (HasFailure()) return;
+    }
+  }
+}
+
+TEST(SymbolicData, NcclSendsUnevenSharesInSlices) {
+  using enum CollectiveKind;
+  std::mt19937 random(1);
+  const NcclSelector selector(testing::SetupOf("h100", {"NCCL_BUFFSIZE=32K"}));
+  for (const CollectiveKind kind : {AllToAll, AllGather, ReduceScatter, Gather, Scatter}) {
+    for (const std::vector<std::uint32_t>& servers : NcclGroupShapes()) {
+      const GroupLayout layout = WiredAtRandom(servers, static_cast<std::uint32_t>(random()));
+      std::vector<std::uint64_t> shares(servers.size() * (kind == AllToAll ? servers.size() : 1));
+      for (std::uint64_t& share : shares) share = random() % 3 * (random() % 20'000);
+      const CollectiveRequest request{kind, 0, layout.Size() / 2, shares};
+      PlayAndCheck(selector.Select(request, layout, false).algorithm, request, layout, 1, false);
     }
   }
 }

@@ -1,0 +1,36 @@
+#include "cli/experiment-case.h"
+
+#include <fmt/format.h>
+
+#include "cli/interrupt.h"
+#include "cli/subcommand-process.h"
+#include "common/output-file.h"
+#include "common/text-reader.h"
+#include "common/words.h"
+
+namespace railyard {
+
+ExitStatus RunExperimentCase(const ExperimentCase& each, bool stopsEarly,
+                             const std::filesystem::path& folder, Console& console) {
+  constexpr std::string_view kWarning = "warning: ";
+  const std::string outputName = "output.txt";
+  std::filesystem::create_directories(folder);
+  for (const auto& [name, contents] : each.files) WriteFile(folder / name, contents);
+  for (const std::vector<std::string>& command : each.commands) {
+    const auto status = static_cast<ExitStatus>(RunSubcommand(command, folder, outputName));
+    if (WasInterrupted()) return ExitStatus::Interrupted;
+    const std::string output = ReadTextFile(folder / outputName);
+    if (status != ExitStatus::Done && !(stopsEarly && status == ExitStatus::Unfinished)) {
+      console.Print(fmt::format("{}error: in {}, 'railyard {}' ended with status {}", output,
+                                folder.string(), fmt::join(command, " "),
+                                static_cast<int>(status)));
+      return status;
+    }
+    for (const std::string& text : Split(output, '\n')) {
+      if (text.starts_with(kWarning)) console.GetLog().Warn(text.substr(kWarning.size()));
+    }
+  }
+  return ExitStatus::Done;
+}
+
+}  // namespace railyard

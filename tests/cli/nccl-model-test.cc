@@ -1,0 +1,113 @@
+#include "simulation-fixture.h"
+
+namespace railyard::testing {
+namespace {
+
+class NcclModel : public SimulationFixture {
+ protected:
+  NcclModel() {
+    m_model.clear();
+    Succeed("railyard topo --ro -g 12 -gps 4 -nvbw 3600Gbps -psn 4 -o three");
+  }
+
+  /// A column of the one row of a benchmark on `three`.
+  std::string Bench(const std::string& flags, std::size_t column) const {
+    Succeed("railyard bench -n three -o out " + flags);
+    return Split(Lines("out/bench.csv").at(1), ',').at(column);
+  }
+  double TimeUs(const std::string& flags) const { return std::stod(Bench(flags, 4)); }
+};
+
+TEST_F(NcclModel, IsTheDefaultAndTakesItsProfileFromTheTopology) {
+  EXPECT_EQ(Bench("--sizes 1K", 3), "tree/LL");
+  const nlohmann::json summary = Summary("out");
+  EXPECT_EQ(summary["model"], "nccl");
+  EXPECT_EQ(summary["settings"]["HARDWARE"], "h100");
+  EXPECT_EQ(summary["settings"]["PACKET_PAYLOAD_SIZE"], "4096");
+  EXPECT_THAT(summary["warnings"], ::testing::IsEmpty());
+  EXPECT_EQ(Bench("--sizes 1K --model simai", 3), "ring");
+  Succeed("railyard run -w job.txt -n net -o job");
+  EXPECT_THAT(Contents("job/collectives.csv"), ::testing::HasSubstr("ring/LL"));
+}
+
+TEST_F(NcclModel, PaysTheLaunchOnce) {
+  for (const std::string collective : {"all_reduce", "all_gather", "all_to_all", "broadcast"}) {
+    const std::string flags = "--sizes 48K --collective " + collective + " --set HW_LAUNCH_US=";
+    EXPECT_NEAR(TimeUs(flags + "110") - TimeUs(flags + "10"), 100, 1) << collective;
+  }
+}
+
+TEST_F(NcclModel, ARingReachesTheRateOfItsNicsLessTheHeaders) {
+  const double busGbs = std::stod(Bench("--sizes 192M --collective all_gather", 6));
+  const double nicsGbs = 4 * 50 * 4096.0 / (4096 + 82);
+  EXPECT_LT(busGbs, nicsGbs);
+  EXPECT_GT(busGbs, 0.8 * nicsGbs);
+}
+
+TEST_F(NcclModel, EveryAlgorithmGivesRightResultsOnBothSimulatedNetworks) {
+  const std::map<std::string, std::string> nameOfAlgorithm = {{"Ring", "ring/"},
+                                                              {"Tree", "tree/"},
+                                                              {"NVLSTree", "nvls_tree/"},
+                                                              {"NVLS", "nvls/"},
+                                                              {"CollnetChain", "collnet_chain/"},
+                                                              {"CollnetDirect", "collnet_direct/"}};
+  for (const auto& [algorithm, name] : nameOfAlgorithm) {
+    for (const char* backend : {"ns3", "analytical"}) {
+      EXPECT_THAT(Bench(fmt::format("--sizes 3M --c 1 --backend {} --set NCCL_COLLNET_ENABLE=1 "
+                                    "--set NCCL_ALGO={}",
+                                    backend, algorithm),
+                        3),
+                  ::testing::StartsWith(name));
+    }
+  }
+  Succeed(
+      "railyard bench -n three -o out --sizes 3M --c 1 --collective reduce_scatter,all_to_all,"
+      "all_to_allv,broadcast,reduce,gather,scatter,barrier,incast,multicast");
+}
+
+TEST_F(NcclModel, WarnsOfWhatWasMadeForSimai) {
+  using ::testing::HasSubstr;
+  m_folder.Write("simai.conf", "CC_MODE 1\nPACKET_PAYLOAD_SIZE 9000\n");
+  const std::string errors =
+      Type("railyard bench -n net -c simai.conf --set AS_SEND_LAT=3 --set NCCL_DEBUG=INFO").err;
+  EXPECT_THAT(errors, HasSubstr("2.88 Tbit/s of NVLink, and the h100 profile 3.6 Tbit/s"));
+  EXPECT_THAT(errors, HasSubstr("simai.conf:2: PACKET_PAYLOAD_SIZE 9000 replaces"));
+  EXPECT_THAT(errors, HasSubstr("no effect on this run: AS_SEND_LAT, NCCL_DEBUG"));
+  EXPECT_THAT(Type("railyard bench -n net --model simai --hardware h100").err,
+              HasSubstr("no effect on this run: HARDWARE"));
+  ExpectRefusal("railyard bench -n net --hardware v100", "--hardware: found 'v100'");
+  ExpectRefusal("railyard bench -n net --set MODEL=simai", "expected --model");
+}
+
+class ValidateMeasurements : public NcclModel {
+ protected:
+  void WriteRuns(const std::string& gpus) const {
+    m_folder.Write("runs.csv",
+                   "run_id,hardware,gpus,nvlink_domain,nvlink_gbps,nic_gbps,nic_ports_per_gpu,"
+                   "collective,settings,score_from_bytes,note\n"
+                   "mine,h100," +
+                       gpus +
+                       ",4,3600,200,2,all_reduce,NCCL_ALGO=Ring,1024,\"a, b\"\n"
+                       "unscored,h100,8,8,3600,,,all_reduce,,,\n");
+  }
+};
+
+TEST_F(ValidateMeasurements, SetsEachScoredPointBesideBench) {
+  WriteRuns("12");
+  const double timeUs = TimeUs("--sizes 64K --set NCCL_ALGO=Ring");
+  m_folder.Write("points.csv", fmt::format("run_id,size_bytes,time_us\nmine,8,1\nmine,65536,{}\n"
+                                           "unscored,1024,1\n",
+                                           timeUs / 1.25));
+  EXPECT_THAT(Succeed("railyard validate . -o v"),
+              ::testing::ContainsRegex("\nmine +1 +25.0% +25.0%"));
+  EXPECT_EQ(Lines("v/errors.csv").size(), 1 + 2);
+  EXPECT_THAT(Contents("v/curves.svg"), ::testing::HasSubstr("simai"));
+
+  ExpectRefusal("railyard validate . --only other", "no point is left");
+  ExpectRefusal("railyard validate three-runs", "runs.csv: cannot read");
+  WriteRuns("twelve");
+  ExpectRefusal("railyard validate .", "runs.csv:2: gpus is 'twelve'");
+}
+
+}  // namespace
+}  // namespace railyard::testing
