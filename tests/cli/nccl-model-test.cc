@@ -70,11 +70,13 @@ TEST_F(NcclModel, WarnsOfWhatWasMadeForSimai) {
   m_folder.Write("simai.conf", "CC_MODE 1\nPACKET_PAYLOAD_SIZE 9000\n");
   const std::string errors =
       Type("railyard bench -n net -c simai.conf --set AS_SEND_LAT=3 --set NCCL_DEBUG=INFO").err;
-  EXPECT_THAT(errors, HasSubstr("2.88 Tbit/s of NVLink, and the h100 profile 3.6 Tbit/s"));
+  EXPECT_THAT(errors, HasSubstr("2880 Gbit/s of NVLink, and the h100 profile 3600 Gbit/s"));
   EXPECT_THAT(errors, HasSubstr("simai.conf:2: PACKET_PAYLOAD_SIZE 9000 replaces"));
   EXPECT_THAT(errors, HasSubstr("no effect on this run: AS_SEND_LAT, NCCL_DEBUG"));
   EXPECT_THAT(Type("railyard bench -n net --model simai --hardware h100").err,
               HasSubstr("no effect on this run: HARDWARE"));
+  Succeed("railyard topo -g 8 -nsps 2 -nvbw 1800Gbps -o striped");
+  EXPECT_THAT(Type("railyard bench -n striped").err, HasSubstr("several NVSwitches"));
   ExpectRefusal("railyard bench -n net --hardware v100", "--hardware: found 'v100'");
   ExpectRefusal("railyard bench -n net --set MODEL=simai", "expected --model");
 }
