@@ -35,6 +35,7 @@ Command ReplayCommand();
 Command TopoCommand();
 Command WorkloadCommand();
 Command CalibrateCommand();
+Command SweepCommand();
 Command ReproduceCommand();
 Command ValidateCommand();
 Command AnalyticalCommand();

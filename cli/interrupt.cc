@@ -1,14 +1,15 @@
 #include "cli/interrupt.h"
 
+#include <atomic>
 #include <csignal>
 
 namespace railyard {
 namespace {
 
-volatile std::sig_atomic_t interruptArrived = 0;
+std::atomic<bool> interruptArrived = false;
 
 void NoteInterrupt(int /*signal*/) {
-  interruptArrived = 1;
+  interruptArrived = true;
 }
 
 }  // namespace
@@ -22,7 +23,7 @@ void CatchInterrupts() {
 }
 
 bool WasInterrupted() {
-  return interruptArrived != 0;
+  return interruptArrived;
 }
 
 }  // namespace railyard

@@ -12,9 +12,9 @@ namespace railyard {
 namespace {
 
 std::vector<Command> Subcommands() {
-  return {RunCommand(),        FlowsCommand(),   BenchCommand(),    ReplayCommand(),
-          AnalyticalCommand(), TopoCommand(),    WorkloadCommand(), CalibrateCommand(),
-          ReproduceCommand(),  ValidateCommand()};
+  return {RunCommand(),        FlowsCommand(),     BenchCommand(),    ReplayCommand(),
+          AnalyticalCommand(), TopoCommand(),      WorkloadCommand(), CalibrateCommand(),
+          SweepCommand(),      ReproduceCommand(), ValidateCommand()};
 }
 
 std::string Overview() {

@@ -1,14 +1,47 @@
 #include "cli/subcommand-process.h"
 
 #include <cerrno>
+#include <chrono>
+#include <csignal>
 #include <fcntl.h>
-#include <spawn.h>
 #include <string_view>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <system_error>
+#include <thread>
 #include <unistd.h>
+#include <utility>
+
+#include "cli/interrupt.h"
+#include "common/words.h"
 
 namespace railyard {
+namespace {
+
+/// Gives the child's id, or -1. posix_spawn cannot tie a child's life to its parent's.
+pid_t StartSelf(char* const* argv, char* const* environment, const char* folder,
+                const char* outputName) {
+  constexpr int kCannotRun = 127;
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child != 0) return child;
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || chdir(folder) != 0)
+    _exit(kCannotRun);
+  const int output = open(outputName, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0) {
+    execve("/proc/self/exe", argv, environment);
+  }
+  _exit(kCannotRun);
+}
+
+bool AwaitChild(pid_t child, int& status) {
+  for (bool wasTold = false;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+    if (const pid_t ended = waitpid(child, &status, WNOHANG); ended != 0) return ended == child;
+    if (WasInterrupted() && !std::exchange(wasTold, true)) kill(child, SIGTERM);
+  }
+}
+
+}  // namespace
 
 int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::path& folder,
                   const std::string& outputName) {
@@ -23,22 +56,21 @@ int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::pat
   }
   environment.push_back(nullptr);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, outputName.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, 0666);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int error =
-      posix_spawn(&child, "/proc/self/exe", &actions, nullptr, argv.data(), environment.data());
-  posix_spawn_file_actions_destroy(&actions);
+  const pid_t child =
+      StartSelf(argv.data(), environment.data(), folder.c_str(), outputName.c_str());
   int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) < 0) {
-    throw std::system_error(error != 0 ? error : errno, std::generic_category(),
+  if (child < 0 || !AwaitChild(child, status)) {
+    throw std::system_error(errno, std::generic_category(),
                             "cannot run railyard in " + folder.string());
   }
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void PassOnWarnings(const std::string& output, Log& log) {
+  constexpr std::string_view kWarning = "warning: ";
+  for (const std::string& line : Split(output, '\n')) {
+    if (line.starts_with(kWarning)) log.Warn(line.substr(kWarning.size()));
+  }
 }
 
 }  // namespace railyard

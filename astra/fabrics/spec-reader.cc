@@ -47,9 +47,8 @@ Picoseconds ReadSpecDelay(const YamlValue& value) {
 /// One value for every tier, or a list whose last value also holds for the tiers above.
 template <typename Value, std::size_t kTiers, typename Read>
 void ReadByTier(const YamlValue& value, std::array<Value, kTiers>& byTier, Read read) {
-  const std::vector<YamlValue> items =
-      value.Is(YamlValue::Kind::List) ? value.Items() : std::vector<YamlValue>{value};
-  if (items.empty() || items.size() > kTiers) {
+  const std::vector<YamlValue> items = value.OneOrMore();
+  if (items.size() > kTiers) {
     value.Fail(fmt::format("{} has {} values, expected 1 to {}, one for each tier", value.Key(),
                            items.size(), kTiers));
   }
@@ -62,7 +61,7 @@ void ReadSpecOversubscription(const YamlValue& value, FabricSpec& spec) {
   ReadByTier(value, spec.oversubscription,
              [](const YamlValue& item) { return ReadOversubscription(item.Word()); });
   // One figure is the whole fabric's, so it must not apply twice.
-  if (!value.Is(YamlValue::Kind::List) || value.Items().size() == 1) spec.oversubscription[1] = 0;
+  if (value.OneOrMore().size() == 1) spec.oversubscription[1] = 0;
 }
 
 FabricShape ReadShape(const YamlValue& value) {

@@ -40,6 +40,19 @@ std::string DrawReference(const ChartPoint& point, double xPixel, const ChartSca
   return SvgDiamond(xPixel, y.Pixel(*point.reference));
 }
 
+/// The ends of an error bar, which stops at 0 as the quantities do.
+std::array<double, 2> ErrorBarEnds(const ChartPoint& point) {
+  return {std::max(point.y - point.margin, std::min(point.y, 0.0)), point.y + point.margin};
+}
+
+std::string DrawErrorBar(const ChartPoint& point, double xPixel, const ChartScale& y,
+                         std::string_view colour) {
+  const auto [low, high] = ErrorBarEnds(point);
+  if (point.margin == 0 || !y.Shows(low)) return "";
+  return fmt::format("<path d='M{:.1f} {:.1f}h-3h6h-3V{:.1f}h-3h6' fill='none' stroke='{}'/>\n",
+                     xPixel, y.Pixel(low), y.Pixel(high), colour);
+}
+
 std::vector<ChartPoint> PointsOf(const Chart& chart) {
   std::vector<ChartPoint> points;
   for (const ChartSeries& series : chart.series) {
@@ -51,7 +64,7 @@ std::vector<ChartPoint> PointsOf(const Chart& chart) {
 ChartScale VerticalScale(const Chart& chart) {
   std::vector<double> values;
   for (const ChartPoint& point : PointsOf(chart)) {
-    values.push_back(point.y);
+    for (const double end : ErrorBarEnds(point)) values.push_back(end);
     if (point.reference) values.push_back(*point.reference);
   }
   return {values, chart.y.isLogarithmic, kPlotBottom, kPlotTop};
@@ -72,7 +85,7 @@ std::string DrawLine(ChartSeries series, std::string_view colour, const ChartSca
     if (!x.Shows(NumericX(point)) || !y.Shows(point.y)) continue;
     const double xPixel = x.Pixel(NumericX(point));
     corners += fmt::format("{:.1f},{:.1f} ", xPixel, y.Pixel(point.y));
-    marks += DrawReference(point, xPixel, y);
+    marks += DrawReference(point, xPixel, y) + DrawErrorBar(point, xPixel, y, colour);
     if (series.points.size() > kMostMarkedPoints) continue;
     marks += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='2.5' fill='{}'/>\n", xPixel,
                          y.Pixel(point.y), colour);
@@ -120,6 +133,7 @@ std::string DrawBars(const Chart& chart, const ChartScale& y) {
       const double bottom = std::max(y.Pixel(point.y), y.BasePixel());
       svg += SvgBox(left + 1, top, width - 2, bottom - top, SeriesColour(i));
       svg += DrawReference(point, left + width / 2, y);
+      svg += DrawErrorBar(point, left + width / 2, y, "black");
     }
   }
   return svg;

@@ -14,6 +14,8 @@ struct ChartPoint {
   double y = 0;
   /// Another's value for the same point, drawn as a diamond.
   std::optional<double> reference;
+  /// The reach of its error bar on either side.
+  double margin = 0;
 };
 
 struct ChartSeries {

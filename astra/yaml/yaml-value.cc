@@ -47,6 +47,18 @@ YamlValue ConvertNode(const YAML::Node& node, const std::string& key, const Loca
           std::move(parts)};
 }
 
+YAML::Node NodeOfValue(const YamlValue& value) {
+  if (value.Is(YamlValue::Kind::Text)) return YAML::Node(value.Text());
+  if (value.Is(YamlValue::Kind::List)) {
+    YAML::Node list(YAML::NodeType::Sequence);
+    for (const YamlValue& item : value.Items()) list.push_back(NodeOfValue(item));
+    return list;
+  }
+  YAML::Node map(YAML::NodeType::Map);
+  for (const YamlValue& member : value.Members()) map[member.Key()] = NodeOfValue(member);
+  return map;
+}
+
 }  // namespace
 
 YamlValue YamlValue::Load(const std::filesystem::path& path) {
@@ -83,6 +95,12 @@ const std::vector<YamlValue>& YamlValue::Items() const {
 
 const std::vector<YamlValue>& YamlValue::Members() const {
   Expect(Kind::Map);
+  return m_parts;
+}
+
+std::vector<YamlValue> YamlValue::OneOrMore() const {
+  if (!Is(Kind::List)) return {*this};
+  if (m_parts.empty()) Fail(Quoted(m_key) + " is an empty list, expected a value");
   return m_parts;
 }
 
@@ -127,6 +145,21 @@ YamlValue YamlValue::Filled(const NamedTexts& variables) const {
   parts.reserve(m_parts.size());
   for (const YamlValue& part : m_parts) parts.push_back(part.Filled(variables));
   return {m_kind, m_key, m_where, Fill(m_text, variables, 0), std::move(parts)};
+}
+
+YamlValue YamlValue::Renamed(std::string key) const {
+  return {m_kind, std::move(key), m_where, m_text, m_parts};
+}
+
+YamlValue YamlValue::With(YamlValue member) const {
+  std::vector<YamlValue> parts = Members();
+  std::erase_if(parts, [&](const YamlValue& part) { return part.Key() == member.Key(); });
+  parts.push_back(std::move(member));
+  return {m_kind, m_key, m_where, m_text, std::move(parts)};
+}
+
+std::string YamlValue::Format() const {
+  return YAML::Dump(NodeOfValue(*this)) + '\n';
 }
 
 void YamlValue::Expect(Kind kind) const {

@@ -34,6 +34,8 @@ class YamlValue {
   Fields Word() const { return {{Text()}, m_where}; }
   const std::vector<YamlValue>& Items() const;
   const std::vector<YamlValue>& Members() const;
+  /// The items of a list, which must have one, or else the value itself.
+  std::vector<YamlValue> OneOrMore() const;
 
   void AllowKeys(const std::vector<std::string>& keys) const;
   /// Null if the map has no such key.
@@ -47,6 +49,11 @@ class YamlValue {
 
   /// A copy in whose texts each $name is replaced by that variable, which may hold others.
   YamlValue Filled(const NamedTexts& variables) const;
+  YamlValue Renamed(std::string key) const;
+  /// A copy of a map that ends with `member`, in place of any that had its key.
+  YamlValue With(YamlValue member) const;
+  /// The text of a file that holds it.
+  std::string Format() const;
 
   [[noreturn]] void Fail(std::string_view message) const { throw InputError(m_where, message); }
 

@@ -254,7 +254,7 @@ TEST_F(FabricSpecs, KeysWithNoEffectGetAWarning) {
 TEST_F(FabricSpecs, ASpecItsFileAndItsFlagsSimulateAlike) {
   m_folder.Write("spec", "# by content\ngpus: 64\ntiers: 3\nradix: 16\nnics_per_tor: 4\n");
   Succeed("railyard topo --spec spec -o file");
-  Succeed("railyard topo --ro -g 64 --tiers 3 --radix 16 -npa 4 -o flags");
+  Succeed("railyard topo --ro -g 64 --tiers 3 --radix 16 -npa 4 -nvbw 3600Gbps -o flags");
   EXPECT_TRUE(Contents("file") == Contents("flags"));
   const std::string bench = "railyard bench --collective all_to_all --b 64K --e 64K --n 1 --w 0";
   Succeed(bench + " -n spec -o a");

@@ -1,4 +1,4 @@
-#include "simulation-fixture.h"
+#include "mpirun-fixture.h"
 #include "tests/support/trace-text.h"
 
 namespace railyard::testing {
@@ -25,28 +25,12 @@ TEST_F(WithoutMpi, TheBackEndSaysWhyNotAndTheOthersRun) {
 
 #ifdef RAILYARD_MPIRUN
 
-class Mpi : public SimulationFixture {
+class Mpi : public MpirunFixture {
  protected:
   /// The part of mpirun's command line that starts `count` processes.
   std::string Ranks(int count, const std::string& command, const std::string& launcher = "") const {
     return fmt::format("-np {} {} {} {} --model {} --backend mpi -o out", count, launcher,
                        ProgramPath("railyard").string(), command, m_model);
-  }
-
-  /// On this machine's cores and shared memory, however few.
-  ProcessResult Launch(const std::string& ranks) const {
-    ProcessOptions options{.cwd = m_folder.Path()};
-    // Open MPI keeps memory to the end, and a preloaded library comes before the sanitizer's.
-    options.environment = {{"ASAN_OPTIONS", "detect_leaks=0:verify_asan_link_order=0"},
-                           {"TMPDIR", m_temporaryFiles.Path()}};
-    const std::string command =
-        RAILYARD_MPIRUN
-        " --allow-run-as-root --oversubscribe --bind-to none --timeout 300 --mca pml ob1 "
-        "--mca btl self,vader --mca btl_vader_single_copy_mechanism none "
-        "--mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 --mca odls_base_sigkill_timeout "
-        "0 " +
-        ranks;
-    return RunProcess(Fields::Of(command, {}).Words(), options);
   }
 
   /// Runs a command on four ranks, and then with no packets, in `model`. Both write the same files.
@@ -57,8 +41,6 @@ class Mpi : public SimulationFixture {
     EXPECT_EQ(List("out"), List("model"));
     return result;
   }
-
-  ScratchFolder m_temporaryFiles;
 };
 
 TEST_F(Mpi, IsTheBackEndOfParamsOwnCommandLine) {

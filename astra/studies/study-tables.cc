@@ -1,0 +1,114 @@
+#include "astra/studies/study-tables.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "astra/results/csv-tables.h"
+
+namespace railyard {
+namespace {
+
+std::vector<std::string> Joined(std::vector<std::string> first,
+                                const std::vector<std::string>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::string CsvLineOf(const std::vector<std::string>& cells) {
+  std::string line;
+  for (const std::string& cell : cells) line += CsvField(cell) + ',';
+  line.back() = '\n';
+  return line;
+}
+
+std::string CellOfNumber(std::optional<double> number) {
+  return number ? fmt::format("{:.12g}", *number) : "";
+}
+
+std::string AlignColumns(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("{:>{}}  ", row[i], widths[i]);
+    text.replace(text.size() - 2, 2, "\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string FormatStudyManifest(const Study& study, const StudyResults& results) {
+  using Json = nlohmann::ordered_json;
+  Json cases = Json::array();
+  for (std::size_t i = 0; i < study.cases.size(); ++i) {
+    const StudyCase& each = study.cases[i];
+    Json values = Json::object();
+    for (std::size_t axis = 0; axis < study.axes.size(); ++axis) {
+      values[study.axes[axis]] = study.points[each.point].labels[axis];
+    }
+    cases.push_back({{"folder", fmt::format("{}/{}", kStudyCasesFolder, each.name)},
+                     {"values", values},
+                     {"seed", each.seed},
+                     {"status", results.cases[i].status},
+                     {"error", results.cases[i].error}});
+  }
+  const Json manifest = {
+      {"format", 1}, {"name", study.name}, {"axes", study.axes}, {"cases", cases}};
+  return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string FormatCasesCsv(const Study& study, const StudyResults& results) {
+  const std::vector<std::string> metrics = MetricsOf(results);
+  std::string text =
+      CsvLineOf(Joined(Joined(study.axes, {"seed", "case", "status", "error"}), metrics));
+  for (std::size_t i = 0; i < study.cases.size(); ++i) {
+    const StudyCase& each = study.cases[i];
+    const CaseResult& result = results.cases[i];
+    std::vector<std::string> cells =
+        Joined(study.points[each.point].labels,
+               {std::to_string(each.seed), each.name, result.status, result.error});
+    for (const std::string& metric : metrics) {
+      cells.push_back(result.metrics.contains(metric) ? result.metrics.at(metric) : "");
+    }
+    text += CsvLineOf(cells);
+  }
+  return text;
+}
+
+std::string FormatStudyCsv(const Study& study, const StudyResults& results) {
+  std::string text =
+      CsvLineOf(Joined(study.axes, {"metric", "n", "mean", "sd", "ci95_low", "ci95_high"}));
+  for (std::size_t point = 0; point < study.points.size(); ++point) {
+    for (const auto& [metric, value] : results.points[point]) {
+      const auto bound = [&, mean = value.mean, half = value.halfWidth](double sign) {
+        return half ? CellOfNumber(mean + sign * *half) : "";
+      };
+      text += CsvLineOf(Joined(study.points[point].labels,
+                               {metric, std::to_string(value.count), CellOfNumber(value.mean),
+                                CellOfNumber(value.standardDeviation), bound(-1), bound(1)}));
+    }
+  }
+  return text;
+}
+
+std::string FormatStudySummary(const Study& study, const StudyResults& results) {
+  const std::string& metric = study.metrics.front();
+  std::vector<std::vector<std::string>> rows = {Joined(study.axes, {"seeds", metric, "+/- (95%)"})};
+  for (std::size_t point = 0; point < study.points.size(); ++point) {
+    const auto found = results.points[point].find(metric);
+    const SeedStatistics value =
+        found == results.points[point].end() ? SeedStatistics() : found->second;
+    rows.push_back(Joined(
+        study.points[point].labels,
+        {std::to_string(value.count), value.count > 0 ? fmt::format("{:.2f}", value.mean) : "-",
+         value.halfWidth ? fmt::format("{:.2f}", *value.halfWidth) : "-"}));
+  }
+  return AlignColumns(rows);
+}
+
+}  // namespace railyard

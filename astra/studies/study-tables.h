@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "astra/studies/study-results.h"
+
+namespace railyard {
+
+/// study.json: the axes, and each case's folder, values, seed and status.
+std::string FormatStudyManifest(const Study& study, const StudyResults& results);
+/// A row for each case, and a column for each metric.
+std::string FormatCasesCsv(const Study& study, const StudyResults& results);
+/// A row for each point and metric.
+std::string FormatStudyCsv(const Study& study, const StudyResults& results);
+/// For a terminal: the study's first metric at each point.
+std::string FormatStudySummary(const Study& study, const StudyResults& results);
+
+}  // namespace railyard

@@ -1,0 +1,172 @@
+#include "cli/case-recipe.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "astra/fabrics/spec-reader.h"
+#include "astra/system/graph-job.h"
+#include "astra/system/training-job.h"
+#include "cli/command.h"
+#include "cli/simulation-settings.h"
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+CommandLine FlagsOfCommand(const std::string& name) {
+  CommandLine line("railyard " + name);
+  for (const Command& command :
+       {RunCommand(), BenchCommand(), FlowsCommand(), ReplayCommand(), WorkloadCommand()}) {
+    if (command.name == name) command.declareFlags(line);
+  }
+  return line;
+}
+
+/// The flag that a key names, with or without its dashes.
+const CommandLine::Flag& FlagOfKey(const CommandLine& line, const YamlValue& value) {
+  std::string dashed = value.Key();
+  std::replace(dashed.begin(), dashed.end(), '_', '-');
+  std::vector<std::string> names;
+  for (const std::string& spelling :
+       {"--" + value.Key(), "-" + value.Key(), value.Key(), "--" + dashed}) {
+    for (const CommandLine::Flag& flag : line.Flags()) {
+      if (std::count(flag.spellings.begin(), flag.spellings.end(), spelling) > 0) return flag;
+      names.push_back(flag.spellings.back().substr(flag.spellings.back().find_first_not_of('-')));
+    }
+  }
+  value.Fail(
+      fmt::format("unknown flag {}{}", Quoted(value.Key()), SuggestSpelling(value.Key(), names)));
+}
+
+class RecipeWriter {
+ public:
+  RecipeWriter(const Study& study, const YamlValue& inputs)
+      : m_study(study), m_inputs(inputs), m_simulation{study.command, "--output=."} {}
+
+  CaseRecipe Write() && {
+    if (const YamlValue* topology = m_inputs.Find("topology")) AddTopology(*topology);
+    if (const YamlValue* workloads = m_inputs.Find("workload")) {
+      if (m_study.command != "run") {
+        workloads->Fail(m_study.command + " takes no workload, expected command: run");
+      }
+      for (const YamlValue& workload : workloads->OneOrMore()) AddWorkload(workload);
+    }
+    if (const YamlValue* conf = m_inputs.Find("conf"))
+      m_simulation.push_back("-c=" + InputPath(*conf));
+    AddFlags(m_inputs.MembersOf("flags"), m_simulation);
+    AddSettings(m_inputs.MembersOf("set"));
+    m_recipe.commands.push_back(m_simulation);
+    for (const auto& [name, contents] : m_recipe.files) m_facts += contents;
+    for (const auto& command : m_recipe.commands)
+      m_facts += fmt::format("{}\n", fmt::join(command, "\t"));
+    m_recipe.fingerprint = fmt::format("{:016x}", std::hash<std::string>()(m_facts));
+    return std::move(m_recipe);
+  }
+
+ private:
+  /// Cases run in folders of their own, so they get absolute paths.
+  std::string InputPath(const YamlValue& value) {
+    const std::filesystem::path path = (m_study.folder / value.Text()).lexically_normal();
+    std::error_code error;
+    const auto changed = std::filesystem::last_write_time(path, error);
+    if (error) value.Fail(fmt::format("cannot read {}: {}", path.string(), error.message()));
+    m_facts += fmt::format("{}\n", changed.time_since_epoch().count());
+    return path.string();
+  }
+
+  /// Any value may be a path, but a plain word is one only where a file is expected.
+  std::string TextOrPath(const YamlValue& value, bool expectsFile) {
+    const std::string& text = value.Text();
+    std::error_code unknown;
+    const bool mayBePath = expectsFile || text.find_first_of("./") != std::string::npos;
+    const bool isPath =
+        mayBePath && !text.empty() && std::filesystem::exists(m_study.folder / text, unknown);
+    return isPath ? InputPath(value) : text;
+  }
+
+  void AddTopology(const YamlValue& topology) {
+    if (topology.Is(YamlValue::Kind::Text)) {
+      m_simulation.push_back("-n=" + InputPath(topology));
+      return;
+    }
+    ReadFabricSpec(topology);
+    m_recipe.files["fabric.yaml"] = topology.Format();
+    m_simulation.emplace_back("-n=fabric.yaml");
+  }
+
+  void AddWorkload(const YamlValue& workload) {
+    if (workload.Is(YamlValue::Kind::Text)) {
+      m_simulation.push_back("-w=" + InputPath(workload));
+      return;
+    }
+    const std::size_t earlier = m_recipe.commands.size();
+    const std::string name = earlier == 0 ? "workload.txt" : fmt::format("workload{}.txt", earlier);
+    std::vector<std::string> command = {"workload", "--output=" + name};
+    AddFlags(workload.Members(), command);
+    m_recipe.commands.push_back(std::move(command));
+    m_simulation.push_back("-w=" + name);
+  }
+
+  void AddFlags(const std::vector<YamlValue>& members, std::vector<std::string>& command) {
+    const CommandLine line = FlagsOfCommand(command.front());
+    for (const YamlValue& member : members) {
+      const CommandLine::Flag& flag = FlagOfKey(line, member);
+      const std::string& spelling = flag.spellings.front();
+      if (spelling == "-o" || spelling == "--seed") {
+        member.Fail(fmt::format("the study sets {} for each case, expected {}", spelling,
+                                spelling == "-o" ? "no such flag" : "the key seeds"));
+      }
+      if (flag.valueName.empty()) {
+        if (member.Word().Flag(member.Key())) command.push_back(spelling);
+        continue;
+      }
+      for (const YamlValue& value : member.OneOrMore()) command.push_back(FlagWith(flag, value));
+    }
+  }
+
+  std::string FlagWith(const CommandLine::Flag& flag, const YamlValue& value) {
+    const std::string& spelling = flag.spellings.front();
+    if (spelling == "--backend" && EqualsIgnoringCase(value.Text(), "mpi")) {
+      value.Fail("a case is one process, expected a back end other than mpi");
+    }
+    if (spelling == "--plugin") m_hasPlugins = true;
+    return spelling + "=" + TextOrPath(value, flag.valueName.find("FILE") != std::string::npos);
+  }
+
+  /// Of two spellings of a key, the later counts, as it is an axis's.
+  void AddSettings(const std::vector<YamlValue>& members) {
+    Settings known;
+    DeclareProgramKeys(known);
+    DeclareBackendKeys(known);
+    TrainingJob::DeclareKeys(known);
+    GraphJob::DeclareKeys(known);
+    NamedTexts values;
+    for (const YamlValue& member : members) {
+      const std::string key = ToUpper(member.Key());
+      // A plugin brings keys of its own, which only its case knows.
+      if (!m_hasPlugins)
+        known.Set(key, member.Text(), Settings::Origin::CommandLine, member.Where());
+      values[key] = key.ends_with("_FILE") ? TextOrPath(member, true) : member.Text();
+    }
+    for (const auto& [key, value] : values)
+      m_simulation.push_back(fmt::format("--set={}={}", key, value));
+  }
+
+  const Study& m_study;
+  const YamlValue& m_inputs;
+  CaseRecipe m_recipe;
+  std::vector<std::string> m_simulation;
+  std::string m_facts{Version()};
+  bool m_hasPlugins = false;
+};
+
+}  // namespace
+
+CaseRecipe WriteRecipe(const Study& study, const StudyPoint& point) {
+  return RecipeWriter(study, point.inputs).Write();
+}
+
+}  // namespace railyard

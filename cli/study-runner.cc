@@ -1,0 +1,144 @@
+#include "cli/study-runner.h"
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <thread>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/subcommand-process.h"
+#include "common/output-file.h"
+#include "common/text-reader.h"
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+constexpr const char* kStudyStateFolder = "state";
+
+/// A case's folder is emptied before it runs, so nothing else may be there.
+void MakeStudyFolder(const std::filesystem::path& folder) {
+  std::error_code error;
+  // In this order, as another runner may be making it.
+  if (std::filesystem::exists(folder / kStudyCasesFolder, error) &&
+      !std::filesystem::exists(folder / kStudyStateFolder, error)) {
+    throw InputError({folder.string()},
+                     "this holds cases of something else, expected a new folder or a study's");
+  }
+  std::filesystem::create_directories(folder / kStudyStateFolder, error);
+  if (error) throw InputError({folder.string()}, "cannot create the folder: " + error.message());
+}
+
+/// The message of a command that failed, on one line.
+std::string ErrorOfOutput(const std::string& output, int status) {
+  constexpr std::string_view kError = "error: ";
+  constexpr int kSignalled = 128;
+  const std::size_t start = ("\n" + output).find(fmt::format("\n{}", kError));
+  if (status > kSignalled || start == std::string::npos) {
+    return status > kSignalled ? fmt::format("ended by signal {}", status - kSignalled)
+                               : fmt::format("ended with status {}", status);
+  }
+  std::string error;
+  for (const std::string& line : Split(output.substr(start + kError.size()), '\n')) {
+    if (!error.empty() && !line.starts_with(' ')) break;
+    if (!error.empty()) error += error.ends_with(':') ? " " : "; ";
+    error += line.substr(std::min(line.find_first_not_of(' '), line.size()));
+  }
+  return error;
+}
+
+}  // namespace
+
+StudyRunner::StudyRunner(const Study& study, std::filesystem::path folder, Console& console,
+                         bool quiet)
+    : m_study(study),
+      m_folder(std::move(folder)),
+      m_console(console),
+      m_quiet(quiet),
+      m_outcomes(study.cases.size()) {
+  for (const StudyPoint& point : study.points) m_recipes.push_back(WriteRecipe(study, point));
+  MakeStudyFolder(m_folder);
+}
+
+void StudyRunner::RunFreeCases(std::uint32_t jobs) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < m_outcomes.size() && !WasInterrupted(); i = next++) {
+      if (!m_outcomes[i]) Settle(i);
+    }
+  };
+  std::vector<std::future<void>> workers(std::min<std::size_t>(jobs, m_outcomes.size()));
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+  for (std::future<void>& worker : workers) worker.get();
+}
+
+void StudyRunner::AwaitAllCases(std::uint32_t jobs) {
+  const auto isSettled = [](const auto& outcome) { return outcome.has_value(); };
+  while (!WasInterrupted() && !std::all_of(m_outcomes.begin(), m_outcomes.end(), isSettled)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    RunFreeCases(jobs);
+  }
+  // An interrupt comes before some cases are looked at, which earlier runners may have settled.
+  for (std::size_t i = 0; i < m_outcomes.size(); ++i) {
+    if (!m_outcomes[i]) Settle(i);
+  }
+}
+
+void StudyRunner::Settle(std::size_t index) {
+  const StudyCase& each = m_study.cases[index];
+  const CaseClaim claim(m_folder / kStudyStateFolder / (each.name + ".json"));
+  if (!claim.IsHeld()) return;
+  if (const auto earlier = claim.Outcome(); earlier && Stands(*earlier, each)) {
+    m_outcomes[index] = earlier;
+    return;
+  }
+  if (WasInterrupted()) return;
+  claim.Forget();
+  const auto began = std::chrono::steady_clock::now();
+  const CaseOutcome outcome = Run(each);
+  if (outcome.status != 0 && WasInterrupted()) return;
+  claim.Record(outcome);
+  m_outcomes[index] = outcome;
+  ++m_casesRunHere;
+  if (m_quiet) return;
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+  const std::lock_guard lock(m_consoleMutex);
+  m_console.Print(fmt::format("[{}/{}] {}: {} in {:.1f} s", index + 1, m_outcomes.size(), each.name,
+                              outcome.status == 0 ? "done" : "failed", took.count()));
+}
+
+CaseOutcome StudyRunner::Run(const StudyCase& each) const {
+  CaseRecipe recipe = m_recipes[each.point];
+  recipe.commands.back().push_back(fmt::format("--seed={}", each.seed));
+  const std::filesystem::path folder = FolderOf(each);
+  std::filesystem::remove_all(folder);
+  std::filesystem::create_directories(folder);
+  for (const auto& [name, contents] : recipe.files) WriteFile(folder / name, contents);
+  for (const std::vector<std::string>& command : recipe.commands) {
+    const int status = RunSubcommand(command, folder, kSubcommandOutputName);
+    if (status == 0) continue;
+    return {recipe.fingerprint, status,
+            ErrorOfOutput(ReadTextFile(folder / kSubcommandOutputName), status)};
+  }
+  return {recipe.fingerprint};
+}
+
+/// Bad input and a run that cannot finish would fail again. Other failures, such as a kill or a
+/// full disk, get another try.
+bool StudyRunner::Stands(const CaseOutcome& outcome, const StudyCase& each) const {
+  if (outcome.fingerprint != m_recipes[each.point].fingerprint) return false;
+  if (outcome.status == 0) return std::filesystem::exists(FolderOf(each) / "summary.json");
+  return std::filesystem::exists(FolderOf(each)) &&
+         (outcome.status == static_cast<int>(ExitStatus::BadInput) ||
+          outcome.status == static_cast<int>(ExitStatus::Unfinished));
+}
+
+std::filesystem::path StudyRunner::FolderOf(const StudyCase& each) const {
+  return m_folder / kStudyCasesFolder / each.name;
+}
+
+}  // namespace railyard

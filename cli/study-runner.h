@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "astra/studies/case-claim.h"
+#include "astra/studies/study.h"
+#include "cli/case-recipe.h"
+#include "cli/console.h"
+
+namespace railyard {
+
+/// Runs those cases of a study that have no outcome yet. Any number of runners may share a folder,
+/// on any machines: each case goes to the first that claims it.
+class StudyRunner {
+ public:
+  /// Checks every case's inputs, and then makes the folder.
+  StudyRunner(const Study& study, std::filesystem::path folder, Console& console, bool quiet);
+
+  /// Runs `jobs` cases at a time, until each is settled or another runner's.
+  void RunFreeCases(std::uint32_t jobs);
+  /// Waits for the other runners' cases, and takes over any that they leave.
+  void AwaitAllCases(std::uint32_t jobs);
+
+  /// By case. Some are missing after an interrupt.
+  const std::vector<std::optional<CaseOutcome>>& Outcomes() const { return m_outcomes; }
+  std::size_t CasesRunHere() const { return m_casesRunHere; }
+
+ private:
+  void Settle(std::size_t index);
+  CaseOutcome Run(const StudyCase& each) const;
+  bool Stands(const CaseOutcome& outcome, const StudyCase& each) const;
+  std::filesystem::path FolderOf(const StudyCase& each) const;
+
+  const Study& m_study;
+  std::filesystem::path m_folder;
+  Console& m_console;
+  bool m_quiet;
+  /// By point.
+  std::vector<CaseRecipe> m_recipes;
+  std::vector<std::optional<CaseOutcome>> m_outcomes;
+  std::atomic<std::size_t> m_casesRunHere = 0;
+  std::mutex m_consoleMutex;
+};
+
+}  // namespace railyard

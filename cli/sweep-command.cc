@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <iostream>
+#include <sched.h>
+
+#include <fmt/core.h>
+
+#include "astra/studies/study-chart.h"
+#include "astra/studies/study-file.h"
+#include "astra/studies/study-tables.h"
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/study-runner.h"
+#include "cli/subcommand-process.h"
+#include "common/output-file.h"
+#include "common/text-reader.h"
+
+namespace railyard {
+namespace {
+
+void DeclareSweepFlags(CommandLine& line) {
+  line.AcceptOperands();
+  line.Add({{"-o", "--output"},
+            "DIR",
+            "the result folder, in which a study resumes (default: results/ and the file's name)"});
+  line.Add({{"-j", "--jobs"},
+            "N",
+            "cases at a time (default: the cores, or 1 for each rank of mpirun or srun)"});
+  line.Add({{"--quiet"}, "", "no progress or summary; warnings and failures still show"});
+}
+
+/// This process's rank, if a launcher has started several. The ranks never talk, so MPI is not
+/// needed.
+std::optional<std::string> RankAmongSeveral() {
+  constexpr std::array<std::array<const char*, 2>, 3> kRankAndSize = {
+      {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+       {"PMI_RANK", "PMI_SIZE"},
+       {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
+  for (const auto& [rankName, sizeName] : kRankAndSize) {
+    const char* rank = std::getenv(rankName);
+    const char* size = std::getenv(sizeName);
+    if (rank != nullptr && size != nullptr && ParseNumber(size) > 1) return rank;
+  }
+  return std::nullopt;
+}
+
+std::uint32_t UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0
+             ? static_cast<std::uint32_t>(CPU_COUNT(&cores))
+             : 1;
+}
+
+/// Gives the number of cases that are done.
+std::size_t TellOfCases(const Study& study, const StudyResults& results,
+                        const std::filesystem::path& folder, Console& console) {
+  std::size_t done = 0;
+  for (std::size_t i = 0; i < study.cases.size(); ++i) {
+    const std::filesystem::path own = folder / kStudyCasesFolder / study.cases[i].name;
+    if (results.cases[i].status == "failed") {
+      console.Print(fmt::format("error: {}: {}", own.string(), results.cases[i].error));
+    } else if (results.cases[i].status == "done") {
+      ++done;
+      if (!std::filesystem::exists(own / kSubcommandOutputName)) continue;
+      PassOnWarnings(ReadTextFile(own / kSubcommandOutputName), console.GetLog());
+    }
+  }
+  return done;
+}
+
+ExitStatus Sweep(const CommandLine& line) {
+  if (line.Operands().size() != 1) line.Fail("expected the file of one study");
+  const std::filesystem::path path = line.Operands().front();
+  const Study study = ReadStudy(path);
+  const std::optional<std::string> rank = RankAmongSeveral();
+  std::uint32_t jobs = rank ? 1 : UsableCores();
+  if (auto value = line.Value("-j")) jobs = value->Count32("the number of jobs", 1, CPU_SETSIZE);
+  const std::filesystem::path folder =
+      line.Has("-o") ? std::filesystem::path(line.Text("-o")) : "results" / path.stem();
+
+  Console console;
+  StudyRunner runner(study, folder, console, line.Has("--quiet"));
+  CatchInterrupts();
+  runner.RunFreeCases(jobs);
+  if (rank && *rank != "0") return WasInterrupted() ? ExitStatus::Interrupted : ExitStatus::Done;
+  runner.AwaitAllCases(jobs);
+
+  const StudyResults results = GatherStudyResults(study, runner.Outcomes(), folder);
+  const std::size_t done = TellOfCases(study, results, folder, console);
+  WriteFile(folder / "study.json", FormatStudyManifest(study, results));
+  WriteFile(folder / "cases.csv", FormatCasesCsv(study, results));
+  WriteFile(folder / "study.csv", FormatStudyCsv(study, results));
+  WriteFile(folder / "study.svg", DrawStudy(study, results, console.GetLog()));
+  if (!line.Has("--quiet")) {
+    std::cout << fmt::format(
+        "{}\n{} of {} cases are done; this process ran {}.\n"
+        "Results in {}: study.csv, cases.csv, study.svg and study.json\n",
+        FormatStudySummary(study, results), done, study.cases.size(), runner.CasesRunHere(),
+        folder.string());
+  }
+  if (done == study.cases.size()) return ExitStatus::Done;
+  return WasInterrupted() ? ExitStatus::Interrupted : ExitStatus::Unfinished;
+}
+
+}  // namespace
+
+Command SweepCommand() {
+  return {"sweep", "STUDY.yaml [FLAG...]",
+          "Runs a grid of cases in parallel, and gives their means, intervals and chart.",
+          DeclareSweepFlags, Sweep};
+}
+
+}  // namespace railyard

@@ -1,0 +1,175 @@
+#include <cmath>
+#include <csignal>
+
+#include "astra/experiments/result-rows.h"
+#include "astra/studies/case-claim.h"
+#include "mpirun-fixture.h"
+
+namespace railyard::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+/// Six cases of a few packets each, whose seeds choose different paths.
+constexpr const char* kSmallStudy = R"(
+command: flows
+topology: {shape: fat-tree, gpus: 8, gpus_per_server: 1, nvswitches: 0, nics_per_tor: 4}
+flags: {permutation: 100kB}
+seeds: 3
+grid:
+  topology.oversubscription: [1, 4]
+)";
+
+class Sweep : public SimulationFixture {
+ protected:
+  Sweep() { m_folder.Write("study.yaml", kSmallStudy); }
+
+  std::vector<NamedTexts> Rows(const std::string& name) const {
+    std::vector<NamedTexts> rows;
+    VisitResultRows(m_folder.Path() / name, [&](const NamedTexts& row) { rows.push_back(row); },
+                    {});
+    return rows;
+  }
+
+  /// The last case is held as by another runner, so the study cannot end before the signal.
+  ProcessResult StopHalfway(int signal) const {
+    std::filesystem::create_directories(m_folder.Path() / "out/state");
+    const CaseClaim last(m_folder.Path() / "out/state/4_seed3.json");
+    return Type("railyard sweep study.yaml -o out -j 1",
+                {.interruption = Interruption{.signal = signal, .afterOutput = "[3/6]"}});
+  }
+};
+
+TEST_F(Sweep, ACaseIsThePlainCommandAndTheTableHasStudentsInterval) {
+  Succeed("railyard sweep study.yaml -o out");
+  std::vector<double> times;
+  for (const char* seed : {"1", "2", "3"}) {
+    Succeed(
+        fmt::format("railyard flows -n out/cases/1_seed1/fabric.yaml --permutation 100kB "
+                    "--seed {} -o own",
+                    seed));
+    EXPECT_EQ(Contents("own/flows.csv"),
+              Contents(fmt::format("out/cases/1_seed{}/flows.csv", seed)));
+    times.push_back(Summary("own")["result"]["time_us"]);
+  }
+  const double mean = (times[0] + times[1] + times[2]) / 3;
+  const double sd = std::hypot(times[0] - mean, times[1] - mean, times[2] - mean) / std::sqrt(2);
+  ASSERT_GT(sd, 0);
+  std::vector<NamedTexts> rows = Rows("out/study.csv");
+  std::erase_if(rows, [](const NamedTexts& row) { return row.at("metric") != "result.time_us"; });
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_NEAR(std::stod(rows[0]["mean"]), mean, 1e-6);
+  EXPECT_NEAR(std::stod(rows[0]["ci95_high"]), mean + 4.3027 * sd / std::sqrt(3), 1e-3);
+  EXPECT_EQ(rows[1]["topology.oversubscription"], "4");
+  EXPECT_GT(std::stod(rows[1]["mean"]), mean);
+}
+
+TEST_F(Sweep, OneKilledHalfwayResumesToTheTablesOfAPlainRun) {
+  Succeed("railyard sweep study.yaml -o plain");
+  ASSERT_EQ(StopHalfway(SIGKILL).status, -SIGKILL);
+  ASSERT_FALSE(std::filesystem::exists(m_folder.Path() / "out/study.csv"));
+  const ProcessResult resumed = Type("railyard sweep study.yaml -o out");
+  EXPECT_EQ(resumed.status, 0);
+  EXPECT_THAT(resumed.err, AllOf(HasSubstr("4_seed3: done"), Not(HasSubstr("1_seed"))));
+  for (const std::string name : {"study.csv", "cases.csv", "study.json", "study.svg"}) {
+    EXPECT_EQ(Contents("out/" + name), Contents("plain/" + name));
+  }
+}
+
+TEST_F(Sweep, AnInterruptLeavesTheTablesSoFar) {
+  EXPECT_EQ(StopHalfway(SIGINT).status, 130);
+  const std::vector<NamedTexts> rows = Rows("out/cases.csv");
+  ASSERT_EQ(rows.size(), 6U);
+  EXPECT_EQ(rows[2].at("status"), "done");
+  EXPECT_EQ(rows[5].at("status"), "pending");
+}
+
+TEST_F(Sweep, OnlyCasesWhoseInputsAreNewRunAgain) {
+  const auto sweep = [&](const std::string& rates, const std::string& latency) {
+    m_folder.Write("own.yaml",
+                   fmt::format("topology: {{gpus: 8, gpus_per_server: 4}}\nworkload: job.txt\n"
+                               "set: {{AS_SEND_LAT: {}}}\ngrid:\n  topology.nic_rate: [{}]\n",
+                               latency, rates));
+    return Succeed("railyard sweep own.yaml");
+  };
+  EXPECT_THAT(sweep("200G", "3"), HasSubstr("1 of 1 cases are done; this process ran 1."));
+  EXPECT_THAT(sweep("100G, 200G", "3"), HasSubstr("2 of 2 cases are done; this process ran 1."));
+  EXPECT_THAT(sweep("200G", "4"), HasSubstr("this process ran 1."));
+  WriteCollective("job.txt", 8, "ALLREDUCE", 4096);
+  EXPECT_THAT(sweep("200G", "4"), HasSubstr("this process ran 1."));
+}
+
+TEST_F(Sweep, AFailedCaseIsRecordedTheRestGoOnAndNamesStayText) {
+  m_folder.Write("spec.yaml", "gpus: 2\ngpus_per_server: 2\n");
+  m_folder.Write("own.yaml", R"(
+topology: spec.yaml
+workload: {layers: 1, hidden: 64, heads: 2, seq: 16, vocab: 128, gpus: 2}
+grid:
+  fabric:
+    odd: {topology.gpus: 3}
+    "=1+<b>": {topology.nic_rate: 100Gbps, flags.iterations: 2}
+list:
+  - {workload.tp: 2}
+)");
+  const ProcessResult result = Type("railyard sweep own.yaml -o out");
+  EXPECT_EQ(result.status, 3) << result.err;
+  const std::vector<NamedTexts> rows = Rows("out/cases.csv");
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_THAT(rows[0].at("error"),
+              AllOf(HasSubstr("3 GPUs do not fill"), HasSubstr("gpus: 2 or 4")));
+  EXPECT_EQ(rows[1].at("result.iterations"), "2");
+  EXPECT_EQ(rows[1].at("fabric"), "'=1+<b>");
+  EXPECT_THAT(Contents("out/study.svg"), HasSubstr("=1+&#60;b&#62;"));
+  const auto manifest = nlohmann::json::parse(Contents("out/study.json"));
+  EXPECT_THAT(manifest["axes"], ElementsAre("fabric", "workload.tp"));
+  EXPECT_EQ(manifest["cases"][0]["status"], "failed");
+  EXPECT_EQ(Summary("out/" + manifest["cases"][1]["folder"].get<std::string>())["complete"], true);
+  EXPECT_THAT(Type("railyard sweep own.yaml -o out").out, HasSubstr("this process ran 0."));
+}
+
+TEST_F(Sweep, RefusesASlipBeforeAnyCaseRuns) {
+  const auto refuse = [&](const std::string& lines, const std::string& cause) {
+    m_folder.Write("bad.yaml", "workload: job.txt\n" + lines);
+    ExpectRefusal("railyard sweep bad.yaml", cause);
+  };
+  refuse("grid: {topolgy.gpus: [8]}", "bad.yaml:2: 'topolgy.gpus' names nothing to vary");
+  refuse("grid: {topology.gpus: [8, many]}", "bad.yaml:2: gpus is 'many'");
+  refuse("grid: {topology.gpus: [8, 8]}", "the same value twice");
+  refuse("topology: net\ngrid: {topology.gpus: [8]}", "bad.yaml:3: topology.gpus cannot be varied");
+  refuse("topology: nowhere", "bad.yaml:2: cannot read");
+  refuse("flags: {placment: random}", "did you mean placement?");
+  refuse("flags: {seed: 3}", "expected the key seeds");
+  refuse("set: {ENABLE_PFD: 0}", "ENABLE_PFC");
+  refuse("seeds: 0", "bad.yaml:2: the number of seeds");
+  std::filesystem::create_directories(m_folder.Path() / "taken/cases");
+  ExpectRefusal("railyard sweep study.yaml -o taken", "cases of something else");
+}
+
+#ifdef RAILYARD_MPIRUN
+
+using SweepUnderMpirun = MpirunFixture;
+
+TEST_F(SweepUnderMpirun, ThreeRanksRunEachCaseOnceAndGiveTheTablesOfAPlainRun) {
+  m_folder.Write("study.yaml", kSmallStudy);
+  Succeed("railyard sweep study.yaml -o plain");
+  const ProcessResult result =
+      Launch(fmt::format("-np 3 {} sweep study.yaml -o out", ProgramPath("railyard").string()));
+  EXPECT_EQ(result.status, 0) << result.err;
+  const auto linesWith = [](const std::string& text, const std::string& words) {
+    return std::ranges::count_if(Split(text, '\n'), [&](const std::string& line) {
+      return line.find(words) != std::string::npos;
+    });
+  };
+  EXPECT_EQ(linesWith(result.err, ": done in"), 6);
+  EXPECT_EQ(linesWith(result.out, "Results in"), 1);
+  EXPECT_EQ(Contents("out/study.csv"), Contents("plain/study.csv"));
+  EXPECT_EQ(Contents("out/cases.csv"), Contents("plain/cases.csv"));
+}
+
+#endif
+
+}  // namespace
+}  // namespace railyard::testing
