@@ -71,7 +71,7 @@ Freeze::Freeze(Network& net)
   });
 }
 
-void Freeze::Thaw(Picoseconds congestedSince) {
+void Freeze::Thaw(Picoseconds measuredFrom, bool keepsAll) {
   const Picoseconds delay = m_net.Now() - m_since;
   m_net.plant.skippedTime += delay;
   NodeId lastGpu = kNoNode;
@@ -80,8 +80,9 @@ void Freeze::Thaw(Picoseconds congestedSince) {
     const NodeId node = m_net.graph.NodeOf(id);
     if (m_net.ports[id].isNativeNvlink && std::exchange(lastGpu, node) != node) Shift(delay, m_net.plant.gpuCopiesUntil[node]);
   }
-  for (QueuePair* qp : m_queuePairs) ShiftQueuePair(*qp, delay, congestedSince);
-  ShiftRestingConnections(delay, congestedSince);
+  const Shifting shifting{delay, measuredFrom, keepsAll || m_net.needs.everyAck};
+  for (QueuePair* qp : m_queuePairs) ShiftQueuePair(*qp, shifting);
+  ShiftRestingConnections(shifting);
   for (Event& event : m_events) {
     event.time += delay;
     m_net.calendar.Schedule(event);
@@ -100,8 +101,9 @@ void Freeze::ShiftPort(Port& port, Picoseconds delay) {
   for (Credit& credit : account.returning) Shift(delay, credit.backAt);
 }
 
-void Freeze::ShiftQueuePair(QueuePair& qp, Picoseconds delay, Picoseconds congestedSince) const {
-  if (qp.controller && (m_net.needs.everyAck || qp.markedAt >= congestedSince)) {
+void Freeze::ShiftQueuePair(QueuePair& qp, const Shifting& shifting) {
+  const Picoseconds delay = shifting.delay;
+  if (qp.controller && (shifting.keepsAll || qp.markedAt >= shifting.measuredFrom)) {
     LaggingController::Delay(qp.controller, qp.sender.timerPs, delay);
     qp.markedAt += delay;
   }
@@ -110,12 +112,13 @@ void Freeze::ShiftQueuePair(QueuePair& qp, Picoseconds delay, Picoseconds conges
   if (qp.selective) qp.selective->Delay(delay);
 }
 
-void Freeze::ShiftRestingConnections(Picoseconds delay, Picoseconds congestedSince) {
+void Freeze::ShiftRestingConnections(const Shifting& shifting) {
+  const Picoseconds delay = shifting.delay;
   for (ConnectionTable& table : m_net.plant.connections) {
     for (auto& [key, connection] : table) {
       RestingSender& kept = connection.resting;
-      const Picoseconds busyAt = m_net.needs.everyAck ? kept.lastSentAt : kept.markedAt;
-      if (!kept.controller || busyAt < congestedSince || busyAt > m_since) continue;
+      const Picoseconds busyAt = shifting.keepsAll ? kept.lastSentAt : kept.markedAt;
+      if (!kept.controller || busyAt < shifting.measuredFrom || busyAt > m_since) continue;
       LaggingController::Delay(kept.controller, kept.timerAt, delay);
       Shift(delay, kept.lastSentAt, kept.nextSendAt, kept.nextCnpAt, kept.markedAt);
     }

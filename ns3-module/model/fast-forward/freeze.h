@@ -13,14 +13,21 @@ class Freeze {
   explicit Freeze(Network& net);
 
   Picoseconds Since() const { return m_since; }
-  /// The traffic goes on now as it would have then. Congestion controls keep their state, but for
-  /// one that only waits for marks and has had none since `congestedSince`: it goes on recovering.
-  void Thaw(Picoseconds congestedSince);
+  /// The traffic goes on now as it would have then, and the congestion controls that have been at
+  /// work since `measuredFrom` keep their state. Unless `keepsAll`, one that only waits for marks and
+  /// has had none in that time goes on recovering.
+  void Thaw(Picoseconds measuredFrom, bool keepsAll);
 
  private:
+  struct Shifting {
+    Picoseconds delay = 0;
+    Picoseconds measuredFrom = 0;
+    bool keepsAll = false;
+  };
+
   void ShiftPort(Port& port, Picoseconds delay);
-  void ShiftQueuePair(QueuePair& qp, Picoseconds delay, Picoseconds congestedSince) const;
-  void ShiftRestingConnections(Picoseconds delay, Picoseconds congestedSince);
+  static void ShiftQueuePair(QueuePair& qp, const Shifting& shifting);
+  void ShiftRestingConnections(const Shifting& shifting);
 
   Network& m_net;
   Picoseconds m_since;

@@ -8,13 +8,20 @@
 #include "../core/flows.h"
 
 namespace ns3::fabric {
+namespace {
+
+std::uint64_t LaneAtSource(const FabricFlow& flow) {
+  return std::uint64_t{flow.destination} << 32U | flow.connection;
+}
+
+}  // namespace
 
 Sandbox::Sandbox(const Model& model, Observer& observer)
     : m_miniature(model.miniature),
       m_traffic{model.lanes, m_miniature.nodes},
       m_plant(m_miniature.topology),
       m_net(m_plant, model.live, observer),
-      m_ports(m_plant.ports.size()) {
+      m_ports(m_plant.ports.size()), m_lanes(m_plant.graph.NodeCount()) {
   const Network& live = model.live;
   m_net.routeBook = this;
   m_plant.classesInUse = live.plant.classesInUse;
@@ -31,7 +38,7 @@ Sandbox::Sandbox(const Model& model, Observer& observer)
   }
   for (std::uint32_t index = 0; index < model.lanes.size(); ++index) {
     const FabricFlow flow = m_traffic.FlowOf(model.lanes[index]);
-    m_lanes[{flow.source, flow.destination, flow.connection}] = index;
+    m_lanes[flow.source][LaneAtSource(flow)] = index;
     if (flow.connection == 0) start.lanes[index] = 0;
   }
   RestoreImprint(m_net, m_traffic, m_ports, start);
@@ -51,7 +58,7 @@ void Sandbox::CopyPort(const Network& live, const Port& original, PortId id) {
 }
 
 std::uint32_t Sandbox::LaneOf(const FabricFlow& flow) const {
-  return m_lanes.at({flow.source, flow.destination, flow.connection});
+  return m_lanes[flow.source].at(LaneAtSource(flow));
 }
 
 void Sandbox::Find(const QueuePair& qp, std::vector<PortId>& route) const {

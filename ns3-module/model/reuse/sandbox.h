@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <optional>
-#include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "imprint.h"
@@ -57,7 +55,8 @@ class Sandbox final : private RouteBook {
   Plant m_plant;
   Network m_net;
   std::vector<PortId> m_ports;
-  std::map<std::tuple<NodeId, NodeId, std::uint32_t>, std::uint32_t> m_lanes;
+  /// By source, and then by destination and connection.
+  std::vector<std::unordered_map<std::uint64_t, std::uint32_t>> m_lanes;
 };
 
 /// How far a flow's source port is from the first of its lane, and the port that is so far.

@@ -10,11 +10,18 @@ namespace {
 
 /// Short of a change in size, so that what is in flight stays like what it stands for.
 constexpr std::uint64_t kChunksLeftToSend = 2;
+/// Fewer in a window leave a count too coarse.
+constexpr double kLeastChunksToCount = 64;
 
 struct Readings {
   const Progress& first;
   const Progress& second;
   const Progress& third;
+  const std::array<Picoseconds, 3>& times;
+
+  std::array<Mark, 3> MarksOf(std::uint32_t lane) const {
+    return {first.delivered[lane], second.delivered[lane], third.delivered[lane]};
+  }
 };
 
 bool IsAtWork(const Readings& readings, std::uint32_t lane) {
@@ -38,35 +45,61 @@ bool HoldsBack(const Pace& lane, const Pace& team) {
   return lag > 0.01 && wobble < std::min(0.005, lag / 10);
 }
 
-std::optional<Pace> PaceOfTeam(const Readings& readings, std::uint32_t team) {
+/// From the times of the lanes' deliveries, if each has had some in each window.
+std::optional<Pace> PaceByMarks(const Readings& readings, std::uint32_t team) {
   const Rhythm& rhythm = *readings.third.rhythm;
   // Sums over the lanes, with times in the units that make them rounds.
   std::array<double, 2> chunks{};
   std::array<double, 2> times{};
   Pace slowest{.overall = std::numeric_limits<double>::infinity()};
-  double bytesOfARound = 0;
-  double roundsLeft = std::numeric_limits<double>::infinity();
   for (const std::uint32_t lane : rhythm.teams[team].lanes) {
-    const std::array marks{readings.first.delivered[lane], readings.second.delivered[lane],
-                           readings.third.delivered[lane]};
+    const std::array marks = readings.MarksOf(lane);
     const double weight = ChunksOfARound(rhythm, team, lane);
     for (std::size_t window = 0; window < 2; ++window) {
-      if (marks[window].count == 0 || marks[window + 1].time <= marks[window].time)
-        return std::nullopt;
+      if (marks[window].count == 0 || marks[window + 1].time <= marks[window].time) return std::nullopt;
       chunks[window] += static_cast<double>(marks[window + 1].count - marks[window].count);
       times[window] += weight * static_cast<double>(marks[window + 1].time - marks[window].time);
     }
     const Pace own = PaceOf(marks[0], marks[1], marks[2]);
     if (own.overall / weight < slowest.overall)
       slowest = {own.inFirstWindow / weight, own.inSecondWindow / weight, own.overall / weight};
-    bytesOfARound += weight * rhythm.lanes[lane].MeanBytes();
-    roundsLeft = std::min(roundsLeft, RoundsLeft(readings.third, team, lane));
   }
-  Pace pace{chunks[0] / times[0], chunks[1] / times[1],
-            (chunks[0] + chunks[1]) / (times[0] + times[1])};
-  if (HoldsBack(slowest, pace)) pace = slowest;
-  pace.bytesOfAUnit = bytesOfARound;
-  pace.unitsLeft = std::floor(roundsLeft);
+  const Pace pace{chunks[0] / times[0], chunks[1] / times[1], (chunks[0] + chunks[1]) / (times[0] + times[1])};
+  return HoldsBack(slowest, pace) ? slowest : pace;
+}
+
+/// From the count of deliveries alone, where the lanes take turns to be idle.
+std::optional<Pace> PaceByCount(const Readings& readings, std::uint32_t team, bool isEnding) {
+  const Rhythm& rhythm = *readings.third.rhythm;
+  std::array<Mark, 3> sums{Mark{0, readings.times[0]}, Mark{0, readings.times[1]}, Mark{0, readings.times[2]}};
+  double chunksOfARound = 0;
+  for (const std::uint32_t lane : rhythm.teams[team].lanes) {
+    const std::array marks = readings.MarksOf(lane);
+    for (std::size_t i = 0; i < marks.size(); ++i) sums[i].count += marks[i].count;
+    chunksOfARound += ChunksOfARound(rhythm, team, lane);
+  }
+  const Pace chunks = PaceOf(sums[0], sums[1], sums[2]);
+  const double overall = chunks.overall / chunksOfARound;
+  if (isEnding) return overall > 0 ? std::optional(Pace{overall, overall, overall}) : std::nullopt;
+  const auto fewest = static_cast<double>(std::min(sums[1].count - sums[0].count, sums[2].count - sums[1].count));
+  if (fewest < std::max(kLeastChunksToCount, 2 * chunksOfARound)) return std::nullopt;
+  return Pace{chunks.inFirstWindow / chunksOfARound, chunks.inSecondWindow / chunksOfARound, overall};
+}
+
+std::optional<Pace> PaceOfTeam(const Readings& readings, std::uint32_t team) {
+  const Rhythm& rhythm = *readings.third.rhythm;
+  double bytesOfARound = 0;
+  double roundsLeft = std::numeric_limits<double>::infinity();
+  for (const std::uint32_t lane : rhythm.teams[team].lanes) {
+    bytesOfARound += ChunksOfARound(rhythm, team, lane) * rhythm.lanes[lane].MeanBytes();
+    roundsLeft = std::min(roundsLeft, std::floor(RoundsLeft(readings.third, team, lane)));
+  }
+  std::optional<Pace> pace = PaceByMarks(readings, team);
+  if (!pace) pace = PaceByCount(readings, team, roundsLeft == 0);
+  if (!pace) return std::nullopt;
+  pace->bytesOfAUnit = bytesOfARound;
+  pace->unitsLeft = roundsLeft;
+  pace->unitsInAll = static_cast<double>(rhythm.teams[team].rounds);
   return pace;
 }
 
@@ -77,16 +110,15 @@ double ChunksOfARound(const Rhythm& rhythm, std::uint32_t team, std::uint32_t la
          static_cast<double>(rhythm.teams[team].rounds);
 }
 
-bool AddPaces(const Progresses& first, const Progresses& second, const Progresses& third,
-              std::vector<Pace>& paces, std::vector<TeamId>& teams) {
-  for (const auto& [key, progress] : third) {
-    const Readings readings{first.at(key), second.at(key), progress};
+bool AddPaces(const std::array<const Progresses*, 3>& readings, const std::array<Picoseconds, 3>& times, std::vector<Pace>& paces, std::vector<TeamId>& teams) {
+  for (const auto& [key, progress] : *readings[2]) {
+    const Readings own{readings[0]->at(key), readings[1]->at(key), progress, times};
     for (std::uint32_t team = 0; team < progress.rhythm->teams.size(); ++team) {
       const std::vector<std::uint32_t>& lanes = progress.rhythm->teams[team].lanes;
       if (std::none_of(lanes.begin(), lanes.end(),
-                       [&](std::uint32_t lane) { return IsAtWork(readings, lane); }))
+                       [&](std::uint32_t lane) { return IsAtWork(own, lane); }))
         continue;
-      const std::optional<Pace> pace = PaceOfTeam(readings, team);
+      const std::optional<Pace> pace = PaceOfTeam(own, team);
       if (!pace) return false;
       paces.push_back(*pace);
       teams.push_back({key, team});

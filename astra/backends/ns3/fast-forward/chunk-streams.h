@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -30,9 +31,9 @@ struct TeamId {
   std::uint32_t team = 0;
 };
 
-/// Adds a pace for each team that is at work. The readings must be of the same collectives. Gives
-/// false if a lane has delivered too little to tell.
-bool AddPaces(const Progresses& first, const Progresses& second, const Progresses& third, std::vector<Pace>& paces, std::vector<TeamId>& teams);
+/// Adds a pace for each team that is at work. No collective may have begun between the readings.
+/// Gives false if a team has delivered too little to tell.
+bool AddPaces(const std::array<const Progresses*, 3>& readings, const std::array<Picoseconds, 3>& times, std::vector<Pace>& paces, std::vector<TeamId>& teams);
 
 /// How many of a lane's chunks make a round of its team.
 double ChunksOfARound(const Rhythm& rhythm, std::uint32_t team, std::uint32_t lane);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "common/units.h"
 
@@ -22,13 +21,11 @@ struct Pace {
   double bytesOfAUnit = 1;
   /// How many units it can skip before it changes or ends.
   double unitsLeft = 0;
+  /// Of a team.
+  double unitsInAll = 0;
 };
 
 /// The pace over three marks, with nothing left. Each must be later than the one before.
 Pace PaceOf(const Mark& first, const Mark& second, const Mark& third);
-
-/// How far two windows are from agreeing, as a share. Rivals trade bandwidth back and forth without
-/// getting anywhere, so a change of one pace counts for less than a change of their sum.
-double Unsteadiness(std::span<const Pace> paces);
 
 }  // namespace railyard::fast_forward

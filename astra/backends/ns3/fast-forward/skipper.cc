@@ -4,19 +4,23 @@
 #include <cmath>
 #include <utility>
 
+#include "astra/backends/ns3/fast-forward/trust.h"
+
 namespace railyard::fast_forward {
 namespace {
 
 /// The tags of the timers are the two scales and this.
 constexpr std::uint64_t kThawTag = 2;
+/// In a crowd, the share of its life for which a collective near its end may have to wait out a
+/// skip.
+constexpr double kSlackInACrowd = 0.015;
+/// With fewer, paces that disagree are more likely changing than wandering.
+constexpr std::uint64_t kFlowsThatEvenOut = 128;
+constexpr double kGrowthOfWindows = 1.5;
 
-/// Two windows agree if their unsteadiness is no more than this.
-constexpr double kTolerance = 0.01;
-/// Less than this is no chance agreement: the traffic is periodic.
-constexpr double kPeriodic = 2e-5;
-/// A skip lasts this many times the windows that measured it, and longer the better they agree.
-constexpr double kLeastTrust = 4;
-constexpr double kMostTrust = 128;
+Picoseconds Scaled(Picoseconds time, double factor) {
+  return std::llround(static_cast<double>(time) * factor);
+}
 
 }  // namespace
 
@@ -60,7 +64,7 @@ void Skipper::OnEnded(const Transfer* transfer) {
   progress.delivered[lane] = {progress.delivered[lane].count + 1, m_net.Now()};
   if (--progress.chunksLeft > 0) return;
   m_collectives.erase(found);
-  Disturb(Chunks);
+  if (m_collectives.size() < kCrowd) Disturb(Chunks);
 }
 
 void Skipper::OnOtherFlow(bool starts) {
@@ -122,7 +126,9 @@ void Skipper::Look(Scale scale) {
   if (std::exchange(watch.isDisturbed, false)) {
     watch.readings.clear();
     watch.skips = 0;
-    watch.interval = m_shortestWindow;
+    watch.interval = m_collectives.size() < kCrowd || scale == Bytes
+                         ? m_shortestWindow
+                         : std::max(m_shortestWindow, watch.interval / 2);
     Arm(scale);
     return;
   }
@@ -144,13 +150,18 @@ void Skipper::Look(Scale scale) {
     watch.readings.clear();
   }
   if (m_skip) {
-    ++watch.skips;
+    if (m_skip->wanders) {
+      watch.interval =
+          Scaled(watch.interval, 1 / kGrowthOfWindows);  // longer ones would gain nothing
+    } else {
+      ++watch.skips;
+    }
     m_freeze.emplace(m_net);
     SetTimer(m_skip->until, kThawTag);
     return;
   }
   if (watch.readings.size() != 1)
-    watch.interval = std::min(watch.interval + watch.interval / 2, kSecond);
+    watch.interval = std::min(Scaled(watch.interval, kGrowthOfWindows), kSecond);
   Arm(scale);
 }
 
@@ -159,12 +170,27 @@ std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) cons
   const Reading& second = m_watches[scale].readings[1];
   Skip skip{.scale = scale, .measuredFrom = first.time, .flows = now.flows};
   if (!AddPaces(first.flows, second.flows, now.flows, skip.paces) ||
-      !AddPaces(first.collectives, second.collectives, now.collectives, skip.paces, skip.teams) ||
+      !AddPaces({&first.collectives, &second.collectives, &now.collectives},
+                {first.time, second.time, now.time}, skip.paces, skip.teams) ||
       skip.paces.empty()) {
     return std::nullopt;
   }
-  auto time = static_cast<double>(TrustedTime(skip, now));
-  for (const Pace& pace : skip.paces) time = std::min(time, pace.unitsLeft / pace.overall);
+  const std::vector<ns3::fabric::ControlTimer> timers = PendingControlTimers(m_net, first.time);
+  const Picoseconds window = std::min(second.time - first.time, now.time - second.time);
+  const Evidence evidence{
+      skip.paces,
+      now.time,
+      now.time - first.time,
+      m_watches[scale].skips,
+      timers,
+      std::max({first.longestWait, second.longestWait, now.longestWait}) <= window};
+  double time = TimeOfSettledPaces(evidence);
+  skip.wanders = time == 0 && skip.flows.empty() && m_flows >= kFlowsThatEvenOut;
+  if (skip.wanders) time = TimeOfWanderingPaces(evidence);
+  time = std::min(time, static_cast<double>(kClockRange) / 4);
+  const double slack = m_collectives.size() < kCrowd ? 0 : kSlackInACrowd;
+  for (const Pace& pace : skip.paces)
+    time = std::min(time, (pace.unitsLeft + slack * pace.unitsInAll) / pace.overall);
   if (!skip.teams.empty()) {
     // The team with the longest rounds would lose the most by their being rounded.
     const auto teams = std::span(skip.paces).last(skip.teams.size());
@@ -180,37 +206,10 @@ std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) cons
   return skip;
 }
 
-/// A congestion control may be about to act on a timer, as DCQCN does long after its last cut.
-/// Windows that are too short to have seen it do so say nothing of the time beyond.
-Picoseconds Skipper::TrustedTime(const Skip& skip, const Reading& now) const {
-  const double unsteadiness = Unsteadiness(skip.paces);
-  if (unsteadiness > kTolerance) return 0;
-  const auto span = static_cast<double>(m_net.Now() - skip.measuredFrom);
-  const double agreement = kTolerance / std::max(unsteadiness, 1e-9);
-  // Windows of a few chunks can agree by chance, so trust is also earned skip by skip.
-  const double earned = unsteadiness < kPeriodic
-                            ? kMostTrust
-                            : 2 * kLeastTrust * std::pow(2, m_watches[skip.scale].skips);
-  double time = span * std::min({kLeastTrust * agreement, earned, kMostTrust});
-  const std::deque<Reading>& earlier = m_watches[skip.scale].readings;
-  const Picoseconds window =
-      std::min(earlier[1].time - earlier[0].time, now.time - earlier[1].time);
-  const bool hasSeenTimers =
-      std::max({earlier[0].longestWait, earlier[1].longestWait, now.longestWait}) <= window;
-  for (const auto [dueAt, isCongested] : PendingControlTimers(m_net, skip.measuredFrom)) {
-    if (!hasSeenTimers) {
-      time = std::min(time, isCongested ? 0.0 : static_cast<double>(dueAt - now.time));
-    } else if (!isCongested) {
-      time = std::min(time, span * agreement / 2);  // its rate rises, so the difference is a trend
-    }
-  }
-  return static_cast<Picoseconds>(std::min(time, static_cast<double>(kClockRange) / 4));
-}
-
 void Skipper::Thaw() {
   const Skip skip = std::move(*m_skip);
   const Picoseconds time = m_net.Now() - m_freeze->Since();
-  m_freeze->Thaw(skip.measuredFrom);
+  m_freeze->Thaw(skip.measuredFrom, skip.wanders);
   m_freeze.reset();
   m_skip.reset();
   m_hopsSkipped += skip.growth.Extend(m_net, time);

@@ -65,6 +65,8 @@ class Skipper {
     Scale scale = Bytes;
     Picoseconds measuredFrom = 0;
     Picoseconds until = 0;
+    /// Its paces have not settled, but their sum has.
+    bool wanders = false;
     FlowReadings flows;
     /// Those of the flows, then those of the teams.
     std::vector<Pace> paces;
@@ -78,7 +80,6 @@ class Skipper {
   void Arm(Scale scale);
   void Look(Scale scale);
   std::optional<Skip> Plan(Scale scale, const Reading& now) const;
-  Picoseconds TrustedTime(const Skip& skip, const Reading& now) const;
   void Thaw();
   void LeapCollectives(const Skip& skip, Picoseconds time);
 

@@ -17,8 +17,8 @@ bool Ledger::Claim(Showing& showing, std::shared_ptr<const Course> course) {
   const Picoseconds now = m_live.Now();
   const auto isInTheWay = [&](const auto& seat) {
     const Showing& other = seat.GetOwner();
-    return !other.outcome || other.Start() + other.outcome->lastNumbering >= now ||
-           other.Start() + other.outcome->effects.end >= now + showing.site->script->firstDelay;
+    return !other.outcome || other.Origin() + other.outcome->lastNumbering >= now ||
+           other.Origin() + other.outcome->effects.end >= now + showing.site->script->firstDelay;
   };
   for (const Resource resource : course->needs) {
     if (!m_resources.IsLink(resource)) break;
@@ -72,7 +72,7 @@ void Ledger::Retract(Showing& showing) {
 void Ledger::Close(Showing& showing, OrderedLog<FlowRecord>& log) {
   const ns3::fabric::Traffic traffic = showing.site->GetTraffic();
   for (const FlowTrace& trace : showing.outcome->flows) {
-    if (!log.Wants(showing.Start() + trace.end)) break;
+    if (!log.Wants(showing.Origin() + trace.end)) break;
     const ns3::FabricFlow flow = traffic.FlowOf(traffic.lanes[trace.lane]);
     const std::uint32_t earlierQueuePairs =
         flow.connection == 0 ? showing.before.lanes[trace.lane] : 0;
@@ -81,7 +81,7 @@ void Ledger::Close(Showing& showing, OrderedLog<FlowRecord>& log) {
              .sourcePort = ns3::fabric::SourcePortAt(flow, earlierQueuePairs + trace.portOffset),
              .destinationPort = flow.destinationPort,
              .bytes = trace.bytes,
-             .start = showing.Start() + trace.start,
+             .start = showing.Origin() + trace.start,
              .duration = trace.end - trace.start,
              .standalone = trace.standalone});
   }

@@ -27,6 +27,15 @@ Picoseconds EarliestExit(const Showing& showing) {
   return std::max(earliest, showing.entries.back().time) + showing.site->script->leastDelay;
 }
 
+/// How long the ranks wait for the last on average, in eighths of the time that they need to send.
+/// Beyond that time, an earlier rank gets no further.
+std::uint32_t Earliness(const Showing& showing) {
+  const Picoseconds sending = std::ranges::max(showing.course->memo->leastSendTimes) + showing.site->script->firstDelay;
+  Picoseconds waits = 0;
+  for (const Entry& entry : showing.entries) waits += std::min(sending, showing.entries.back().time - entry.time);
+  return static_cast<std::uint32_t>(8 * waits / (sending * showing.episode.ranks));
+}
+
 }  // namespace
 
 Reuser::Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint32_t> nodeOfEndpoint,
@@ -116,7 +125,7 @@ void Reuser::OnComplete(Showing& showing) {
     ns3::fabric::AppendBytes(showing.key, entry.time - showing.Start(), entry.place, entry.isLate);
   }
   AppendState(showing.key, traffic, showing.before);
-  if (ReplayIfKnown(showing)) return;
+  if (ReplayIfKnown(showing) || ReplayIfAlike(showing)) return;
   // The later it is simulated, the less likely that is to be in vain, and the more can go with it.
   showing.earliestExit = EarliestExit(showing);
   m_unrehearsed.push_back(showing.Key());
@@ -131,6 +140,17 @@ bool Reuser::ReplayIfKnown(Showing& showing) {
   return true;
 }
 
+/// Under fast-forward, entries that have never come before and may never again get no simulation
+/// of their own.
+bool Reuser::ReplayIfAlike(Showing& showing) {
+  if (m_rhythms == nullptr) return false;
+  Memo& memo = *showing.course->memo;
+  const auto alike = memo.likenesses.find(Earliness(showing));
+  if (alike == memo.likenesses.end() || !memo.likened.insert(std::hash<std::string>()(showing.key)).second) return false;
+  Replay(showing, alike->second);
+  return true;
+}
+
 void Reuser::Replay(Showing& showing, std::shared_ptr<const Outcome> outcome) {
   if (!outcome->isReusable || !m_ledger.Apply(showing, std::move(outcome))) {
     Perform({&showing});
@@ -139,10 +159,10 @@ void Reuser::Replay(Showing& showing, std::shared_ptr<const Outcome> outcome) {
   showing.state = State::Replayed;
   const std::vector<Picoseconds>& exits = showing.outcome->exits;
   for (std::uint32_t place = 0; place < exits.size(); ++place) {
-    m_run.SetLateTimer(showing.episode.endpoints[place], showing.Start() + exits[place],
+    m_run.SetLateTimer(showing.episode.endpoints[place], showing.Origin() + exits[place],
                        showing.Key());
   }
-  m_run.SetLateTimer(kCloseTimer, showing.Start() + showing.outcome->effects.end, showing.Key());
+  m_run.SetLateTimer(kCloseTimer, showing.Origin() + showing.outcome->effects.end, showing.Key());
 }
 
 void Reuser::Rehearse(Showing& urgent) {
@@ -172,6 +192,7 @@ void Reuser::Rehearse(Showing& urgent) {
     m_hopsRehearsed += outcomes[i].hopsSimulated;
     shared.push_back(std::make_shared<const Outcome>(std::move(outcomes[i])));
     m_sites.Remember(*batch[i]->course->memo, batch[i]->key, shared.back());
+    if (m_rhythms != nullptr && shared.back()->isReusable) batch[i]->course->memo->likenesses.try_emplace(Earliness(*batch[i]), shared.back());
   }
   m_record.rehearsed += batch.size();
   for (std::size_t i = 0; i < batch.size(); ++i) {

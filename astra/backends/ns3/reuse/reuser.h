@@ -64,6 +64,7 @@ class Reuser {
   bool IsWorthRehearsing(const Site& site, const Course& course) const;
   void OnComplete(Showing& showing);
   bool ReplayIfKnown(Showing& showing);
+  bool ReplayIfAlike(Showing& showing);
   void Replay(Showing& showing, std::shared_ptr<const Outcome> outcome);
   void Rehearse(Showing& urgent);
   void ResolveNeighbours(Showing& showing);

@@ -43,6 +43,8 @@ struct Showing {
 
   std::uint64_t Key() const { return CollectiveKey(episode.operation, episode.group); }
   Picoseconds Start() const { return entries.front().time; }
+  /// What the times of its outcome count from: its start, unless that outcome is of other entries.
+  Picoseconds Origin() const { return entries.back().time - outcome->lastEntry; }
 };
 
 }  // namespace railyard::reuse
