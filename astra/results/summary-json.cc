@@ -114,7 +114,7 @@ std::string FormatSummaryJson(const RunReport& report, const std::vector<std::st
                   {"seed", report.seed},
                   {"settings", report.settings},
                   {"complete", report.job.complete},
-{"approximate", report.network.isApproximate},
+                  {"approximate", report.network.isApproximate},
                   {"obstacles", report.job.obstacles},
                   {"warnings", report.warnings},
                   {"result", ResultJson(report.job)},

@@ -155,6 +155,21 @@ TEST_F(FastForwardTest, FlowsThatComeAndGoKeepTheirTimes) {
   }
 }
 
+TEST_F(FastForwardTest, RareLossesAreNotSkipped) {
+  m_folder.Write("flows.txt", "1\n1 0 3 100 100000000 0\n");
+  ExpectSameOutcome("railyard flows -n flat.yaml -f flows.txt --set ERROR_RATE_PER_LINK=0.00003");
+  EXPECT_GT(Summary("exact")["network"]["drops"], 0);
+  EXPECT_EQ(Summary("fast")["network"]["drops"], Summary("exact")["network"]["drops"]);
+}
+
+TEST_F(FastForwardTest, SkipsAgainAfterAStall) {
+  m_folder.Write("flows.txt", "1\n1 0 3 100 200000000 0\n");
+  m_folder.Write("faults.txt", "2ms link-down 0 16\n5ms link-up 0 16\n");
+  EXPECT_GE(
+      ExpectSameOutcome("railyard flows -n flat.yaml -f flows.txt --set FAULT_FILE=faults.txt"),
+      0.9);
+}
+
 class DisturbedSkips : public FastForwardTest, public ::testing::WithParamInterface<std::string> {};
 
 TEST_P(DisturbedSkips, EndWhereTheDisturbanceComes) {

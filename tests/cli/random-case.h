@@ -106,10 +106,10 @@ class RandomCase {
     if (OneIn(12)) Set("ENGINE=default");
     if (!OneIn(3)) return;
     // A GPU's first link leads to its server's first NVSwitch.
-    const std::uint32_t start = 10 + Below(300);
-    const std::string fault = Pick<const char*>({"link-rate 0 {1} 100Gbps", "link-loss 0 {1} 0.01",
-                                                 "link-down 0 {1}\n{0}us link-up 0 {1}",
-                                                 "switch-down {2}\n{0}us switch-up {2}"});
+    const std::uint32_t start = OneIn(8) ? 900'000 : 10 + Below(300);
+    const std::string fault = Pick<const char*>(
+        {"link-rate 0 {1} 100Gbps", "link-loss 0 {1} 0.01", "switch-down {2}",
+         "link-down 0 {1}\n{0}us link-up 0 {1}", "switch-down {2}\n{0}us switch-up {2}"});
     faults = fmt::format("{}us ", start) +
              fmt::format(fmt::runtime(fault), start + 70, m_gpus, FirstSwitch()) + "\n";
     Set("FAULT_FILE=faults.txt");

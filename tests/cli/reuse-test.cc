@@ -78,6 +78,17 @@ TEST_F(ReuseTest, RandomRunsAreTheSameWithOrWithoutReuseAndThreads) {
   EXPECT_GE(rebuilt, 4);
 }
 
+TEST_F(ReuseTest, AStallAndALateFaultAreReportedAlike) {
+  m_folder.Write("flat.yaml",
+                 "shape: fat-tree\ngpus: 8\ngpus_per_server: 1\nnic_rate: 100Gbps\ntiers: 1\n");
+  for (const std::string time : {"15us", "5ms"}) {
+    m_folder.Write("faults.txt", time + " link-down 0 16\n");
+    ExpectSameResults(
+        "railyard bench -n flat.yaml --model nccl --ss 64 --set FAULT_FILE=faults.txt",
+        "--reuse on");
+  }
+}
+
 class ReuseOfEachModel : public ReuseTest, public ::testing::WithParamInterface<std::string> {
  protected:
   /// Twenty all-reduces in each of the two servers, a tenth of a millisecond apart.

@@ -11,7 +11,8 @@ namespace railyard {
 
 /// The chunks of a collective that have the same ends and connection form a lane.
 struct LaneKey {
-  explicit LaneKey(const Chunk& chunk) : sender(chunk.sender), receiver(chunk.receiver), connection(chunk.connection) {}
+  explicit LaneKey(const Chunk& chunk)
+      : sender(chunk.sender), receiver(chunk.receiver), connection(chunk.connection) {}
 
   bool operator==(const LaneKey&) const = default;
 
@@ -40,12 +41,15 @@ void RunDry(GroupCollective& collective, bool isBackwards, Visit visit) {
       visit(outcome.toSend[visited], cause);
     }
   };
-  for (std::uint32_t i = 0; i < ranks; ++i) collective.run.Enter(isBackwards ? ranks - 1 - i : i, outcome);
+  for (std::uint32_t i = 0; i < ranks; ++i)
+    collective.run.Enter(isBackwards ? ranks - 1 - i : i, outcome);
   visitNew(nullptr);
   for (std::vector<Chunk> round; !outcome.toSend.empty(); round.clear()) {
     round.swap(outcome.toSend);
     visited = 0;
-    if (isBackwards) std::stable_sort(round.begin(), round.end(), [](const Chunk& a, const Chunk& b) { return a.sender > b.sender; });
+    if (isBackwards)
+      std::stable_sort(round.begin(), round.end(),
+                       [](const Chunk& a, const Chunk& b) { return a.sender > b.sender; });
     for (const Chunk& chunk : round) {
       collective.run.OnSent(chunk, outcome);
       collective.run.OnDelivered(chunk, outcome);

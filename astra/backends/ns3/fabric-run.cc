@@ -268,7 +268,7 @@ FlowRecord FabricRun::RecordOfCompleted(const ns3::FabricFlowRecord& record) con
 
 void FabricRun::OnFlowCompleted(const ns3::FabricFlowRecord& record) {
   const Picoseconds now = Now();
-  m_lastCompletion = std::max(m_lastCompletion, now);
+  NoteCompletion(now);
   CountPayload(record.flow.source, {.sentBytes = record.flow.bytes});
   CountPayload(record.flow.destination, {.receivedBytes = record.flow.bytes});
   if (!m_flowLog.Wants(now)) return;

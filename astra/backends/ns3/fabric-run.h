@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -80,8 +81,7 @@ class FabricRun {
   ns3::fabric::Network& ActiveNetwork() const { return m_past == nullptr ? GetNetwork() : *m_past; }
   OrderedLog<FlowRecord>& FlowLog() { return m_flowLog; }
   void ReleaseLogs();
-  /// An episode that was replayed has ended now.
-  void NoteCompletion() { m_lastCompletion = Now(); }
+  void NoteCompletion(Picoseconds time) { m_lastCompletion = std::max(m_lastCompletion, time); }
   void CountPayload(std::uint32_t node, NodePayload payload);
   /// Reports progress, and gives false once the user has asked to stop.
   bool MayGoOn();

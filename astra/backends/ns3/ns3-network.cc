@@ -10,6 +10,7 @@
 #include "astra/backends/ns3/courier.h"
 #include "astra/backends/ns3/fabric-run.h"
 #include "astra/backends/ns3/fast-forward/sampler.h"
+#include "astra/backends/ns3/own-timers.h"
 #include "astra/backends/ns3/reuse/reuser.h"
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/system/episodes.h"
@@ -47,8 +48,10 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   void Serve(EpisodeSource* source) override {
     m_source = source;
     if (source == nullptr) return;
-    if (speedUps.fastForward && !endsWithJob) {
-      sampler.emplace(run, fast_forward::Sampler::Job{std::bind_front(&Binding::SendFor, this), std::bind_front(&Binding::Finish, this)});
+    // Other balancers draw routes that samples cannot foresee.
+    if (speedUps.fastForward && !endsWithJob && run.GetNetwork().loadBalancer->FollowsHash()) {
+      sampler.emplace(run, fast_forward::Sampler::Job{std::bind_front(&Binding::SendFor, this),
+                                                      std::bind_front(&Binding::Finish, this)});
     }
     if (!speedUps.reuse) return;
     reuser.emplace(run, static_cast<EpisodeSource&>(*this), m_nodes,
@@ -172,8 +175,8 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   }
   // A timer's place only orders it among others, which the rank does as well as its node would.
   void OnTimer(std::uint32_t rank, std::uint64_t token) {
-    if (rank == fast_forward::kSkipTimer) GetSkipper()->OnTimer(token);
-    if (rank == fast_forward::kSampleTimer) sampler->OnTimer();
+    if (rank == SkipTimer) GetSkipper()->OnTimer(token);
+    if (rank == SampleTimer) sampler->OnTimer();
     if (rank >= cluster.ranks || token == kFlowPlayerTag) return;
     listener->OnTimer(rank, token);
     CountOff();

@@ -14,7 +14,8 @@ namespace railyard {
 inline constexpr std::uint64_t kFlowPlayerTag = ~std::uint64_t{0};
 
 /// The flow that carries a chunk between two nodes.
-inline ns3::FabricFlow FlowOf(const Chunk& chunk, std::uint32_t source, std::uint32_t destination, std::uint64_t tag) {
+inline ns3::FabricFlow FlowOf(const Chunk& chunk, std::uint32_t source, std::uint32_t destination,
+                              std::uint64_t tag) {
   return {.source = source,
           .destination = destination,
           .bytes = chunk.bytes,
@@ -64,7 +65,9 @@ class TransferSlots {
     for (std::uint64_t slot = 0; slot < m_slots.size(); ++slot) {
       if (m_slots[slot].serial != 0) open.push_back(slot);
     }
-    std::sort(open.begin(), open.end(), [&](std::uint64_t a, std::uint64_t b) { return m_slots[a].serial < m_slots[b].serial; });
+    std::sort(open.begin(), open.end(), [&](std::uint64_t a, std::uint64_t b) {
+      return m_slots[a].serial < m_slots[b].serial;
+    });
     return open;
   }
 

@@ -85,6 +85,11 @@ std::vector<Event> Calendar::TakeOut(const std::function<bool(const Event&)>& pi
   return events;
 }
 
+void Calendar::CancelTimers(const std::function<bool(const Event&)>& pick) {
+  m_heap.EraseIf([&](const Event& event) { return event.IsTimer() && pick(event); });
+  SetLimit(m_limit);
+}
+
 bool Calendar::HasTraffic() const {
   return m_next != m_end || NextOccupiedSlot() ||
          !std::all_of(m_heap.Events().begin(), m_heap.Events().end(), std::mem_fn(&Event::IsTimer));

@@ -77,6 +77,8 @@ class Calendar {
 
   /// Removes the events that `pick` wants, and gives them in no particular order.
   std::vector<Event> TakeOut(const std::function<bool(const Event&)>& pick);
+  /// Removes the timers that `pick` wants.
+  void CancelTimers(const std::function<bool(const Event&)>& pick);
   /// Whether any event is pending that is not a timer.
   bool HasTraffic() const;
 
@@ -155,6 +157,9 @@ class Calendar {
 
   struct Heap : std::priority_queue<Event, std::vector<Event>, std::greater<>> {
     const std::vector<Event>& Events() const { return c; }
+    void EraseIf(const std::function<bool(const Event&)>& pick) {
+      if (std::erase_if(c, pick) > 0) std::make_heap(c.begin(), c.end(), comp);
+    }
   };
   Heap m_heap;
 };

@@ -109,7 +109,8 @@ void Rest(Network& net, QueuePair& qp) {
                              .timerAt = qp.sender.timerPs,
                              .lastSentAt = qp.lastSentAt,
                              .nextSendAt = qp.nextSendAt,
-                             .nextCnpAt = qp.expectsCnpFrom, .markedAt = qp.markedAt,
+                             .nextCnpAt = qp.expectsCnpFrom,
+                             .markedAt = qp.markedAt,
                              .lastWireBytes = qp.lastWireBytes};
   }
   ForgetIfPristine(table, entry);

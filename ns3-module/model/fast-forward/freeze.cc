@@ -14,7 +14,8 @@ class LaggingController final : public FabricController {
  public:
   explicit LaggingController(std::unique_ptr<FabricController> inner) : m_inner(std::move(inner)) {}
 
-  static void Delay(std::unique_ptr<FabricController>& controller, Picoseconds& timerAt, Picoseconds delay) {
+  static void Delay(std::unique_ptr<FabricController>& controller, Picoseconds& timerAt,
+                    Picoseconds delay) {
     if (dynamic_cast<LaggingController*>(controller.get()) == nullptr) {
       controller = std::make_unique<LaggingController>(std::move(controller));
     }
@@ -62,7 +63,9 @@ void ShiftFrames(const FrameQueue& queue, Picoseconds delay) {
 }  // namespace
 
 Freeze::Freeze(Network& net)
-    : m_net(net), m_since(net.Now()), m_events(net.calendar.TakeOut([](const Event& event) { return !event.IsTimer(); })) {
+    : m_net(net),
+      m_since(net.Now()),
+      m_events(net.calendar.TakeOut([](const Event& event) { return !event.IsTimer(); })) {
   for (const Port& port : net.ports) {
     if (!IsAtRest(net, port)) m_ports.push_back(port.id);
   }
@@ -78,7 +81,8 @@ void Freeze::Thaw(Picoseconds measuredFrom, bool keepsAll) {
   for (const PortId id : m_ports) {
     ShiftPort(m_net.ports[id], delay);
     const NodeId node = m_net.graph.NodeOf(id);
-    if (m_net.ports[id].isNativeNvlink && std::exchange(lastGpu, node) != node) Shift(delay, m_net.plant.gpuCopiesUntil[node]);
+    if (m_net.ports[id].isNativeNvlink && std::exchange(lastGpu, node) != node)
+      Shift(delay, m_net.plant.gpuCopiesUntil[node]);
   }
   const Shifting shifting{delay, measuredFrom, keepsAll || m_net.needs.everyAck};
   for (QueuePair* qp : m_queuePairs) ShiftQueuePair(*qp, shifting);
@@ -107,8 +111,8 @@ void Freeze::ShiftQueuePair(QueuePair& qp, const Shifting& shifting) {
     LaggingController::Delay(qp.controller, qp.sender.timerPs, delay);
     qp.markedAt += delay;
   }
-  Shift(delay, qp.lastSentAt, qp.nextSendAt, qp.mayLeaveAt, qp.producedAt, qp.waitingSince, qp.lastLossAt,
-        qp.expectsCnpFrom, qp.receiver.nextNackAt, qp.receiver.nextCnpAt);
+  Shift(delay, qp.lastSentAt, qp.nextSendAt, qp.mayLeaveAt, qp.producedAt, qp.waitingSince,
+        qp.lastLossAt, qp.expectsCnpFrom, qp.receiver.nextNackAt, qp.receiver.nextCnpAt);
   if (qp.selective) qp.selective->Delay(delay);
 }
 
@@ -130,7 +134,8 @@ std::vector<ControlTimer> PendingControlTimers(Network& net, Picoseconds since) 
   net.queuePairs.ForEach([&](QueuePair& qp) {
     if (qp.references == 0 || qp.hasEnded || !qp.controller) return;
     rate_control::CatchUp(net, qp);
-    if (qp.sender.timerPs != kFabricNever) timers.push_back({qp.sender.timerPs, qp.markedAt >= since});
+    if (qp.sender.timerPs != kFabricNever)
+      timers.push_back({qp.sender.timerPs, qp.markedAt >= since});
   });
   for (const ConnectionTable& table : net.plant.connections) {
     for (const auto& [key, connection] : table) {

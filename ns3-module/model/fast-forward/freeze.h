@@ -14,8 +14,8 @@ class Freeze {
 
   Picoseconds Since() const { return m_since; }
   /// The traffic goes on now as it would have then, and the congestion controls that have been at
-  /// work since `measuredFrom` keep their state. Unless `keepsAll`, one that only waits for marks and
-  /// has had none in that time goes on recovering.
+  /// work since `measuredFrom` keep their state. Unless `keepsAll`, one that only waits for marks
+  /// and has had none in that time goes on recovering.
   void Thaw(Picoseconds measuredFrom, bool keepsAll);
 
  private:
@@ -45,8 +45,8 @@ struct ControlTimer {
 /// Those of the senders that have been at work since a time, and whether they were marked in it.
 std::vector<ControlTimer> PendingControlTimers(Network& net, Picoseconds since);
 
-/// Counts whole packets that a flow has yet to send as sent and delivered. It must have a queue pair
-/// of its own, and more than that left.
+/// Counts whole packets that a flow has yet to send as sent and delivered. It must have a queue
+/// pair of its own, and more than that left.
 void SkipBytes(Network& net, QueuePair& qp, std::uint64_t bytes);
 
 }  // namespace ns3::fabric

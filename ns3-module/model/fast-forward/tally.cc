@@ -32,6 +32,7 @@ Tally Tally::GrowthUntilNow(const Network& net) const {
     return net.ports[now.id].freeAt < m_time && net.ports[now.id].paused == 0;
   });
   for (PortCounts& port : growth.m_ports) {
+    if (net.ports[port.id].lossProbability > 0) growth.m_usedLossyLinks = true;
     const PortCounts& before = m_ports[port.id];
     port = {port.id, port.sentBytes - before.sentBytes, port.ecnMarks - before.ecnMarks,
             port.drops - before.drops, port.pausedTime - before.pausedTime};
@@ -42,6 +43,21 @@ Tally Tally::GrowthUntilNow(const Network& net) const {
 bool Tally::HasMarksOrLosses() const {
   return std::any_of(m_ports.begin(), m_ports.end(),
                      [](const PortCounts& port) { return port.ecnMarks + port.drops > 0; });
+}
+
+bool Tally::UnderstatesLoss() const {
+  constexpr std::uint64_t kLossesToTell = 32;
+  std::uint64_t drops = 0;
+  for (const PortCounts& port : m_ports) drops += port.drops;
+  return m_usedLossyLinks && drops < kLossesToTell;
+}
+
+bool Tally::TookSameRoutes(const Tally& other) const {
+  // The last ACKs of a period may fall on either side of its end.
+  return std::ranges::equal(m_ports, other.m_ports, [](const PortCounts& a, const PortCounts& b) {
+    const auto [less, more] = std::minmax(a.sentBytes, b.sentBytes);
+    return a.id == b.id && more - less <= more / 100 + 4096;
+  });
 }
 
 std::uint64_t Tally::Extend(Network& net, Picoseconds time) const {

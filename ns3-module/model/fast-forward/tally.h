@@ -18,6 +18,10 @@ class Tally {
   Tally GrowthUntilNow(const Network& net) const;
   /// Of a growth.
   bool HasMarksOrLosses() const;
+  /// Whether it used links that lose frames at random, and saw too few losses to tell their cost.
+  bool UnderstatesLoss() const;
+  /// Whether two growths put the same bytes on the same links.
+  bool TookSameRoutes(const Tally& other) const;
   /// Of a growth: adds what it comes to over `time`, and gives the hops in that.
   std::uint64_t Extend(Network& net, Picoseconds time) const;
 
@@ -33,6 +37,7 @@ class Tally {
   Picoseconds m_time = 0;
   FabricCounters m_counters;
   std::vector<PortCounts> m_ports;
+  bool m_usedLossyLinks = false;
 };
 
 }  // namespace ns3::fabric

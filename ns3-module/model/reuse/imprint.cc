@@ -26,7 +26,8 @@ bool LanesHaveState(const Network& net, const Traffic& traffic, std::span<const 
 }
 
 void SetPort(Network& net, Port& port, const PortImprint& imprint) {
-  if (!net.plant.replayedBytes.empty()) net.plant.replayedBytes[port.id] += imprint.sentBytes - port.sentBytes;
+  if (!net.plant.replayedBytes.empty())
+    net.plant.replayedBytes[port.id] += imprint.sentBytes - port.sentBytes;
   port.sentBytes = imprint.sentBytes;
   port.maxQueueBytes = imprint.maxQueueBytes;
   port.pausedTime = imprint.pausedTime;
@@ -59,7 +60,8 @@ void TakeImprint(Network& net, const Traffic& traffic, std::span<const PortId> p
 
 void RestoreImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
                     const Imprint& imprint) {
-  for (std::size_t i = 0; i < ports.size(); ++i) SetPort(net, net.ports[ports[i]], imprint.ports[i]);
+  for (std::size_t i = 0; i < ports.size(); ++i)
+    SetPort(net, net.ports[ports[i]], imprint.ports[i]);
   for (std::size_t i = 0; i < imprint.lanes.size(); ++i)
     SetLane(net, traffic.FlowOf(traffic.lanes[i]), imprint.lanes[i]);
 }

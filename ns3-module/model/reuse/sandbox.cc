@@ -21,7 +21,8 @@ Sandbox::Sandbox(const Model& model, Observer& observer)
       m_traffic{model.lanes, m_miniature.nodes},
       m_plant(m_miniature.topology),
       m_net(m_plant, model.live, observer),
-      m_ports(m_plant.ports.size()), m_lanes(m_plant.graph.NodeCount()) {
+      m_ports(m_plant.ports.size()),
+      m_lanes(m_plant.graph.NodeCount()) {
   const Network& live = model.live;
   m_net.routeBook = this;
   m_plant.classesInUse = live.plant.classesInUse;

@@ -56,7 +56,8 @@ std::optional<Pace> PaceByMarks(const Readings& readings, std::uint32_t team) {
     const std::array marks = readings.MarksOf(lane);
     const double weight = ChunksOfARound(rhythm, team, lane);
     for (std::size_t window = 0; window < 2; ++window) {
-      if (marks[window].count == 0 || marks[window + 1].time <= marks[window].time) return std::nullopt;
+      if (marks[window].count == 0 || marks[window + 1].time <= marks[window].time)
+        return std::nullopt;
       chunks[window] += static_cast<double>(marks[window + 1].count - marks[window].count);
       times[window] += weight * static_cast<double>(marks[window + 1].time - marks[window].time);
     }
@@ -64,14 +65,16 @@ std::optional<Pace> PaceByMarks(const Readings& readings, std::uint32_t team) {
     if (own.overall / weight < slowest.overall)
       slowest = {own.inFirstWindow / weight, own.inSecondWindow / weight, own.overall / weight};
   }
-  const Pace pace{chunks[0] / times[0], chunks[1] / times[1], (chunks[0] + chunks[1]) / (times[0] + times[1])};
+  const Pace pace{chunks[0] / times[0], chunks[1] / times[1],
+                  (chunks[0] + chunks[1]) / (times[0] + times[1])};
   return HoldsBack(slowest, pace) ? slowest : pace;
 }
 
 /// From the count of deliveries alone, where the lanes take turns to be idle.
 std::optional<Pace> PaceByCount(const Readings& readings, std::uint32_t team, bool isEnding) {
   const Rhythm& rhythm = *readings.third.rhythm;
-  std::array<Mark, 3> sums{Mark{0, readings.times[0]}, Mark{0, readings.times[1]}, Mark{0, readings.times[2]}};
+  std::array<Mark, 3> sums{Mark{0, readings.times[0]}, Mark{0, readings.times[1]},
+                           Mark{0, readings.times[2]}};
   double chunksOfARound = 0;
   for (const std::uint32_t lane : rhythm.teams[team].lanes) {
     const std::array marks = readings.MarksOf(lane);
@@ -81,9 +84,11 @@ std::optional<Pace> PaceByCount(const Readings& readings, std::uint32_t team, bo
   const Pace chunks = PaceOf(sums[0], sums[1], sums[2]);
   const double overall = chunks.overall / chunksOfARound;
   if (isEnding) return overall > 0 ? std::optional(Pace{overall, overall, overall}) : std::nullopt;
-  const auto fewest = static_cast<double>(std::min(sums[1].count - sums[0].count, sums[2].count - sums[1].count));
+  const auto fewest =
+      static_cast<double>(std::min(sums[1].count - sums[0].count, sums[2].count - sums[1].count));
   if (fewest < std::max(kLeastChunksToCount, 2 * chunksOfARound)) return std::nullopt;
-  return Pace{chunks.inFirstWindow / chunksOfARound, chunks.inSecondWindow / chunksOfARound, overall};
+  return Pace{chunks.inFirstWindow / chunksOfARound, chunks.inSecondWindow / chunksOfARound,
+              overall};
 }
 
 std::optional<Pace> PaceOfTeam(const Readings& readings, std::uint32_t team) {
@@ -110,7 +115,9 @@ double ChunksOfARound(const Rhythm& rhythm, std::uint32_t team, std::uint32_t la
          static_cast<double>(rhythm.teams[team].rounds);
 }
 
-bool AddPaces(const std::array<const Progresses*, 3>& readings, const std::array<Picoseconds, 3>& times, std::vector<Pace>& paces, std::vector<TeamId>& teams) {
+bool AddPaces(const std::array<const Progresses*, 3>& readings,
+              const std::array<Picoseconds, 3>& times, std::vector<Pace>& paces,
+              std::vector<TeamId>& teams) {
   for (const auto& [key, progress] : *readings[2]) {
     const Readings own{readings[0]->at(key), readings[1]->at(key), progress, times};
     for (std::uint32_t team = 0; team < progress.rhythm->teams.size(); ++team) {

@@ -33,7 +33,9 @@ struct TeamId {
 
 /// Adds a pace for each team that is at work. No collective may have begun between the readings.
 /// Gives false if a team has delivered too little to tell.
-bool AddPaces(const std::array<const Progresses*, 3>& readings, const std::array<Picoseconds, 3>& times, std::vector<Pace>& paces, std::vector<TeamId>& teams);
+bool AddPaces(const std::array<const Progresses*, 3>& readings,
+              const std::array<Picoseconds, 3>& times, std::vector<Pace>& paces,
+              std::vector<TeamId>& teams);
 
 /// How many of a lane's chunks make a round of its team.
 double ChunksOfARound(const Rhythm& rhythm, std::uint32_t team, std::uint32_t lane);

@@ -18,14 +18,16 @@ Leap::Leap(Progress& progress, TransferSlots& slots, const std::vector<std::uint
 void Leap::Add(std::uint32_t team, std::uint64_t rounds) {
   const Rhythm& rhythm = *m_progress.rhythm;
   for (const std::uint32_t lane : rhythm.teams[team].lanes) {
-    m_lanes[lane].quota = static_cast<std::uint64_t>(std::llround(static_cast<double>(rounds) * ChunksOfARound(rhythm, team, lane)));
+    m_lanes[lane].quota = static_cast<std::uint64_t>(
+        std::llround(static_cast<double>(rounds) * ChunksOfARound(rhythm, team, lane)));
   }
 }
 
 void Leap::Run(ChunkPort& port) {
   for (bool hasMoved = true; hasMoved;) {
     hasMoved = false;
-    for (std::uint32_t lane = 0; lane < m_lanes.size(); ++lane) hasMoved = Advance(lane, port) || hasMoved;
+    for (std::uint32_t lane = 0; lane < m_lanes.size(); ++lane)
+      hasMoved = Advance(lane, port) || hasMoved;
   }
 }
 
@@ -60,7 +62,8 @@ std::int64_t Leap::Land(ChunkPort& port) {
   // A lane that could not finish its quota has no chunks, so every chunk left has been seen to.
   for (std::uint32_t index = 0; index < m_lanes.size(); ++index) {
     const Lane& lane = m_lanes[index];
-    m_progress.inFlight[index] = static_cast<std::uint32_t>(std::min(lane.chunks.size(), lane.slots.size()));
+    m_progress.inFlight[index] =
+        static_cast<std::uint32_t>(std::min(lane.chunks.size(), lane.slots.size()));
     for (std::size_t i = 0; i < lane.slots.size(); ++i) {
       TransferSlots::Slot& slot = m_slots.At(lane.slots[i]);
       slot.isOrphan = i >= lane.chunks.size();

@@ -24,9 +24,11 @@ std::optional<FlowReadings> ReadFlows(ns3::fabric::Network& net, std::optional<s
 
 /// Adds a pace for each flow. No flow may have come or gone between the readings. Gives false if
 /// one has sent too little to tell.
-bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowReadings& third, std::vector<Pace>& paces);
+bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowReadings& third,
+              std::vector<Pace>& paces);
 
 /// Shortens each flow by what it sends in `time`.
-void SkipFlows(ns3::fabric::Network& net, const FlowReadings& flows, std::span<const Pace> paces, Picoseconds time);
+void SkipFlows(ns3::fabric::Network& net, const FlowReadings& flows, std::span<const Pace> paces,
+               Picoseconds time);
 
 }  // namespace railyard::fast_forward

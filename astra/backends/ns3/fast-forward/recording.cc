@@ -86,6 +86,13 @@ bool Recording::Expects(const Moment& entry) const {
 }
 
 void Samples::Add(Recording recording) {
+  // A sample says nothing of a period on other routes, or of losses that it did not meet.
+  if (recording.Growth().UnderstatesLoss() ||
+      (!m_latest.empty() && !m_latest.back().Growth().TookSameRoutes(recording.Growth()))) {
+    m_durations.clear();
+    m_latest.clear();
+  }
+  m_areSettled = false;
   m_durations.push_back(recording.Durations());
   m_metChance = m_metChance || recording.Growth().HasMarksOrLosses();
   m_latest.push_back(std::move(recording));

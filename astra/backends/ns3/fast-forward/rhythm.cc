@@ -21,7 +21,8 @@ bool AreAlike(std::uint64_t a, std::uint64_t b) {
 
 void CountLink(const Rhythm& rhythm, std::uint32_t lane, const Chunk* cause, Links& links) {
   if (cause == nullptr) return;
-  if (const std::uint32_t from = rhythm.LaneOf(*cause); from != lane) ++links[std::uint64_t{from} << 32U | lane];
+  if (const std::uint32_t from = rhythm.LaneOf(*cause); from != lane)
+    ++links[std::uint64_t{from} << 32U | lane];
 }
 
 void FormTeams(const Links& links, Rhythm& rhythm) {
@@ -31,7 +32,8 @@ void FormTeams(const Links& links, Rhythm& rhythm) {
   }
   std::map<std::size_t, std::size_t> teamOfSet;
   for (std::uint32_t lane = 0; lane < rhythm.lanes.size(); ++lane) {
-    const auto [entry, isNew] = teamOfSet.try_emplace(sets.find_set(std::size_t{lane}), rhythm.teams.size());
+    const auto [entry, isNew] =
+        teamOfSet.try_emplace(sets.find_set(std::size_t{lane}), rhythm.teams.size());
     if (isNew) rhythm.teams.push_back({.rounds = rhythm.lanes[lane].chunks});
     Rhythm::Team& team = rhythm.teams[entry->second];
     team.lanes.push_back(lane);
@@ -66,7 +68,9 @@ Rhythm FindRhythm(const Episode& episode, const EpisodeSource& source) {
   }
   // A chunk that waits for several others is freed by the last, so each must be last once.
   GroupCollective backwards = source.Rehearse(episode);
-  RunDry(backwards, true, [&](const Chunk& chunk, const Chunk* cause) { CountLink(rhythm, rhythm.LaneOf(chunk), cause, links); });
+  RunDry(backwards, true, [&](const Chunk& chunk, const Chunk* cause) {
+    CountLink(rhythm, rhythm.LaneOf(chunk), cause, links);
+  });
   FormTeams(links, rhythm);
   return rhythm;
 }

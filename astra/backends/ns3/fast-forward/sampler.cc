@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "astra/backends/ns3/own-timers.h"
+
 namespace railyard::fast_forward {
 namespace {
 
@@ -25,7 +27,8 @@ void Sampler::Enter(const Episode& episode, std::uint32_t place) {
     m_job.perform(episode, place);
     return;
   }
-  std::erase_if(m_candidates, [&](const Candidate& candidate) { return !candidate.recording->Expects(entry); });
+  std::erase_if(m_candidates,
+                [&](const Candidate& candidate) { return !candidate.recording->Expects(entry); });
   m_hasStrayed = m_candidates.empty();
   const Candidate* const leader = m_hasStrayed ? nullptr : &m_candidates.front();
   SetTimer(leader == nullptr ? 0 : m_start + leader->recording->Exits()[leader->nextExit].time);
@@ -54,7 +57,8 @@ Sampler::Present& Sampler::Admit(const Episode& episode) {
   }
   if (m_tally) m_keys[visit] = key;
   ++m_unfinished;
-  return entry->second = {episode, visit, std::vector<bool>(episode.ranks), std::vector<bool>(episode.ranks), episode.ranks};
+  return entry->second = {episode, visit, std::vector<bool>(episode.ranks),
+                          std::vector<bool>(episode.ranks), episode.ranks};
 }
 
 bool Sampler::OnFinished(std::uint64_t collective, std::uint32_t place) {
@@ -65,7 +69,8 @@ bool Sampler::OnFinished(std::uint64_t collective, std::uint32_t place) {
   if (!m_tally) m_present.erase(collective);
   if (--m_unfinished > 0) return isNews;
   std::map<std::uint64_t, Samples>& casts = m_samples[m_firstScript];
-  if (m_tally && m_run.Now() > m_start && (casts.size() < kMostCastsOfAScript || casts.contains(m_recording.Cast()))) {
+  if (m_tally && m_run.Now() > m_start &&
+      (casts.size() < kMostCastsOfAScript || casts.contains(m_recording.Cast()))) {
     const ns3::fabric::Network& net = m_run.ActiveNetwork();
     m_recording.Finish(m_tally->GrowthUntilNow(net), net.counters.bytesDelivered - m_bytesBefore);
     const std::uint64_t cast = m_recording.Cast();
@@ -78,7 +83,8 @@ bool Sampler::OnFinished(std::uint64_t collective, std::uint32_t place) {
 void Sampler::SetTimer(Picoseconds time) {
   ns3::fabric::Network& net = m_run.GetNetwork();
   time = std::max(time, net.Now());
-  if (std::exchange(m_timerAt, time) != time) net.calendar.Schedule({time, ns3::fabric::EventKind::Timer, kSampleTimer});
+  if (std::exchange(m_timerAt, time) != time)
+    net.calendar.Schedule({time, ns3::fabric::EventKind::Timer, SampleTimer});
 }
 
 const Sampler::Present* Sampler::Find(const VisitId& visit) const {
@@ -94,7 +100,8 @@ bool Sampler::HasKeptTo(Candidate& candidate, const Recording::Moment& exit) con
   const std::vector<Recording::Moment>& entries = candidate.recording->Entries();
   for (std::size_t& next = candidate.checkedEntries; next < entries.size(); ++next) {
     if (hasCome(entries[next])) continue;
-    if (entries[next].time + candidate.recording->Leeway(entries[next].visit) < exit.time) return false;
+    if (entries[next].time + candidate.recording->Leeway(entries[next].visit) < exit.time)
+      return false;
     break;
   }
   return hasCome(exit);
@@ -131,11 +138,15 @@ void Sampler::GiveUp() {
   m_candidates.clear();
   m_hasStrayed = false;
   std::vector<Recording::Moment> entries = m_recording.Entries();
-  std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const auto& a, const auto& b) { return a.time < b.time; });
   std::vector<FabricRun::PastAction> actions;
   actions.reserve(entries.size());
   for (const Recording::Moment& entry : entries) {
-    actions.push_back({m_start + entry.time, false, [this, episode = Find(entry.visit)->episode, place = entry.place] { m_job.perform(episode, place); }});
+    actions.push_back({m_start + entry.time, false,
+                       [this, episode = Find(entry.visit)->episode, place = entry.place] {
+                         m_job.perform(episode, place);
+                       }});
   }
   m_run.CatchUp(actions, false);
 }

@@ -13,9 +13,6 @@
 
 namespace railyard::fast_forward {
 
-/// In place of a node, for the timers of a Sampler.
-inline constexpr std::uint32_t kSampleTimer = 0xfffffffe;
-
 /// Replays congested traffic that repeats, from a few samples that agree.
 ///
 /// It records each busy period of the network. When one begins like a period whose samples have

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "astra/backends/ns3/fast-forward/trust.h"
+#include "astra/backends/ns3/own-timers.h"
 
 namespace railyard::fast_forward {
 namespace {
@@ -75,12 +76,15 @@ void Skipper::OnOtherFlow(bool starts) {
 void Skipper::CountFlow(bool starts) {
   Disturb(Bytes);
   m_flows = starts ? m_flows + 1 : m_flows - 1;
+  if (starts && !m_freeze) StartWatching();
+}
+
+void Skipper::StartWatching() {
   for (const Scale scale : {Bytes, Chunks}) {
     Watch& watch = m_watches[scale];
-    if (starts && watch.dueAt == ns3::kFabricNever && !m_freeze) {
-      watch.interval = m_shortestWindow;
-      Arm(scale);
-    }
+    if (watch.dueAt != ns3::kFabricNever) continue;
+    watch.interval = m_shortestWindow;
+    Arm(scale);
   }
 }
 
@@ -94,10 +98,11 @@ void Skipper::Disturb(Scale scale) {
 void Skipper::Interrupt() {
   m_watches[Bytes].isDisturbed = m_watches[Chunks].isDisturbed = true;
   if (m_freeze) Thaw();
+  if (m_flows > 0) StartWatching();  // flows that had stalled may go on
 }
 
 void Skipper::SetTimer(Picoseconds time, std::uint64_t tag) {
-  m_net.calendar.Schedule({time, ns3::fabric::EventKind::Timer, kSkipTimer, tag});
+  m_net.calendar.Schedule({time, ns3::fabric::EventKind::Timer, SkipTimer, tag});
 }
 
 void Skipper::Arm(Scale scale) {
@@ -203,6 +208,7 @@ std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) cons
   if (time < static_cast<double>(now.time - second.time) / 2) return std::nullopt;
   skip.until = now.time + std::llround(time);
   skip.growth = first.tally.GrowthUntilNow(m_net);
+  if (skip.growth.UnderstatesLoss()) return std::nullopt;
   return skip;
 }
 

@@ -13,9 +13,6 @@
 
 namespace railyard::fast_forward {
 
-/// In place of a node, for the timers of a Skipper.
-inline constexpr std::uint32_t kSkipTimer = 0xffffffff;
-
 /// Skips the steady states of a network.
 ///
 /// It watches on two scales: the bytes of flows while none starts or ends, and the chunks of
@@ -76,6 +73,7 @@ class Skipper {
 
   void Disturb(Scale scale);
   void CountFlow(bool starts);
+  void StartWatching();
   void SetTimer(Picoseconds time, std::uint64_t tag);
   void Arm(Scale scale);
   void Look(Scale scale);

@@ -41,7 +41,8 @@ double TimeOfSettledPaces(const Evidence& evidence) {
   const auto span = static_cast<double>(evidence.span);
   const double agreement = kTolerance / std::max(change, 1e-9);
   // Windows of a few chunks can agree by chance, so trust is also earned skip by skip.
-  const double earned = change < kPeriodic ? kMostTrust : 2 * kLeastTrust * std::pow(2, evidence.skips);
+  const double earned =
+      change < kPeriodic ? kMostTrust : 2 * kLeastTrust * std::pow(2, evidence.skips);
   double time = span * std::min({kLeastTrust * agreement, earned, kMostTrust});
   for (const auto [dueAt, isCongested] : evidence.timers) {
     if (!evidence.hasSeenTimers) {

@@ -78,7 +78,7 @@ void Rehearsal::TellDelivered(const Transfer& transfer) {
   Act();
   // The skipper's timers would keep the clock running.
   if (m_rhythm != nullptr && m_collective.run.IsOver())
-    m_sandbox.GetNetwork().calendar.TakeOut(&ns3::fabric::Event::IsTimer);
+    m_sandbox.GetNetwork().calendar.CancelTimers([](const auto&) { return true; });
 }
 
 void Rehearsal::OnTimer(ns3::fabric::NodeId /*node*/, std::uint64_t tag) {
@@ -92,6 +92,7 @@ void Rehearsal::OnFlowSent(const ns3::FabricFlowRecord& record) {
 void Rehearsal::OnFlowEnded(const ns3::FabricFlowRecord& record) {
   if (record.failure != ns3::FabricFailure::None) return;
   const Picoseconds now = m_sandbox.GetNetwork().Now();
+  m_outcome.lastCompletion = now;
   std::vector<FlowTrace>& flows = m_outcome.flows;
   // The log has its own order for flows that end together, so it needs all of those.
   if (flows.size() < m_flowsWanted || (!flows.empty() && flows.back().end == now)) {

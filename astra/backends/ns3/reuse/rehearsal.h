@@ -38,6 +38,7 @@ struct Outcome {
   ns3::fabric::Effects effects;
   std::uint64_t hopsSimulated = 0;
   Picoseconds lastEntry = 0;
+  Picoseconds lastCompletion = 0;
   /// By place.
   std::vector<Picoseconds> exits;
   /// The last time that it numbered a queue pair.

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "astra/backends/ns3/own-timers.h"
 #include "astra/backends/ns3/reuse/rehearsal-batch.h"
 #include "ns3-module/model/core/pfc.h"
 #include "ns3-module/model/reuse/key-bytes.h"
@@ -12,11 +13,6 @@ namespace railyard::reuse {
 namespace {
 
 using State = Showing::State;
-
-// In place of a rank, for the late timers that are no exits.
-constexpr std::uint32_t kRehearseTimer = 0xfffffffd;
-constexpr std::uint32_t kCloseTimer = 0xfffffffe;
-constexpr std::uint32_t kStallTimer = 0xffffffff;
 
 /// A rank leaves only when it has sent its own chunks, and has heard from the last to enter.
 Picoseconds EarliestExit(const Showing& showing) {
@@ -30,9 +26,11 @@ Picoseconds EarliestExit(const Showing& showing) {
 /// How long the ranks wait for the last on average, in eighths of the time that they need to send.
 /// Beyond that time, an earlier rank gets no further.
 std::uint32_t Earliness(const Showing& showing) {
-  const Picoseconds sending = std::ranges::max(showing.course->memo->leastSendTimes) + showing.site->script->firstDelay;
+  const Picoseconds sending =
+      std::ranges::max(showing.course->memo->leastSendTimes) + showing.site->script->firstDelay;
   Picoseconds waits = 0;
-  for (const Entry& entry : showing.entries) waits += std::min(sending, showing.entries.back().time - entry.time);
+  for (const Entry& entry : showing.entries)
+    waits += std::min(sending, showing.entries.back().time - entry.time);
   return static_cast<std::uint32_t>(8 * waits / (sending * showing.episode.ranks));
 }
 
@@ -95,17 +93,17 @@ bool Reuser::Claim(Showing& showing) {
     if (!m_leases.AreFree(m_resources.NeededBy(site.lease.reach))) return false;
   }
   std::shared_ptr<const Course> course = m_sites.CourseOf(site);
-  return course && IsWorthRehearsing(site, *course) && m_leases.AreFree(course->needs) &&
+  return course && IsWorthRehearsing(site) && m_leases.AreFree(course->needs) &&
          HasFreshConnections(m_live, site.GetTraffic(), course->footprint.ports) &&
          m_ledger.Claim(showing, std::move(course));
 }
 
 /// An episode that has to catch up is simulated twice, the second time on one thread and with
 /// nothing skipped. A long one is not worth that risk unless there is much to gain.
-bool Reuser::IsWorthRehearsing(const Site& site, const Course& course) const {
+bool Reuser::IsWorthRehearsing(const Site& site) const {
   if (m_rhythms != nullptr) {
-    constexpr Picoseconds kLongEnoughToSkip = 5 * kMillisecond;
-    return std::ranges::max(course.memo->leastSendTimes) < kLongEnoughToSkip;
+    constexpr std::uint64_t kPacketsOfALongRank = 40'000;
+    return site.script->packets < kPacketsOfALongRank * site.nodes.size();
   }
   // Hashes drawn anew never come out the same again. Alone, an episode at least fits in the cache.
   constexpr std::uint64_t kManyPackets = 1'000'000;
@@ -129,7 +127,7 @@ void Reuser::OnComplete(Showing& showing) {
   // The later it is simulated, the less likely that is to be in vain, and the more can go with it.
   showing.earliestExit = EarliestExit(showing);
   m_unrehearsed.push_back(showing.Key());
-  m_run.SetLateTimer(kRehearseTimer, showing.earliestExit - 1, showing.Key());
+  m_run.SetLateTimer(RehearseTimer, showing.earliestExit - 1, showing.Key());
 }
 
 bool Reuser::ReplayIfKnown(Showing& showing) {
@@ -146,7 +144,9 @@ bool Reuser::ReplayIfAlike(Showing& showing) {
   if (m_rhythms == nullptr) return false;
   Memo& memo = *showing.course->memo;
   const auto alike = memo.likenesses.find(Earliness(showing));
-  if (alike == memo.likenesses.end() || !memo.likened.insert(std::hash<std::string>()(showing.key)).second) return false;
+  if (alike == memo.likenesses.end() ||
+      !memo.likened.insert(std::hash<std::string>()(showing.key)).second)
+    return false;
   Replay(showing, alike->second);
   return true;
 }
@@ -162,7 +162,7 @@ void Reuser::Replay(Showing& showing, std::shared_ptr<const Outcome> outcome) {
     m_run.SetLateTimer(showing.episode.endpoints[place], showing.Origin() + exits[place],
                        showing.Key());
   }
-  m_run.SetLateTimer(kCloseTimer, showing.Origin() + showing.outcome->effects.end, showing.Key());
+  m_run.SetLateTimer(CloseTimer, showing.Origin() + showing.outcome->effects.end, showing.Key());
 }
 
 void Reuser::Rehearse(Showing& urgent) {
@@ -192,7 +192,8 @@ void Reuser::Rehearse(Showing& urgent) {
     m_hopsRehearsed += outcomes[i].hopsSimulated;
     shared.push_back(std::make_shared<const Outcome>(std::move(outcomes[i])));
     m_sites.Remember(*batch[i]->course->memo, batch[i]->key, shared.back());
-    if (m_rhythms != nullptr && shared.back()->isReusable) batch[i]->course->memo->likenesses.try_emplace(Earliness(*batch[i]), shared.back());
+    if (m_rhythms != nullptr && shared.back()->isReusable)
+      batch[i]->course->memo->likenesses.try_emplace(Earliness(*batch[i]), shared.back());
   }
   m_record.rehearsed += batch.size();
   for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -218,22 +219,21 @@ void Reuser::ResolveNeighbours(Showing& showing) {
 void Reuser::OnFinished(std::uint32_t rank, std::uint64_t key) {
   Stay* const stay = FindStay(rank, key);
   if (stay == nullptr) return;  // it left while the episode was replayed
-  stay->isDue = true;
   ++m_exitsOwed;
   m_run.SetLateTimer(rank, Now(), key);
 }
 
 bool Reuser::OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle) {
   m_lateAt = Now();
-  if (rank < kRehearseTimer) return Leave(rank, key);
-  if (rank == kStallTimer) {
+  if (rank < RehearseTimer) return Leave(rank, key);
+  if (rank == StallTimer) {
     // Ranks wait for others that will never come. What they can send meanwhile must be sent.
     if (jobIsIdle && m_exitsOwed == 0) PerformAll();
     return false;
   }
   auto found = m_showings.find(key);
   if (found == m_showings.end()) return false;
-  if (rank == kRehearseTimer) {
+  if (rank == RehearseTimer) {
     if (found->second.state == State::Complete) Rehearse(found->second);
   } else if (found->second.state == State::Ending) {
     m_showings.erase(found);
@@ -254,14 +254,14 @@ Reuser::Stay* Reuser::FindStay(std::uint32_t rank, std::uint64_t key) {
   return stay == stays.end() ? nullptr : &*stay;
 }
 
-/// The timers of an episode that has since been given packets are still there, and mean nothing.
 bool Reuser::Leave(std::uint32_t rank, std::uint64_t key) {
   Stay* const stay = FindStay(rank, key);
-  if (stay == nullptr) return false;
   Showing& showing = *stay->showing;
-  if (showing.state == State::Replayed && m_ledger.FindUnknownNeighbour(showing) != nullptr)
+  if (showing.state == State::Replayed && m_ledger.FindUnknownNeighbour(showing) != nullptr) {
     ResolveNeighbours(showing);
-  if (showing.state == State::Performed && !stay->isDue) return false;
+    // If it has been given its packets, they have set a new timer.
+    if (showing.state == State::Performed) return false;
+  }
   if (showing.state == State::Replayed && m_rhythms != nullptr) Settle(showing);
   *stay = m_stays[rank].back();
   m_stays[rank].pop_back();
@@ -283,7 +283,7 @@ void Reuser::Close(Showing& showing) {
 void Reuser::Settle(Showing& showing) {
   showing.state = State::Ending;
   ++m_record.replayed;
-  m_run.NoteCompletion();
+  m_run.NoteCompletion(showing.Origin() + showing.outcome->lastCompletion);
   const Site& site = *showing.site;
   for (std::size_t place = 0; place < site.nodes.size(); ++place)
     m_run.CountPayload(site.nodes[place], site.script->payloads[place]);
@@ -292,12 +292,13 @@ void Reuser::Settle(Showing& showing) {
 }
 
 void Reuser::OnJobIsIdle() {
-  if (m_exitsOwed == 0 && m_gathering > 0) m_run.SetLateTimer(kStallTimer, Now(), 0);
+  if (m_exitsOwed == 0 && m_gathering > 0) m_run.SetLateTimer(StallTimer, Now(), 0);
 }
 
 void Reuser::Perform(std::vector<Showing*> showings) {
   std::vector<Showing*> performed;
   std::set<ns3::fabric::Resource> searched;
+  std::set<std::uint64_t> withTimers;
   while (!showings.empty()) {
     Showing& showing = *showings.back();
     showings.pop_back();
@@ -306,6 +307,7 @@ void Reuser::Perform(std::vector<Showing*> showings) {
       --m_gathering;
     } else {
       m_exitsOwed -= showing.episode.ranks - showing.ranksLeft;
+      if (showing.earliestExit != 0 || showing.outcome) withTimers.insert(showing.Key());
     }
     if (showing.state == State::Replayed) ++m_record.rebuilt;
     showing.state = State::Performed;
@@ -321,6 +323,12 @@ void Reuser::Perform(std::vector<Showing*> showings) {
   std::sort(performed.begin(), performed.end(),
             [](const Showing* a, const Showing* b) { return a->serial > b->serial; });
   for (Showing* showing : performed) m_ledger.Retract(*showing);
+  if (!withTimers.empty()) {
+    m_live.calendar.CancelTimers([&](const ns3::fabric::Event& timer) {
+      return timer.kind == ns3::fabric::EventKind::LateTimer && timer.place != StallTimer &&
+             withTimers.contains(timer.identity);
+    });
+  }
   CatchUp(performed);
   for (Showing* showing : performed) {
     if (showing->ranksLeft == showing->episode.ranks) Close(*showing);

@@ -54,14 +54,12 @@ class Reuser {
   struct Stay {
     std::uint64_t key = 0;
     Showing* showing = nullptr;
-    /// In an episode that is performed: it has finished, and leaves at the end of this instant.
-    bool isDue = false;
   };
 
   Picoseconds Now() const { return m_live.Now(); }
   Stay* FindStay(std::uint32_t rank, std::uint64_t key);
   bool Claim(Showing& showing);
-  bool IsWorthRehearsing(const Site& site, const Course& course) const;
+  bool IsWorthRehearsing(const Site& site) const;
   void OnComplete(Showing& showing);
   bool ReplayIfKnown(Showing& showing);
   bool ReplayIfAlike(Showing& showing);

@@ -10,9 +10,11 @@ namespace railyard::reuse {
 namespace {
 
 /// What comes of some ranks' entering, before any chunk has gone.
-CollectiveOutcome EnterOnly(GroupCollective& collective, std::uint32_t lowest, std::uint32_t count) {
+CollectiveOutcome EnterOnly(GroupCollective& collective, std::uint32_t lowest,
+                            std::uint32_t count) {
   CollectiveOutcome outcome;
-  for (std::uint32_t place = lowest + count; place-- > lowest;) collective.run.Enter(place, outcome);
+  for (std::uint32_t place = lowest + count; place-- > lowest;)
+    collective.run.Enter(place, outcome);
   return outcome;
 }
 
@@ -24,32 +26,44 @@ bool IsSilentAlone(GroupCollective collective, std::uint32_t place) {
 
 }  // namespace
 
-Script ReadScript(const EpisodeSource& source, const Episode& episode, const ns3::FabricParameters& parameters) {
+Script ReadScript(const EpisodeSource& source, const Episode& episode,
+                  const ns3::FabricParameters& parameters) {
   Script script{.payloads = std::vector<NodePayload>(episode.endpoints.size())};
   std::unordered_map<LaneKey, ns3::fabric::Lane, LaneKey::Hash> lanes;
   GroupCollective collective = source.Rehearse(episode);
   RunDry(collective, false, [&](const Chunk& chunk, const Chunk* cause) {
-    ns3::fabric::Lane& lane = lanes.try_emplace(LaneKey(chunk), ns3::fabric::Lane{chunk.sender, chunk.receiver, chunk.connection}).first->second;
+    ns3::fabric::Lane& lane =
+        lanes
+            .try_emplace(LaneKey(chunk),
+                         ns3::fabric::Lane{chunk.sender, chunk.receiver, chunk.connection})
+            .first->second;
     const std::uint64_t packets = chunk.bytes / parameters.packetPayloadSize;
     lane.fullPackets += packets;
-    if (chunk.connection == 0) lane.queuePairs += static_cast<std::uint32_t>(std::min<std::uint64_t>(parameters.qpsPerConnection, chunk.bytes));
+    if (chunk.connection == 0)
+      lane.queuePairs += static_cast<std::uint32_t>(
+          std::min<std::uint64_t>(parameters.qpsPerConnection, chunk.bytes));
     script.payloads[chunk.sender].sentBytes += chunk.bytes;
     script.payloads[chunk.receiver].receivedBytes += chunk.bytes;
     script.packets += packets + 1;
     script.leastDelay = std::min(script.leastDelay, collective.DelayOf(chunk));
-    if (cause == nullptr) script.firstDelay = std::min(script.firstDelay, collective.DelayOf(chunk));
+    if (cause == nullptr)
+      script.firstDelay = std::min(script.firstDelay, collective.DelayOf(chunk));
   });
   for (const auto& [key, lane] : lanes) script.lanes.push_back(lane);
   std::sort(script.lanes.begin(), script.lanes.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.source, a.destination, a.connection) < std::tie(b.source, b.destination, b.connection);
+    return std::tie(a.source, a.destination, a.connection) <
+           std::tie(b.source, b.destination, b.connection);
   });
 
   // A first chunk is freed by its sender's entry or its receiver's, whichever is later.
   GroupCollective backwards = source.Rehearse(episode);
   const CollectiveOutcome atEntry = EnterOnly(backwards, 0, episode.ranks);
-  for (const Chunk& chunk : atEntry.toSend) script.firstDelay = std::min(script.firstDelay, backwards.DelayOf(chunk));
-  if (!atEntry.finished.empty() || script.leastDelay == 0 || !collective.run.IsOver()) return script;
-  script.startsWithAll = episode.ranks == 2 && IsSilentAlone(source.Rehearse(episode), 0) && IsSilentAlone(source.Rehearse(episode), 1);
+  for (const Chunk& chunk : atEntry.toSend)
+    script.firstDelay = std::min(script.firstDelay, backwards.DelayOf(chunk));
+  if (!atEntry.finished.empty() || script.leastDelay == 0 || !collective.run.IsOver())
+    return script;
+  script.startsWithAll = episode.ranks == 2 && IsSilentAlone(source.Rehearse(episode), 0) &&
+                         IsSilentAlone(source.Rehearse(episode), 1);
   script.waitsForAll = episode.waitsForAll || script.startsWithAll;
   return script;
 }
