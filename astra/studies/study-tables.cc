@@ -85,8 +85,9 @@ std::string FormatStudyCsv(const Study& study, const StudyResults& results) {
       CsvLineOf(Joined(study.axes, {"metric", "n", "mean", "sd", "ci95_low", "ci95_high"}));
   for (std::size_t point = 0; point < study.points.size(); ++point) {
     for (const auto& [metric, value] : results.points[point]) {
-      const auto bound = [&, mean = value.mean, half = value.halfWidth](double sign) {
-        return half ? CellOfNumber(mean + sign * *half) : "";
+      const auto bound = [&statistics = value](double sign) {
+        return statistics.halfWidth ? CellOfNumber(statistics.mean + sign * *statistics.halfWidth)
+                                    : "";
       };
       text += CsvLineOf(Joined(study.points[point].labels,
                                {metric, std::to_string(value.count), CellOfNumber(value.mean),

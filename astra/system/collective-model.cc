@@ -26,17 +26,6 @@ void WarnOfNvlinkRate(const Cluster& cluster, const HardwareProfile& profile, Lo
   }
 }
 
-void WarnOfSeveralNvSwitches(const Cluster& cluster, Log& log) {
-  const auto hasSeveral = [](const std::vector<std::uint32_t>& own) { return own.size() > 1; };
-  if (std::none_of(cluster.nvSwitchesOfRank.begin(), cluster.nvSwitchesOfRank.end(), hasSeveral)) {
-    return;
-  }
-  log.Warn(
-      "GPUs have links to several NVSwitches, and a connection takes one of them where real NVLink "
-      "stripes over all, so rings and sends come out slow; one NVSwitch at the GPU's whole rate "
-      "stands for them better");
-}
-
 }  // namespace
 
 void DeclareModelKeys(Settings& settings) {
@@ -62,7 +51,6 @@ std::unique_ptr<AlgorithmSelector> MakeSelector(const Cluster& cluster, Settings
   NcclSetup setup{ChooseHardwareProfile(settings, areProcesses ? "h100" : cluster.gpuType, log),
                   ReadNcclOptions(settings), areProcesses};
   WarnOfNvlinkRate(cluster, setup.hardware, log);
-  WarnOfSeveralNvSwitches(cluster, log);
   return std::make_unique<MscclSelector>(std::move(setup), settings);
 }
 

@@ -18,6 +18,19 @@ class NcclModel : public SimulationFixture {
   double TimeUs(const std::string& flags) const { return std::stod(Bench(flags, 4)); }
 };
 
+TEST_F(NcclModel, SeveralNvSwitchesActAsOneOfTheirWholeRate) {
+  const auto timeOn = [&](int nvSwitches, const std::string& flags) {
+    Succeed(fmt::format("railyard topo -g 8 -nsps {} -nvbw {}Gbps -o server", nvSwitches,
+                        3600 / nvSwitches));
+    Succeed("railyard bench -n server --ss 32M -o out " + flags);
+    return Summary("out")["result"]["time_us"].get<double>();
+  };
+  for (const std::string flags : {"--set NCCL_ALGO=Ring", "--collective all_to_all"}) {
+    const double withOne = timeOn(1, flags);
+    EXPECT_NEAR(timeOn(6, flags), withOne, 0.03 * withOne) << flags;
+  }
+}
+
 TEST_F(NcclModel, IsTheDefaultAndTakesItsProfileFromTheTopology) {
   EXPECT_EQ(Bench("--sizes 1K", 3), "tree/LL");
   const nlohmann::json summary = Summary("out");
@@ -75,8 +88,6 @@ TEST_F(NcclModel, WarnsOfWhatWasMadeForSimai) {
   EXPECT_THAT(errors, HasSubstr("no effect on this run: AS_SEND_LAT, NCCL_DEBUG"));
   EXPECT_THAT(Type("railyard bench -n net --model simai --hardware h100").err,
               HasSubstr("no effect on this run: HARDWARE"));
-  Succeed("railyard topo -g 8 -nsps 2 -nvbw 1800Gbps -o striped");
-  EXPECT_THAT(Type("railyard bench -n striped").err, HasSubstr("several NVSwitches"));
   ExpectRefusal("railyard bench -n net --hardware v100", "--hardware: found 'v100'");
   ExpectRefusal("railyard bench -n net --set MODEL=simai", "expected --model");
 }

@@ -93,9 +93,14 @@ void ConfigureNvlinks(Network& net) {
       net.fullFrameBytes, nvlink::WireBytes(net.parameters, net.parameters.nvlinkBurstSize));
   net.plant.nvlinkBusyUntil.resize(net.ports.size());
   net.plant.gpuCopiesUntil.resize(net.graph.NodeCount());
+  NodeId lastGpu = kNoNode;
   for (Port& port : net.ports) {
-    if (port.isNativeNvlink && !net.graph.IsHost(net.graph.NodeOf(port.id)))
+    if (!port.isNativeNvlink) continue;
+    if (const NodeId node = net.graph.NodeOf(port.id); !net.graph.IsHost(node)) {
       GrantCredits(net, port, RoundTripBytes(port) + kQueuedBursts * frameBytes, frameBytes);
+    } else if (std::exchange(lastGpu, node) == node) {
+      net.hasParallelNvlinks = true;
+    }
   }
 }
 

@@ -80,6 +80,15 @@ void Establish(Network& net, QueuePair& qp, const PathMeasure& path) {
   }
 }
 
+/// The native NVLinks by which a flow could leave; 0 also where that could make no difference.
+std::uint32_t NvlinksOf(Network& net, const FabricFlow& flow) {
+  if (net.parameters.qpsPerConnection == 1 && !net.hasParallelNvlinks) return 0;
+  const auto ports = net.routing.NextPorts(flow.source, flow.destination);
+  return !ports.empty() && net.ports[ports.front()].isNativeNvlink
+             ? static_cast<std::uint32_t>(ports.size())
+             : 0;
+}
+
 std::uint64_t ShareOf(std::uint64_t bytes, std::uint32_t part, std::uint32_t parts) {
   return bytes / parts + (part < bytes % parts ? 1 : 0);
 }
@@ -109,18 +118,21 @@ void NumberInPair(Network& net, QueuePair& qp) {
 }  // namespace
 
 std::uint32_t QueuePairsFor(Network& net, const FabricFlow& flow) {
-  if (net.parameters.qpsPerConnection == 1) return 1;
-  const auto ports = net.routing.NextPorts(flow.source, flow.destination);
-  return !ports.empty() && net.ports[ports.front()].isNativeNvlink
-             ? 1
-             : net.parameters.qpsPerConnection;
+  if (const std::uint32_t nvlinks = NvlinksOf(net, flow); nvlinks > 0)
+    return flow.connection == 0 ? 1 : nvlinks;
+  return net.parameters.qpsPerConnection;
 }
 
 void Post(Network& net, const FabricFlow& flow, Picoseconds startTime) {
+  // Smaller stripes would be mostly headers, and save only nanoseconds.
+  constexpr std::uint64_t kLeastStripeBytes = 1024;
   const std::uint32_t queuePairs = QueuePairsFor(net, flow);
-  const bool takesTurns = flow.connection != 0 && queuePairs > 1 && !net.parameters.splitDataOnQps;
+  const bool stripes = queuePairs > 1 && NvlinksOf(net, flow) > 0;
+  const bool takesTurns =
+      flow.connection != 0 && queuePairs > 1 && !stripes && !net.parameters.splitDataOnQps;
+  const std::uint64_t mostParts = stripes ? (flow.bytes - 1) / kLeastStripeBytes + 1 : flow.bytes;
   const auto parts =
-      static_cast<std::uint32_t>(takesTurns ? 1 : std::min<std::uint64_t>(queuePairs, flow.bytes));
+      static_cast<std::uint32_t>(takesTurns ? 1 : std::min<std::uint64_t>(queuePairs, mostParts));
   pfc::Provide(net, flow.priority);
   Message& message = *net.messages.Take();
   message = {

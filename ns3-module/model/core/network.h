@@ -103,6 +103,8 @@ struct Rules {
   bool pathsKeepOrder = false;
   bool repeatsSelectively = false;
   bool sendsSeparateCnps = false;
+  /// Some GPU has several native NVLinks.
+  bool hasParallelNvlinks = false;
   std::uint64_t trimThresholdBytes = 0;
   FabricCongestionControl::Needs needs;
   FabricParameters parameters;

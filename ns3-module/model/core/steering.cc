@@ -54,6 +54,9 @@ struct Traveller {
 PortId PortTowards(Network& net, NodeId at, NodeId end, const Traveller& traveller) {
   const auto ports = net.routing.NextPorts(at, end);
   if (ports.size() <= 1) return ports.empty() ? kNoPort : ports.front();
+  if (net.ports[ports.front()].isNativeNvlink && traveller.qp.flow.connection != 0) {
+    return ports[(traveller.qp.part + traveller.qp.flow.connection) % ports.size()];
+  }
   const std::uint32_t hash = HashAt(net, at, traveller.tuple);
   if (!traveller.asksBalancer) return ports[hash % ports.size()];
 

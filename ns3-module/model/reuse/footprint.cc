@@ -177,6 +177,7 @@ Surveyor::Routes Surveyor::RoutesOf(const FabricFlow& flow, std::uint32_t queueP
   Routes routes(queuePairs);
   QueuePair probe{.flow = flow};
   for (std::uint32_t index = 0; index < queuePairs; ++index) {
+    probe.part = index;
     probe.sourcePort = flow.connection != 0
                            ? connections::SourcePortOf(flow, index)
                            : flows::SourcePortOf(flows::CountBetween(m_net, flow) + index);

@@ -38,14 +38,16 @@ double RoundsLeft(const Progress& progress, std::uint32_t team, std::uint32_t la
   return static_cast<double>(*change - reserved) / ChunksOfARound(*progress.rhythm, team, lane);
 }
 
-/// A lane that is slower than its team, and too evenly so for chance, sets the pace in the end.
+/// A lane that is slower than its team, and too evenly so for chance, has yet to hold the rest
+/// back.
 bool HoldsBack(const Pace& lane, const Pace& team) {
   const double lag = 1 - lane.overall / team.overall;
   const double wobble = std::abs(lane.inFirstWindow - lane.inSecondWindow) / lane.overall;
   return lag > 0.01 && wobble < std::min(0.005, lag / 10);
 }
 
-/// From the times of the lanes' deliveries, if each has had some in each window.
+/// From the times of the lanes' deliveries, if each has had some in each window. It is 0 while the
+/// lanes draw apart.
 std::optional<Pace> PaceByMarks(const Readings& readings, std::uint32_t team) {
   const Rhythm& rhythm = *readings.third.rhythm;
   // Sums over the lanes, with times in the units that make them rounds.
@@ -67,7 +69,7 @@ std::optional<Pace> PaceByMarks(const Readings& readings, std::uint32_t team) {
   }
   const Pace pace{chunks[0] / times[0], chunks[1] / times[1],
                   (chunks[0] + chunks[1]) / (times[0] + times[1])};
-  return HoldsBack(slowest, pace) ? slowest : pace;
+  return HoldsBack(slowest, pace) ? Pace() : pace;
 }
 
 /// From the count of deliveries alone, where the lanes take turns to be idle.
@@ -101,7 +103,7 @@ std::optional<Pace> PaceOfTeam(const Readings& readings, std::uint32_t team) {
   }
   std::optional<Pace> pace = PaceByMarks(readings, team);
   if (!pace) pace = PaceByCount(readings, team, roundsLeft == 0);
-  if (!pace) return std::nullopt;
+  if (!pace || pace->overall == 0) return std::nullopt;
   pace->bytesOfAUnit = bytesOfARound;
   pace->unitsLeft = roundsLeft;
   pace->unitsInAll = static_cast<double>(rhythm.teams[team].rounds);
