@@ -39,8 +39,10 @@ if(MPI_FOUND) # loaded only by --backend mpi
 endif()
 railyard_layer(astra/experiments USES astra_results astra_yaml
                HIDES nlohmann_json::nlohmann_json Boost::headers)
+add_subdirectory(astra/report)
 add_subdirectory(ns3-module)
-railyard_layer(astra/backends/ns3 USES astra_system HIDES gpu_fabric gpu_fabric_internals ${CMAKE_DL_LIBS})
+railyard_layer(astra/backends/ns3 USES astra_system
+               HIDES astra_backends_analytical gpu_fabric gpu_fabric_internals ${CMAKE_DL_LIBS})
 railyard_layer(astra/fabrics USES astra_results astra_yaml gpu_fabric HIDES Boost::headers)
 railyard_layer(astra/studies USES astra_experiments HIDES nlohmann_json::nlohmann_json Boost::headers)
 add_subdirectory(cli)

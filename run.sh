@@ -16,7 +16,7 @@ build=$root/build
 packages=(g++ cmake ninja-build libns3-dev ns3 libgsl-dev libsqlite3-dev libxml2-dev python3-dev
   zlib1g-dev rapidjson-dev libprotozero-dev libpugixml-dev
   libboost-program-options-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
-  libyaml-cpp-dev libopenmpi-dev openmpi-bin)
+  libyaml-cpp-dev libopenmpi-dev openmpi-bin libjs-chart.js)
 
 say() { echo "run.sh: $*" >&2; }
 
@@ -74,6 +74,7 @@ case ${1:-} in
     ;;
   test)
     say "building the tests"
+    packages+=(chromium)
     build_target all
     exec ctest --test-dir "$build" --parallel "$(nproc)" --progress --output-on-failure \
       --no-tests=error "${@:2}"

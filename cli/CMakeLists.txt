@@ -1,5 +1,6 @@
 railyard_layer(cli USES astra_backends_analytical astra_backends_mpi astra_backends_ns3 astra_results
-               astra_calibration astra_experiments astra_fabrics astra_studies gpu_fabric
+               astra_calibration astra_experiments astra_fabrics astra_report astra_studies
+               gpu_fabric
                HIDES Boost::program_options)
 target_compile_definitions(cli PRIVATE RAILYARD_VERSION="${PROJECT_VERSION}"
   RAILYARD_EXPERIMENT_DIR="${PROJECT_SOURCE_DIR}/configs/experiments")

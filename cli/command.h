@@ -36,6 +36,7 @@ Command TopoCommand();
 Command WorkloadCommand();
 Command CalibrateCommand();
 Command SweepCommand();
+Command ReportCommand();
 Command ReproduceCommand();
 Command ValidateCommand();
 Command AnalyticalCommand();

@@ -14,7 +14,7 @@ namespace {
 std::vector<Command> Subcommands() {
   return {RunCommand(),        FlowsCommand(),     BenchCommand(),    ReplayCommand(),
           AnalyticalCommand(), TopoCommand(),      WorkloadCommand(), CalibrateCommand(),
-          SweepCommand(),      ReproduceCommand(), ValidateCommand()};
+          SweepCommand(),      ReportCommand(), ReproduceCommand(), ValidateCommand()};
 }
 
 std::string Overview() {

@@ -44,6 +44,8 @@ void DeclareSimulationFlags(CommandLine& line) {
   line.Add({{"--pcap"}, "A-B", "captures the link between two nodes, as A sees it; repeatable"});
   line.Add({{"--seed"}, "N", "varies the ECMP hash, ECN marking and loss (default 1)"});
   line.Add({{"-o", "--output"}, "DIR", "the result folder (default: a new one under results/)"});
+  line.Add({{"--no-report"}, "", "writes no report.html; 'railyard report' can make it later"});
+  line.Add({{"--timeline"}, "", "writes timeline.json, for Perfetto"});
   line.Add({{"--quiet"}, "", "no progress, notes or summary; warnings still show"});
   line.Add({{"--log"}, "LEVEL", "DEBUG, INFO, WARNING (the default) or ERROR, or 0 to 3"});
   DeclareServerFlags(line);
@@ -67,6 +69,8 @@ SimulationOptions ReadSimulationFlags(const CommandLine& line) {
   options.speedUps.fastForward = line.Has("--fast-forward");
   options.quiet = line.Has("--quiet");
   options.monitor = line.Has("--monitor");
+  options.writesReport = !line.Has("--no-report");
+  options.timeline = line.Has("--timeline");
   options.pcapLinks = line.Values("--pcap");
   options.logLevel = line.Text("--log");
   return options;

@@ -29,6 +29,8 @@ struct SimulationOptions {
   std::string resultPath;
   bool quiet = false;
   bool monitor = false;
+  bool writesReport = true;
+  bool timeline = false;
   /// "A-B" each.
   std::vector<Fields> pcapLinks;
   /// Whether the conf's qlen and trace files are written without --monitor, as by the HPCC

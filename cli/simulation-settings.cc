@@ -10,6 +10,7 @@
 #include "astra/backends/ns3/plugins.h"
 #include "astra/results/capped-file.h"
 #include "astra/system/collective-model.h"
+#include "astra/system/task-log.h"
 #include "cli/monitor-plan.h"
 #include "common/text-reader.h"
 #include "common/words.h"
@@ -69,6 +70,7 @@ void DeclareProgramKeys(Settings& settings) {
   DeclareMonitorKeys(settings);
   DeclareModelKeys(settings);
   DeclareNcclNetworkKeys(settings);
+  TaskLog::DeclareKey(settings);
 }
 
 Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFrontEndKeys, Log& log) {
@@ -86,6 +88,7 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
   if (!options.hardware.empty()) {
     settings.Set(kHardwareKey, options.hardware, Settings::Origin::CommandLine, {"--hardware"});
   }
+  if (options.timeline) settings.Set(kTimelineRanksKey, "64", Settings::Origin::Preset);
   const std::vector<std::string> warnings = ReadEnvironment(settings);
   log.SetLevel(ReadLogLevel(settings));
   for (const std::string& warning : warnings) log.Warn(warning);
@@ -98,6 +101,9 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
     }
     settings.ReadConf(reader, log);
     log.SetLevel(ReadLogLevel(settings));
+  }
+  if (settings.GivenByUser(kTimelineRanksKey) && !options.timeline) {
+    throw InputError(settings.WhereSet(kTimelineRanksKey), "TIMELINE_RANKS needs --timeline");
   }
   if (settings.GivenByUser(kModelKey)) {
     throw InputError(settings.WhereSet(kModelKey),

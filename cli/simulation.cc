@@ -89,6 +89,7 @@ ResultFolder& Simulation::OpenResultFolder(const std::string& name) {
   }
   if (m_options.backend.hasPackets) m_links = &m_folder->Add("links.csv");
   m_summary = &m_folder->Add(kSummaryName);
+  m_reportFiles = ReportFiles(m_options, *m_folder);
   std::vector<std::string> earlierFiles = ReadSummaryFileNames(m_folder->Path() / kSummaryName);
   if (!earlierFiles.empty()) {
     m_console.Note("this run replaces the earlier one in " + m_folder->Path().string());
@@ -144,7 +145,9 @@ ExitStatus Simulation::Conclude(JobRecord job, std::string_view table) {
   if (m_fct) m_fct->WarnIfCut(GetLog());
   if (m_pfc) m_pfc->WarnIfCut(GetLog());
   if (m_monitors) m_monitors->Finish(job, GetLog());
-  const RunReport report = Report(std::move(job));
+  RunReport report = Report(std::move(job));
+  m_reportFiles.Conclude(report, GetLog());
+  report.cost = CostSince(m_began);
   if (m_links != nullptr) m_links->Write(FormatLinksCsv(report.network.links, report.job.Span()));
   if (m_summary != nullptr) m_summary->Write(FormatSummaryJson(report, m_folder->NamesInside()));
   m_folder->Commit();
@@ -167,8 +170,7 @@ RunReport Simulation::Report(JobRecord job) {
           .settings = m_settings.Effective(),
           .warnings = GetLog().Warnings(),
           .job = std::move(job),
-          .network = Network().Record(),
-          .cost = CostSince(m_began)};
+          .network = Network().Record()};
 }
 
 void Simulation::Announce(const RunReport& report) {

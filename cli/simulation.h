@@ -13,6 +13,7 @@
 #include "cli/console.h"
 #include "cli/monitors.h"
 #include "cli/rank-process.h"
+#include "cli/report-files.h"
 #include "cli/result-folder.h"
 #include "cli/simulation-options.h"
 #include "cli/simulation-settings.h"
@@ -87,6 +88,7 @@ class Simulation {
   std::unique_ptr<CappedFile> m_pfc;
   OutputFile* m_links = nullptr;
   OutputFile* m_summary = nullptr;
+  ReportFiles m_reportFiles;
   std::optional<Monitors> m_monitors;
 };
 

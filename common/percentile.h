@@ -14,4 +14,12 @@ inline double Percentile(const std::vector<double>& sorted, double percent) {
   return sorted[below] + (place - static_cast<double>(below)) * (sorted[above] - sorted[below]);
 }
 
+/// The middle value, or the larger of two. `values` is not empty.
+template <typename Value>
+Value UpperMedian(std::vector<Value> values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
 }  // namespace railyard

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "astra/records/path-record.h"
 #include "astra/records/traffic-record.h"
 #include "common/collective-kind.h"
 #include "common/units.h"
@@ -40,6 +41,17 @@ struct Interval {
   Picoseconds begin = 0;
   Picoseconds end = 0;
 };
+
+/// A task on one rank, for a timeline.
+struct TaskSlice {
+  std::uint32_t rank = 0;
+  /// "compute", or a collective's group.
+  std::string track;
+  std::string name;
+  Interval time;
+};
+
+inline constexpr std::size_t kMostTaskSlices = 1'000'000;
 
 /// The time that a rank stood idle for the collectives of one kind of group.
 struct ExposedRecord {
@@ -109,6 +121,10 @@ struct JobRecord {
   std::vector<CollectiveRecord> collectives;
   /// When each of rank 0's collective queues was busy.
   std::vector<std::vector<Interval>> busyQueues;
+  /// Empty where the ranks are processes.
+  PathRecord path;
+  /// Only if a timeline is asked for.
+  std::vector<TaskSlice> tasks;
   /// If results were checked.
   std::optional<CheckRecord> check;
 

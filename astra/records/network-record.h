@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "astra/records/topology-record.h"
 #include "common/units.h"
 
 namespace railyard {
@@ -18,6 +19,40 @@ struct LinkRecord {
   std::uint64_t ecnMarks = 0;
   Picoseconds paused = 0;
   std::uint64_t drops = 0;
+  /// Below `rateBps` if a fault has slowed the link.
+  std::uint64_t finalRateBps = 0;
+};
+
+/// A flow that waited at a port, between nodes of the topology.
+struct QueuedFlow {
+  std::uint32_t source = 0;
+  std::uint32_t destination = 0;
+  /// From a flow file or a generator, and not from a collective.
+  bool isPlayed = false;
+};
+
+/// A stretch of time in which a port had a long queue, was paused, or missed frames that its link
+/// lost on their way to it.
+struct CongestionSpan {
+  Picoseconds begin = 0;
+  Picoseconds end = 0;
+  /// The part of it with a long queue or a pause, and the part with a pause.
+  Picoseconds congested = 0;
+  Picoseconds paused = 0;
+  std::uint64_t rateBps = 0;
+  std::uint64_t peakQueueBytes = 0;
+  std::uint64_t lostFrames = 0;
+  /// The flows that waited at one instant near the peak, and their different ends.
+  std::uint32_t flows = 0;
+  std::uint32_t sources = 0;
+  std::uint32_t destinations = 0;
+  std::vector<QueuedFlow> sample;
+};
+
+struct PortHistory {
+  /// An index of NetworkRecord::links.
+  std::uint32_t link = 0;
+  std::vector<CongestionSpan> spans;
 };
 
 /// An episode is one collective on one group.
@@ -57,7 +92,11 @@ struct NetworkRecord {
   ReuseRecord reuse;
   /// Fast-forward was allowed.
   bool isApproximate = false;
+  /// Two for each link of the topology: from its end `a`, and back.
   std::vector<LinkRecord> links;
+  TopologyRecord topology;
+  /// The ports that were troubled most, the worst first.
+  std::vector<PortHistory> congestion;
   /// By node, from a back end with packets.
   std::vector<NodePayload> payloads;
 };

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
+#include "astra/records/network-record.h"
 #include "common/units.h"
 
 namespace railyard {
@@ -26,6 +28,11 @@ struct TrafficRecord {
   SlowdownRecord slowdown;
   Picoseconds meanDuration = 0;
   Picoseconds longestDuration = 0;
+  std::vector<double> slowdowns;
+  /// A row for each twentieth of them by size.
+  std::vector<SlowdownRecord> bySize;
+  /// A few thousand at most.
+  std::vector<FlowRecord> longest;
 };
 
 }  // namespace railyard

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "common/words.h"
+
 namespace railyard {
 namespace {
 
@@ -135,6 +137,21 @@ std::string Traffic(const NetworkRecord& network) {
   return text;
 }
 
+/// The first cause, broken into lines that fit a terminal.
+std::string CauseLines(const std::vector<Cause>& causes) {
+  constexpr std::size_t kLineLength = 78;
+  if (causes.empty()) return "";
+  const Cause& cause = causes.front();
+  std::vector<std::string> lines = {""};
+  for (const std::string& word : Split(cause.sentence, ' ')) {
+    if (lines.back().size() + word.size() >= kLineLength) lines.emplace_back();
+    lines.back() += (lines.back().empty() ? "" : " ") + word;
+  }
+  const bool isVerdict = cause.kind == CauseKind::None || cause.kind == CauseKind::Bandwidth;
+  return SummaryLines(
+      isVerdict ? "Verdict" : fmt::format("First cause ({:.0f}%)", 100 * cause.share), lines);
+}
+
 std::string CheckLine(const JobRecord& job) {
   if (!job.check) return "";
   return SummaryLine("Check", fmt::format("{} results checked, {} wrong", job.check->results,
@@ -170,7 +187,8 @@ std::string CostLine(const RunReport& report) {
 std::string FormatClosingSummary(const RunReport& report, const std::vector<std::string>& places) {
   return JobLines(report.job) + FlowLines(report.job) + CheckLine(report.job) +
          BusiestLink(report.network.links, report.job.Span()) + Traffic(report.network) +
-         SavingLine(report.network) + CostLine(report) + SummaryLines("Results", places);
+         CauseLines(report.causes) + SavingLine(report.network) + CostLine(report) +
+         SummaryLines("Results", places);
 }
 
 }  // namespace railyard

@@ -9,7 +9,8 @@
 
 namespace railyard {
 
-/// `text` as one field, in quotes where RFC 4180 needs them.
+/// `text` as one field, in quotes where RFC 4180 needs them. Text that a spreadsheet would take
+/// for a formula gets an apostrophe in front.
 std::string CsvField(std::string_view text);
 
 /// `withMeasured` adds a column for what a trace records.

@@ -2,10 +2,21 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include <fmt/format.h>
 
 namespace railyard {
+namespace {
+
+constexpr std::size_t kLongestFlowsKept = 4096;
+
+bool TookLonger(const FlowRecord& a, const FlowRecord& b) {
+  return std::tie(a.duration, a.start, a.source, a.destination) >
+         std::tie(b.duration, b.start, b.source, b.destination);
+}
+
+}  // namespace
 
 FlowResults::FlowResults(OutputFile& flowsCsv) : m_flowsCsv(flowsCsv) {
   m_flowsCsv.Write("src,dst,bytes,start_us,fct_us,ideal_us,slowdown\n");
@@ -24,6 +35,13 @@ void FlowResults::Add(const FlowRecord& flow) {
   m_samples.push_back({flow.bytes, slowdown});
   m_totalDurationPs += flow.duration;
   m_longestDuration = std::max(m_longestDuration, flow.duration);
+  if (m_longest.size() == kLongestFlowsKept) {
+    if (!TookLonger(flow, m_longest.front())) return;
+    std::ranges::pop_heap(m_longest, TookLonger);
+    m_longest.pop_back();
+  }
+  m_longest.push_back(flow);
+  std::ranges::push_heap(m_longest, TookLonger);
 }
 
 SlowdownRecord FlowResults::Summarise(std::size_t begin, std::size_t end) const {
@@ -62,22 +80,31 @@ std::vector<SlowdownRecord> FlowResults::Group(Bound mostBytes) {
   return groups;
 }
 
-TrafficRecord FlowResults::Record(std::uint64_t flowsStarted) const {
-  if (m_samples.empty()) return {.started = flowsStarted};
-  return {.started = flowsStarted,
-          .slowdown = Summarise(0, m_samples.size()),
-          .meanDuration = static_cast<Picoseconds>(m_totalDurationPs / m_samples.size()),
-          .longestDuration = m_longestDuration};
-}
-
-std::string FlowResults::FormatSlowdownCsv() {
-  const auto endOfTwentieth = [&](std::size_t first) {
+std::vector<SlowdownRecord> FlowResults::Twentieths() {
+  return Group([&](std::size_t first) {
     constexpr std::size_t kGroups = 20;
     const std::size_t group = first * kGroups / m_samples.size();
     return m_samples[((group + 1) * m_samples.size() - 1) / kGroups].bytes;
-  };
+  });
+}
+
+TrafficRecord FlowResults::Record(std::uint64_t flowsStarted) {
+  if (m_samples.empty()) return {.started = flowsStarted};
+  TrafficRecord record{
+      .started = flowsStarted,
+      .slowdown = Summarise(0, m_samples.size()),
+      .meanDuration = static_cast<Picoseconds>(m_totalDurationPs / m_samples.size()),
+      .longestDuration = m_longestDuration,
+      .bySize = Twentieths(),
+      .longest = m_longest};
+  for (const Sample& sample : m_samples) record.slowdowns.push_back(sample.slowdown);
+  std::ranges::sort(record.longest, TookLonger);
+  return record;
+}
+
+std::string FlowResults::FormatSlowdownCsv() {
   std::string text = "min_bytes,max_bytes,flows,mean,p50,p95,p99,max\n";
-  for (const SlowdownRecord& row : Group(endOfTwentieth)) {
+  for (const SlowdownRecord& row : Twentieths()) {
     text += fmt::format("{},{},{},{:.6f},{:.6f},{:.6f},{:.6f},{:.6f}\n", row.leastBytes,
                         row.mostBytes, row.flows, row.mean, row.p50, row.p95, row.p99, row.most);
   }

@@ -17,7 +17,7 @@ class FlowResults {
 
   void Add(const FlowRecord& flow);
 
-  TrafficRecord Record(std::uint64_t flowsStarted) const;
+  TrafficRecord Record(std::uint64_t flowsStarted);
   /// A row for each twentieth of the flows by size, as the papers plot them. Flows of one size are
   /// never split between rows.
   std::string FormatSlowdownCsv();
@@ -35,8 +35,12 @@ class FlowResults {
   template <typename Bound>
   std::vector<SlowdownRecord> Group(Bound mostBytes);
 
+  std::vector<SlowdownRecord> Twentieths();
+
   OutputFile& m_flowsCsv;
   std::vector<Sample> m_samples;
+  /// A heap, with the shortest of them first.
+  std::vector<FlowRecord> m_longest;
   long double m_totalDurationPs = 0;
   Picoseconds m_longestDuration = 0;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "astra/records/cause.h"
 #include "astra/records/job-record.h"
 #include "astra/records/network-record.h"
 
@@ -29,6 +30,8 @@ struct RunReport {
   JobRecord job;
   NetworkRecord network;
   RunCost cost;
+  /// The costliest first.
+  std::vector<Cause> causes;
 };
 
 /// The share of `duration` in which a link was sending.

@@ -91,6 +91,17 @@ Json NetworkJson(const NetworkRecord& network) {
           {"relayed_flows", network.relayedFlows}};
 }
 
+Json CausesJson(const std::vector<Cause>& causes) {
+  Json rows = Json::array();
+  for (const Cause& cause : causes) {
+    rows.push_back({{"kind", NameOf(cause.kind)},
+                    {"sentence", cause.sentence},
+                    {"cost_us", cause.costUs},
+                    {"share", cause.share}});
+  }
+  return rows;
+}
+
 Json CostJson(const RunCost& cost, const NetworkRecord& network) {
   constexpr double kMebibyte = 1 << 20;
   return {{"wall_s", cost.wallSeconds},
@@ -119,10 +130,15 @@ std::string FormatSummaryJson(const RunReport& report, const std::vector<std::st
                   {"warnings", report.warnings},
                   {"result", ResultJson(report.job)},
                   {"network", NetworkJson(report.network)},
+                  {"causes", CausesJson(report.causes)},
                   {"cost", CostJson(report.cost, report.network)},
                   {"files", files}};
   if (!report.job.jobs.empty()) summary["jobs"] = JobsJson(report.job.jobs);
   return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string FormatCausesJson(const std::vector<Cause>& causes) {
+  return CausesJson(causes).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::vector<std::string> ReadSummaryFileNames(const std::filesystem::path& path) {

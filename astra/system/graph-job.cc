@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "astra/system/task-log.h"
+
 namespace railyard {
 
 void GraphJob::DeclareKeys(Settings& settings) {
@@ -11,6 +13,7 @@ void GraphJob::DeclareKeys(Settings& settings) {
   settings.Declare({"AS_NVLSTREE_ENABLE", "0", "has no effect, as in SimAI"});
   DeclareModelKeys(settings);
   SlowGpus::DeclareKey(settings);
+  TaskLog::DeclareKey(settings);
 }
 
 GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions options,
@@ -23,6 +26,9 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions op
   // Real processes pay their own latency, and NCCL's is in its plans.
   if (!cluster.ownRank && !FollowsNccl(settings)) {
     m_options.sendLatency = settings.Duration("AS_SEND_LAT", kMicrosecond);
+  }
+  if (settings.OriginOf(kTimelineRanksKey) != Settings::Origin::Default) {
+    m_options.timelineRanks = settings.Count(kTimelineRanksKey);
   }
   m_options.slowGpus = SlowGpus(settings, graph.Ranks());
   m_options.slowGpus.WarnOfIdle(graph, log);

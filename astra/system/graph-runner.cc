@@ -8,8 +8,11 @@
 #include <fmt/core.h>
 
 #include "astra/system/collective-engine.h"
+#include "astra/system/critical-path.h"
+#include "astra/system/lone-collectives.h"
 #include "astra/system/obstacles.h"
 #include "astra/system/rank-processes.h"
+#include "astra/system/task-log.h"
 
 namespace railyard {
 namespace {
@@ -33,7 +36,9 @@ class GraphRunner final : public NetworkListener {
  public:
   GraphRunner(const CollectivePlanner& planner, const RunOptions& options, NetworkApi& network,
               const Log& log)
-      : m_graph(planner.Graph()),
+      : m_planner(planner),
+        m_graph(planner.Graph()),
+        m_sendLatency(options.sendLatency),
         m_scheduling(options.scheduling),
         m_slowGpus(options.slowGpus),
         m_network(network),
@@ -41,6 +46,8 @@ class GraphRunner final : public NetworkListener {
         m_engine(planner, network, options.sendLatency),
         m_recorder(m_graph, options.timeEveryRank),
         m_workingRanks(m_graph.WorkingRanks()),
+        m_path(planner, m_recorder),
+        m_taskLog(m_graph, options.timelineRanks),
         m_joins(m_graph.Ranks()),
         m_queues(std::size_t{m_graph.Ranks()} * m_graph.streams),
         m_orders(m_graph.programs.size() * m_graph.streams),
@@ -67,6 +74,8 @@ class GraphRunner final : public NetworkListener {
       GatherFindings({m_recorder, check, standstill.time, standstill.waits}, m_graph, m_network);
     }
     GraphResult result{m_recorder.Record(standstill.time), m_recorder.TakeTaskTimes()};
+    if (!ownRank && !onlyJob) result.record.path = PathUntil(result.record.time);
+    result.record.tasks = m_taskLog.Take();
     if (m_check) result.record.check = std::move(check);
     if (!result.record.complete) {
       result.record.obstacles = DescribeObstacles(m_graph, Survey(std::move(standstill)));
@@ -160,6 +169,9 @@ class GraphRunner final : public NetworkListener {
     const Task& task = TaskOf(at);
     const Picoseconds duration = m_slowGpus.DurationOf(task, at.rank);
     m_recorder.TaskReady(at.rank, at.task, duration, m_network.Now());
+    const Picoseconds start = m_network.Now() + task.delay;
+    if (task.kind != TaskKind::Barrier) m_path.TaskStarts(at.rank, start);
+    if (task.kind == TaskKind::Compute) m_taskLog.NoteCompute(at.rank, {start, start + duration});
     if (task.kind == TaskKind::Rendezvous) {
       Meet(at);
     } else if (task.kind != TaskKind::Collective) {
@@ -174,6 +186,7 @@ class GraphRunner final : public NetworkListener {
     if (m_meeting.size() < m_workingRanks) return;
     std::sort(m_meeting.begin(), m_meeting.end(),
               [](RankTask a, RankTask b) { return a.rank < b.rank; });
+    m_path.Meet(m_network.Now());
     for (const RankTask met : m_meeting) End(met);
     m_meeting.clear();
   }
@@ -210,19 +223,22 @@ class GraphRunner final : public NetworkListener {
     const QueuedCollective issued{at.task, operation.urgent, now, now};
     if (operation.stream == kNoStream) {
       m_streamless[{at.rank, index}] = issued;
+      m_path.Enter(at.rank, index, false, now);
       m_engine.Enter(at.rank, index, m_exits);
       return;
     }
     QueueOf(at.rank, operation.stream).Push(issued, m_scheduling);
-    Dispatch(at.rank, operation.stream);
+    Dispatch(at.rank, operation.stream, false);
   }
 
-  void Dispatch(std::uint32_t rank, std::uint32_t stream) {
+  void Dispatch(std::uint32_t rank, std::uint32_t stream, bool wasBusy) {
     const std::optional<TaskId> task =
         QueueOf(rank, stream).StartNext(OrderOf(rank, stream), m_network.Now());
     if (!task) return;
     m_recorder.StreamTaken(rank, stream, m_network.Now());
-    m_engine.Enter(rank, TaskOf({rank, *task}).operation, m_exits);
+    const std::uint32_t operation = TaskOf({rank, *task}).operation;
+    m_path.Enter(rank, operation, wasBusy, m_network.Now());
+    m_engine.Enter(rank, operation, m_exits);
   }
 
   void Leave(const CollectiveExit& exit) {
@@ -232,8 +248,10 @@ class GraphRunner final : public NetworkListener {
         onStream ? QueueOf(exit.rank, operation.stream).Release()
                  : m_streamless.extract({exit.rank, exit.operation}).mapped();
     m_recorder.StreamFreed(exit, queued, m_network.Now());
+    m_path.Exit(exit, m_network.Now());
+    m_taskLog.NoteCollective(exit.rank, exit.operation, {queued.started, m_network.Now()});
     After(operation.delayAfter, Action::End, {exit.rank, queued.task});
-    if (onStream) Dispatch(exit.rank, operation.stream);
+    if (onStream) Dispatch(exit.rank, operation.stream, true);
   }
 
   void End(RankTask at) {
@@ -244,6 +262,7 @@ class GraphRunner final : public NetworkListener {
       awaited = awaited || left.local == 0;
       if (left.all == 0) m_ready.push_back({at.rank, successor});
     }
+    if (awaited && node.task.kind == TaskKind::Collective) m_path.Awaited(at.rank, m_network.Now());
     m_recorder.TaskEnded(at.rank, at.task, awaited, m_network.Now());
   }
 
@@ -272,6 +291,15 @@ class GraphRunner final : public NetworkListener {
                    : fmt::format("{:.3f} us: skipped {}: {}", timeUs, what, operation.skipReason));
   }
 
+  PathRecord PathUntil(Picoseconds end) const {
+    std::optional<LoneCollectives> lone;
+    if (auto model = m_network.Uncontended())
+      lone.emplace(m_planner, std::move(model), m_sendLatency);
+    return m_path.Record(m_recorder.LastRank(), end, [&](auto operation, auto group) {
+      return lone ? lone->Time(operation, group) : std::nullopt;
+    });
+  }
+
   Standstill Survey(Standstill standstill) const {
     standstill.undelivered = m_network.Undelivered();
     standstill.absences = m_engine.Absences();
@@ -282,7 +310,9 @@ class GraphRunner final : public NetworkListener {
     return standstill;
   }
 
+  const CollectivePlanner& m_planner;
   const TaskGraph& m_graph;
+  Picoseconds m_sendLatency;
   SchedulingPolicy m_scheduling;
   const SlowGpus& m_slowGpus;
   NetworkApi& m_network;
@@ -290,6 +320,8 @@ class GraphRunner final : public NetworkListener {
   CollectiveEngine m_engine;
   JobRecorder m_recorder;
   std::uint32_t m_workingRanks;
+  CriticalPath m_path;
+  TaskLog m_taskLog;
   std::optional<ResultCheck> m_check;
 
   std::vector<std::unordered_map<TaskId, Join>> m_joins;

@@ -24,6 +24,8 @@ struct RunOptions {
   SlowGpus slowGpus;
   /// Leaves out the graph's other jobs.
   std::optional<std::uint32_t> onlyJob;
+  /// How many ranks, from 0, JobRecord::tasks follows.
+  std::uint64_t timelineRanks = 0;
 };
 
 struct GraphResult {

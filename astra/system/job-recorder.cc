@@ -165,9 +165,7 @@ void JobRecorder::MergeRank(std::uint32_t rank, Parcel& parcel) {
 }
 
 JobRecord JobRecorder::Record(Picoseconds now) const {
-  std::vector<std::uint32_t> everyRank(m_graph.Ranks());
-  std::iota(everyRank.begin(), everyRank.end(), 0);
-  const RankTimes& last = LastOf(everyRank);
+  const RankTimes& last = m_ranks[LastRank()];
   const JobOutcome whole = OutcomeOf(last, 0, now);
   JobRecord record{.complete = whole.complete,
                    .ranks = m_graph.WorkingRanks(),
@@ -189,6 +187,16 @@ JobRecord JobRecorder::Record(Picoseconds now) const {
   return record;
 }
 
+Picoseconds JobRecorder::ComputeUntil(std::uint32_t rank, Picoseconds now) const {
+  return m_ranks[rank].ComputeUntil(now);
+}
+
+std::uint32_t JobRecorder::LastRank() const {
+  std::vector<std::uint32_t> everyRank(m_graph.Ranks());
+  std::iota(everyRank.begin(), everyRank.end(), 0);
+  return static_cast<std::uint32_t>(&LastOf(everyRank) - m_ranks.data());
+}
+
 /// The first of the ranks that have not finished, or else of those that finished last.
 const JobRecorder::RankTimes& JobRecorder::LastOf(const std::vector<std::uint32_t>& ranks) const {
   return m_ranks[*std::max_element(ranks.begin(), ranks.end(), [&](auto one, auto other) {
@@ -203,9 +211,8 @@ JobOutcome JobRecorder::OutcomeOf(const RankTimes& last, Picoseconds start, Pico
                  .start = start,
                  .end = std::max(last.end.value_or(now), start),
                  .bubble = last.bubble};
-  const auto [begin, end] = last.lastCompute;
   job.late = std::clamp(last.begin, start, job.end) - start;
-  job.compute = last.compute - (end - std::clamp(now, begin, end));
+  job.compute = last.ComputeUntil(now);
   job.exposedCommunication = job.Duration() - job.late - job.compute - job.bubble;
   return job;
 }

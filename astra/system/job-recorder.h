@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -51,6 +52,9 @@ class JobRecorder {
   bool IsComputing(std::uint32_t rank, Picoseconds now) const {
     return m_ranks[rank].lastCompute.end > now;
   }
+  Picoseconds ComputeUntil(std::uint32_t rank, Picoseconds now) const;
+  /// The lowest of the ranks that have not finished, or else of those that finished last.
+  std::uint32_t LastRank() const;
 
  private:
   struct RankTimes {
@@ -63,6 +67,10 @@ class JobRecorder {
     std::map<std::uint32_t, Picoseconds> exposedByGroupSet;
     Picoseconds bubble = 0;
     std::optional<Picoseconds> end;
+
+    Picoseconds ComputeUntil(Picoseconds now) const {
+      return compute - (lastCompute.end - std::clamp(now, lastCompute.begin, lastCompute.end));
+    }
   };
 
   /// A transfer between two stages that at least one of them has started.

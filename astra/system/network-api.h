@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -98,6 +99,10 @@ class NetworkApi {
 
   /// Every process calls this. The first gets each one's `own`, and the others nothing.
   virtual std::vector<std::string> Gather(const std::string& own) { return {own}; }
+
+  /// A quick model of the same cluster in which transfers meet only at their ends; null if there
+  /// is none.
+  virtual std::unique_ptr<NetworkApi> Uncontended() const { return nullptr; }
 
   /// Before Run: no Send will have a shorter delay. It lets a back end simulate ahead on threads.
   virtual void PromiseSendDelay(Picoseconds /*least*/) {}

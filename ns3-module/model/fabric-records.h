@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 // Plain data that the fabric takes and reports. Nodes are named by their ids in the topology, and
 // ports by their numbers at the node, from 1.
@@ -126,6 +127,32 @@ struct FabricPortCounters {
   std::int64_t pausedPs = 0;
   /// What waits there now, by traffic class.
   std::array<std::uint64_t, 8> queueBytes{};
+};
+
+struct FabricQueuedFlow {
+  std::uint32_t source = 0;
+  std::uint32_t destination = 0;
+  std::uint64_t tag = 0;
+};
+
+/// A stretch of time in which a port had a long queue, was paused, or missed frames that its link
+/// lost on their way to it.
+struct FabricCongestionSpan {
+  std::int64_t beginPs = 0;
+  std::int64_t endPs = 0;
+  /// The part of it with a long queue or a pause, and the part with a pause.
+  std::int64_t congestedPs = 0;
+  std::int64_t pausedPs = 0;
+  std::uint64_t rateBps = 0;
+  std::uint64_t peakQueueBytes = 0;
+  std::uint64_t lostFrames = 0;
+  /// The queue pairs that waited at one instant near the peak, and their different ends.
+  std::uint64_t countedAtBytes = 0;
+  std::uint32_t flows = 0;
+  std::uint32_t sources = 0;
+  std::uint32_t destinations = 0;
+  /// A few of the flows that waited or lost a frame, one for each pair of ends.
+  std::vector<FabricQueuedFlow> sample;
 };
 
 }  // namespace ns3

@@ -149,6 +149,11 @@ FabricPortCounters Fabric::GetPortCounters(std::uint32_t node, std::uint32_t por
   return counters;
 }
 
+const std::vector<FabricCongestionSpan>& Fabric::GetCongestion(std::uint32_t node,
+                                                               std::uint32_t port) const {
+  return m_model->net.ports[m_model->PortOf(node, port)].congestion.Spans();
+}
+
 std::vector<FabricFlowRecord> Fabric::GetActiveFlows() const {
   std::vector<FabricFlowRecord> records;
   fabric::Network& net = m_model->net;

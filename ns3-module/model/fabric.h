@@ -80,6 +80,9 @@ class Fabric : public Object, private FabricParameters {
 
   const FabricCounters& GetCounters() const;
   FabricPortCounters GetPortCounters(std::uint32_t node, std::uint32_t port) const;
+  /// When a port was congested, in a bounded number of spans that cover the whole run.
+  const std::vector<FabricCongestionSpan>& GetCongestion(std::uint32_t node,
+                                                         std::uint32_t port) const;
   /// The queue pairs that have started and not ended, by source, destination and source port. One
   /// that waits for a path shows FabricFailure::Unreachable.
   std::vector<FabricFlowRecord> GetActiveFlows() const;

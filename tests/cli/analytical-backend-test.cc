@@ -31,7 +31,8 @@ TEST_F(AnalyticalBackend, AgreesWithPacketsWhereNothingIsCongested) {
         << collective << " " << flags;
     EXPECT_EQ(Summary("out")["network"]["bytes_delivered"], bytes);
   }
-  EXPECT_THAT(List("out"), ElementsAre("EndToEnd.csv", "collectives.csv", "summary.json"));
+  EXPECT_THAT(List("out"), ElementsAre("EndToEnd.csv", "collectives.csv", "report.html",
+                                       "report.json", "summary.json"));
 }
 
 TEST_F(AnalyticalBackend, TakesItsClusterFromTheFlagsAndTheJob) {

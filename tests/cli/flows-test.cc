@@ -14,8 +14,9 @@ class BackgroundFlows : public FlowsFixture {};
 TEST_F(FlowsCommand, TimesALoneFlowAsTheClosedFormDoes) {
   m_folder.Write("one", "1\n0 1 3 100 100000 2\n");
   const std::string out = Succeed("railyard flows -n star -f one");
-  EXPECT_THAT(List("results/one"), ElementsAre("fct.txt", "flows.csv", "links.csv", "pfc.txt",
-                                               "slowdown.csv", "summary.json"));
+  EXPECT_THAT(List("results/one"),
+              ElementsAre("fct.txt", "flows.csv", "links.csv", "pfc.txt", "report.html",
+                          "report.json", "slowdown.csv", "summary.json"));
   // 100 packets of 1,048 bytes, the last again at the switch, and a 60-byte ACK on two links.
   const double expectedUs = (101 * 1048 + 2 * 60) * 8 / 100e3 + 4;
   const NumberRow flow = Rows("results/one/flows.csv").at(0);

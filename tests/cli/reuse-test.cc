@@ -21,7 +21,6 @@ class ReuseTest : public testing::SimulationFixture {
     summary.erase("cost");
     summary.erase("command");
     files["summary.json"] = summary.dump(1);
-    files.erase("report.html");
     return files;
   }
 

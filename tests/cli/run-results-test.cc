@@ -45,8 +45,9 @@ TEST_F(RunResults, TheFilesOfAFolderAgreeWithEachOther) {
   EXPECT_EQ(run.err, "");
   EXPECT_THAT(run.out, AllOf(StartsWith("Iteration time"), EndsWith("results/job\n"),
                              Not(HasSubstr("relayed"))));
-  ASSERT_THAT(List("results/job"), ElementsAre("EndToEnd.csv", "collectives.csv", "fct.txt",
-                                               "links.csv", "pfc.txt", "summary.json"));
+  ASSERT_THAT(List("results/job"),
+              ElementsAre("EndToEnd.csv", "collectives.csv", "fct.txt", "links.csv", "pfc.txt",
+                          "report.html", "report.json", "summary.json"));
   const nlohmann::json summary = Summary("results/job");
   EXPECT_EQ(summary["complete"], true);
   EXPECT_EQ(summary["files"], List("results/job"));

@@ -11,6 +11,8 @@
 #include "ns3/simulator.h"
 #include "ns3/uinteger.h"
 
+#include "astra/backends/ns3/port-histories.h"
+#include "astra/backends/ns3/topology-wiring.h"
 #include "common/words.h"
 #include "ns3-module/helper/fabric-conf-internal.h"
 #include "ns3-module/model/core/construction.h"
@@ -228,10 +230,13 @@ NetworkRecord FabricRun::Record() const {
                               .maxQueueBytes = port.maxQueueBytes,
                               .ecnMarks = port.ecnMarks,
                               .paused = port.pausedPs,
-                              .drops = port.drops});
+                              .drops = port.drops,
+                              .finalRateBps = m_fabric->GetChannel(i)->GetDataRate().GetBitRate()});
       record.maxQueueBytes = std::max(record.maxQueueBytes, port.maxQueueBytes);
     }
   }
+  record.topology = RecordOfTopology(m_fabric->GetTopology());
+  record.congestion = WorstPortHistories(*m_fabric);
   return record;
 }
 

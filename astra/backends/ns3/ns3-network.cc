@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "astra/backends/analytical/analytical-network.h"
+#include "astra/backends/analytical/uncontended-wiring.h"
 #include "astra/backends/ns3/courier.h"
 #include "astra/backends/ns3/fabric-run.h"
 #include "astra/backends/ns3/fast-forward/sampler.h"
@@ -278,6 +280,15 @@ Picoseconds Ns3Network::Now() const {
 
 void Ns3Network::PromiseSendDelay(Picoseconds least) {
   m_binding->run.Threads().PromiseSendDelay(least);
+}
+
+std::unique_ptr<NetworkApi> Ns3Network::Uncontended() const {
+  const ns3::Fabric& fabric = m_binding->run.GetFabric();
+  const ns3::FabricParameters& values = fabric.GetParameters();
+  const double payload = values.nvlinkPayloadSize;
+  const double share = payload / (payload + values.nvlinkHeaderBytes + values.nvlinkResponseBytes);
+  return std::make_unique<AnalyticalNetwork>(
+      WithoutContention(WiringOf(fabric.GetTopology()), values.nvlinkNative ? share : 1));
 }
 
 void Ns3Network::Send(const Transfer& transfer, Picoseconds delay) {

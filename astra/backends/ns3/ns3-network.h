@@ -51,6 +51,7 @@ class Ns3Network : public Backend {
   Picoseconds Now() const override;
   EpisodeRunner* Episodes() override;
   void PromiseSendDelay(Picoseconds least) override;
+  std::unique_ptr<NetworkApi> Uncontended() const override;
   void Send(const Transfer& transfer, Picoseconds delay) override;
   void SetTimer(std::uint32_t rank, Picoseconds delay, std::uint64_t token) override;
   RunEnd Run(NetworkListener& listener) override;

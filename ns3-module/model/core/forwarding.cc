@@ -118,6 +118,8 @@ void Forward(Network& net, Port& ingress, Port& egress, Frame* frame) {
   egress.waiting |= MaskOf(frame->priority);
   link::Kick(net, egress);
   egress.maxQueueBytes = std::max(egress.maxQueueBytes, egress.queueBytes);
+  if (egress.queueBytes > kCongestedFrames * net.fullFrameBytes) [[unlikely]]
+    congestion::NoteQueue(net, egress);
 }
 
 Frame* Dequeue(Network& net, Port& egress) {

@@ -72,6 +72,7 @@ bool IsLostOnWire(const Port& port, const Frame& frame) {
 void Receive(Network& net, Port& port, Frame* frame) {
   if (port.lossProbability > 0 && IsLostOnWire(port, *frame)) [[unlikely]] {
     if (port.returnsCredits) credits::Return(net, port, *frame);
+    congestion::NoteLoss(net, port, *frame);
     Drop(net, *port.peer, frame);
     return;
   }
@@ -126,6 +127,7 @@ void SetRate(const Network& net, Port& port, std::uint64_t rateBps) {
 }
 
 void SetPaused(const Network& net, Port& port, ClassMask classes) {
+  if (!port.isNativeNvlink) congestion::NotePause(net, port);
   if (port.paused != 0) port.pausedTime += net.Now() - port.pausedSince;
   port.pausedSince = net.Now();
   port.paused = classes;

@@ -8,6 +8,7 @@
 #include "ns3/fabric-parameters.h"
 #include "ns3/fabric-records.h"
 
+#include "congestion-log.h"
 #include "frame.h"
 #include "shared-buffer.h"
 
@@ -87,6 +88,9 @@ struct alignas(64) Port {
   std::uint64_t drops = 0;
   Picoseconds pausedSince = 0;
   Picoseconds pausedTime = 0;
+  /// All that is kept for the report beyond the counters. Only congestion and loss touch it, and
+  /// it can be copied and shifted in time.
+  CongestionLog congestion;
 };
 
 /// The highest rate and the shortest delay among some links.

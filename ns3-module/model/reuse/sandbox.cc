@@ -51,6 +51,7 @@ void Sandbox::CopyPort(const Network& live, const Port& original, PortId id) {
   port.peer = &m_plant.ports[m_plant.graph.PeerOf(id)];
   port.freeAt = 0;
   port.ecnMarks = port.drops = 0;
+  port.congestion = {};
   if (port.buffer != nullptr) {
     port.buffer = &(m_plant.buffers[m_plant.graph.NodeOf(id)] = *original.buffer);
   }
@@ -81,6 +82,12 @@ Effects Sandbox::Conclude() {
   const SharedBuffer* buffer = nullptr;
   for (const Port& port : m_plant.ports) {
     effects.end = std::max(effects.end, RestsFrom(m_net, port));
+    for (FabricCongestionSpan span : port.congestion.Spans()) {
+      for (FabricQueuedFlow& flow : span.sample) {
+        flow = {IndexOfNode(flow.source), IndexOfNode(flow.destination)};
+      }
+      effects.congestion.emplace_back(port.id, std::move(span));
+    }
     if (port.buffer == nullptr) continue;
     // A frame is in the buffer for an instant before it counts in any queue.
     if (std::exchange(buffer, port.buffer) != port.buffer)
@@ -88,6 +95,23 @@ Effects Sandbox::Conclude() {
     effects.peakBytes.back() += static_cast<std::int64_t>(port.maxQueueBytes);
   }
   return effects;
+}
+
+std::uint32_t Sandbox::IndexOfNode(NodeId node) const {
+  return static_cast<std::uint32_t>(std::ranges::find(m_traffic.nodes, node) -
+                                    m_traffic.nodes.begin());
+}
+
+void LogCongestion(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                   const Effects& effects, Picoseconds start) {
+  for (auto [index, span] : effects.congestion) {
+    span.beginPs += start;
+    span.endPs += start;
+    for (FabricQueuedFlow& flow : span.sample) {
+      flow = {traffic.nodes[flow.source], traffic.nodes[flow.destination]};
+    }
+    net.ports[ports[index]].congestion.Append(std::move(span), congestion::SpansOfAPort(net));
+  }
 }
 
 std::uint16_t SourcePortOffset(const FabricFlowRecord& record) {

@@ -16,7 +16,13 @@ struct Effects {
   std::vector<std::int64_t> peakBytes;
   /// From when every port is at rest.
   Picoseconds end = 0;
+  /// By the index of a port. The ends of the sampled flows are indices into the traffic's nodes.
+  std::vector<std::pair<std::uint32_t, FabricCongestionSpan>> congestion;
 };
+
+/// Logs the congestion of traffic that began at `start` and is over, as its packets would have.
+void LogCongestion(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                   const Effects& effects, Picoseconds start);
 
 /// A miniature with its ports as they are in a live network, and a clock that starts at 0. Once
 /// built it shares nothing with that network, so it may run on another thread.
@@ -48,6 +54,7 @@ class Sandbox final : private RouteBook {
 
  private:
   void Find(const QueuePair& qp, std::vector<PortId>& route) const override;
+  std::uint32_t IndexOfNode(NodeId node) const;
   void CopyPort(const Network& live, const Port& original, PortId id);
 
   const Miniature& m_miniature;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "astra/system/wiring.h"
+
+namespace railyard {
+
+/// The same endpoints with all their switches made into one that never blocks. A NIC link or an
+/// NVLink that is slower than most gets their rate. NVLinks keep only the share of their rate that
+/// is payload.
+Wiring WithoutContention(Wiring wiring, double nvlinkPayloadShare);
+
+}  // namespace railyard

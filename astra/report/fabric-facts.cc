@@ -1,0 +1,81 @@
+#include "astra/report/fabric-facts.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "common/percentile.h"
+
+namespace railyard {
+
+FabricFacts::FabricFacts(const NetworkRecord& network)
+    : m_network(network),
+      m_tiers(InferTiers(network.topology)),
+      m_domains(m_tiers.size()),
+      m_linksFrom(m_tiers.size()),
+      m_spans(network.links.size()) {
+  for (std::uint32_t node = 0; node < m_tiers.size(); ++node) {
+    if (m_tiers[node] == kGpuTier) m_gpus.push_back(node);
+  }
+  std::iota(m_domains.begin(), m_domains.end(), 0);
+  for (std::uint32_t link = 0; link < network.links.size(); ++link) {
+    const LinkRecord& record = Link(link);
+    m_linksFrom[record.from].push_back(link);
+    if (m_tiers[record.to] != kNvSwitchTier) continue;
+    std::uint32_t& domain = m_domains[record.from];
+    domain = domain == record.from ? record.to : std::min(domain, record.to);
+  }
+  for (const PortHistory& port : network.congestion) m_spans[port.link] = port.spans;
+  FindUsualRates();
+}
+
+void FabricFacts::FindUsualRates() {
+  using Tiers = std::pair<Tier, Tier>;
+  const auto tiersOf = [&](const LinkRecord& link) {
+    return Tiers(std::minmax(m_tiers[link.from], m_tiers[link.to]));
+  };
+  std::map<Tiers, std::vector<std::uint64_t>> rates;
+  for (const LinkRecord& link : m_network.links) rates[tiersOf(link)].push_back(link.rateBps);
+  std::map<Tiers, std::uint64_t> usual;
+  for (auto& [tiers, ofTiers] : rates) usual[tiers] = UpperMedian(std::move(ofTiers));
+  for (const LinkRecord& link : m_network.links) {
+    m_usualRatesBps.push_back(std::max(usual[tiersOf(link)], link.rateBps));
+  }
+  m_usualNicRateBps = usual[{kGpuTier, kTorTier}];
+}
+
+FabricFacts::Siblings FabricFacts::SiblingsOf(std::uint32_t link) const {
+  const LinkRecord& own = Link(link);
+  const bool intoGpu = m_tiers[own.to] == kGpuTier;
+  const bool leadOut =
+      !intoGpu && (m_tiers[own.from] == kGpuTier || m_tiers[own.from] <= m_tiers[own.to]);
+  Siblings siblings{.node = leadOut ? own.from : own.to, .leadOut = leadOut};
+  const Tier farTier = m_tiers[leadOut ? own.to : own.from];
+  for (const std::uint32_t out : m_linksFrom[siblings.node]) {
+    const Tier tier = m_tiers[Link(out).to];
+    if (tier == farTier) {
+      siblings.links.push_back(leadOut ? out : ReverseOf(out));
+      siblings.rateBps += Link(out).rateBps;
+    } else if (tier < m_tiers[siblings.node]) {
+      siblings.rateBelowBps += Link(out).rateBps;
+    }
+  }
+  return siblings;
+}
+
+std::string FabricFacts::NameOfLink(std::uint32_t link) const {
+  return fmt::format("{}→{}", Link(link).from, Link(link).to);
+}
+
+std::string FabricFacts::TierOfLink(std::uint32_t link) const {
+  return LinkTierName(m_tiers[Link(link).from], m_tiers[Link(link).to]);
+}
+
+std::string FabricFacts::NameOfNode(std::uint32_t node) const {
+  return fmt::format("{} {}", TierName(m_tiers[node]), node);
+}
+
+}  // namespace railyard

@@ -1,0 +1,191 @@
+#include "astra/system/critical-path.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace railyard {
+namespace {
+
+constexpr std::uint32_t kBlocksOfAllRanks = 1 << 21;
+constexpr std::size_t kMostStepsOfABlock = 48;
+
+std::uint32_t GroupOfRank(const TaskGraph& graph, std::uint32_t operation, std::uint32_t rank) {
+  return graph.groupSets[graph.operations[operation].groupSet].Find(rank).group;
+}
+
+/// False if there is no room for it.
+bool MergeStep(std::vector<PathStep>& steps, const PathStep& step) {
+  const auto same = std::ranges::find_if(steps, [&](const PathStep& other) {
+    return other.rank == step.rank && other.collective == step.collective &&
+           other.group == step.group;
+  });
+  if (same == steps.end()) {
+    steps.push_back(step);
+    return steps.size() <= kMostStepsOfABlock;
+  }
+  same->compute += step.compute;
+  same->idle += step.idle;
+  same->communication += step.communication;
+  ++same->runs;
+  if (step.communication > same->end - same->begin) {
+    same->begin = step.begin;
+    same->end = step.end;
+  }
+  return true;
+}
+
+/// The lower median, so that of two ranks the slower stands out.
+Picoseconds MedianOf(std::vector<Picoseconds> times) {
+  const auto middle = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) / 2);
+  std::nth_element(times.begin(), middle, times.end());
+  return *middle;
+}
+
+void SetUsualPace(const std::vector<std::uint32_t>& peers, std::vector<RankPace>& paces) {
+  std::vector<Picoseconds> computes;
+  std::vector<Picoseconds> starts;
+  for (const std::uint32_t rank : peers) {
+    computes.push_back(paces[rank].compute);
+    starts.push_back(paces[rank].start);
+  }
+  const Picoseconds compute = MedianOf(std::move(computes));
+  const Picoseconds start = MedianOf(std::move(starts));
+  for (const std::uint32_t rank : peers) {
+    paces[rank].usualCompute = compute;
+    paces[rank].usualStart = start;
+  }
+}
+
+}  // namespace
+
+CriticalPath::CriticalPath(const CollectivePlanner& planner, const JobRecorder& recorder)
+    : m_planner(planner),
+      m_recorder(recorder),
+      m_classes(planner),
+      m_mostBlocks(std::clamp(kBlocksOfAllRanks / planner.Graph().Ranks(), 16U, 2048U)),
+      m_ranks(planner.Graph().Ranks()) {}
+
+void CriticalPath::TaskStarts(std::uint32_t rank, Picoseconds start) {
+  if (!m_ranks[rank].start) m_ranks[rank].start = start;
+}
+
+void CriticalPath::Enter(std::uint32_t rank, std::uint32_t operation, bool wasQueued,
+                         Picoseconds now) {
+  const std::uint32_t group = GroupOfRank(m_planner.Graph(), operation, rank);
+  const auto [entry, isFirst] = m_runs.try_emplace(CollectiveKey(operation, group));
+  Run& run = entry->second;
+  if (isFirst) {
+    run.collective = m_classes.Begin(operation, group);
+    run.firstEntry = now;
+  } else if (now == run.step.begin && rank > run.step.rank) {
+    return;
+  }
+  run.path = wasQueued ? m_ranks[rank].lastExit : m_ranks[rank].path;
+  run.step = wasQueued ? PathStep{.rank = rank, .begin = now, .end = now} : StepOf(rank, now);
+  run.step.collective = run.collective;
+  run.step.group = group;
+  run.block.reset();
+}
+
+void CriticalPath::Exit(const CollectiveExit& exit, Picoseconds now) {
+  const std::uint32_t group = GroupOfRank(m_planner.Graph(), exit.operation, exit.rank);
+  const std::uint64_t key = CollectiveKey(exit.operation, group);
+  Run& run = m_runs.at(key);
+  if (!run.block) run.block = Seal(run.path);
+  run.step.end = now;
+  run.step.communication = now - run.step.begin;
+  m_ranks[exit.rank].lastExit = {run.block, run.step};
+  if (++run.exits < exit.groupSize) return;
+  m_classes.End(run.collective, exit.operation, run.step.communication, now - run.firstEntry);
+  m_runs.erase(key);
+}
+
+void CriticalPath::Awaited(std::uint32_t rank, Picoseconds now) {
+  Rank& own = m_ranks[rank];
+  if (own.lastExit.last.end <= own.path.last.end || m_recorder.IsComputing(rank, now)) return;
+  own.path = own.lastExit;
+  own.computeBefore = m_recorder.ComputeUntil(rank, now);
+}
+
+void CriticalPath::Meet(Picoseconds now) {
+  // The last to come has stood idle least.
+  const auto ranks = static_cast<std::uint32_t>(m_ranks.size());
+  PathStep step = StepOf(0, now);
+  for (std::uint32_t rank = 1; rank < ranks; ++rank) {
+    if (const PathStep own = StepOf(rank, now); own.idle < step.idle) step = own;
+  }
+  const Path path{Seal(m_ranks[step.rank].path), step};
+  for (std::uint32_t met = 0; met < ranks; ++met) {
+    m_ranks[met].path = path;
+    m_ranks[met].computeBefore = m_recorder.ComputeUntil(met, now);
+  }
+}
+
+/// What the rank has done on its own since the end of its path.
+PathStep CriticalPath::StepOf(std::uint32_t rank, Picoseconds now) const {
+  const Rank& own = m_ranks[rank];
+  const Picoseconds compute = m_recorder.ComputeUntil(rank, now) - own.computeBefore;
+  return {.rank = rank,
+          .compute = compute,
+          .idle = now - own.path.last.end - compute,
+          .begin = now,
+          .end = now};
+}
+
+std::shared_ptr<const CriticalPath::Block> CriticalPath::Seal(const Path& path) const {
+  const std::uint32_t depth = path.before ? path.before->depth : 0;
+  if (depth >= m_mostBlocks) {
+    Block merged = *path.before;
+    // Freeing a path recurses through its blocks, so at some depth the last has to take all.
+    if (MergeStep(merged.steps, path.last) || depth >= m_mostBlocks + 1024) {
+      return std::make_shared<const Block>(std::move(merged));
+    }
+  }
+  return std::make_shared<const Block>(Block{path.before, {path.last}, depth + 1});
+}
+
+std::vector<RankPace> CriticalPath::Paces(Picoseconds now) const {
+  const TaskGraph& graph = m_planner.Graph();
+  std::vector<RankPace> paces;
+  std::vector<std::vector<std::uint32_t>> ranksOfProgram(graph.programs.size());
+  for (std::uint32_t rank = 0; rank < graph.Ranks(); ++rank) {
+    paces.push_back(
+        {.compute = m_recorder.ComputeUntil(rank, now), .start = m_ranks[rank].start.value_or(0)});
+    ranksOfProgram[graph.programOfRank[rank]].push_back(rank);
+  }
+  // Ranks with a program of their own, as from traces, are compared with each other.
+  std::vector<std::uint32_t> loners;
+  for (const std::vector<std::uint32_t>& ranks : ranksOfProgram) {
+    if (ranks.size() > 1) SetUsualPace(ranks, paces);
+    if (ranks.size() == 1) loners.push_back(ranks.front());
+  }
+  if (!loners.empty()) SetUsualPace(loners, paces);
+  return paces;
+}
+
+PathRecord CriticalPath::Record(std::uint32_t rank, Picoseconds end, const TimeAlone& alone) const {
+  const Path& path = m_ranks[rank].path;
+  PathRecord record{.steps = {StepOf(rank, end), path.last}, .ranks = Paces(end)};
+  for (const Block* block = path.before.get(); block != nullptr; block = block->before.get()) {
+    record.steps.insert(record.steps.end(), block->steps.rbegin(), block->steps.rend());
+  }
+  std::ranges::reverse(record.steps);
+  std::erase_if(record.steps, [](const PathStep& step) {
+    return step.compute + step.idle + step.communication == 0;
+  });
+
+  std::map<const ProcessGroups::Group*, std::uint32_t> indexOfGroup;
+  for (PathStep& step : record.steps) {
+    if (!step.collective) continue;
+    const ProcessGroups::Group& group = m_classes.GroupOf(*step.collective, step.group);
+    const auto [entry, isNew] = indexOfGroup.try_emplace(&group, record.groups.size());
+    const auto members = group.endpoints.begin();
+    if (isNew) record.groups.emplace_back(members, members + group.layout->Size());
+    step.group = entry->second;
+  }
+  m_classes.Describe(alone, record);
+  return record;
+}
+
+}  // namespace railyard

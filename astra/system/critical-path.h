@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "astra/records/path-record.h"
+#include "astra/system/collective-classes.h"
+#include "astra/system/job-recorder.h"
+
+namespace railyard {
+
+/// Follows what each rank of a running task graph last waited for. A rank that waits for a
+/// collective takes over the path of the rank that entered it last, so paths share their past, and
+/// those that nothing waited for are freed.
+class CriticalPath {
+ public:
+  CriticalPath(const CollectivePlanner& planner, const JobRecorder& recorder);
+
+  void TaskStarts(std::uint32_t rank, Picoseconds start);
+  /// `wasQueued`: it has waited for the collective that the rank has just left.
+  void Enter(std::uint32_t rank, std::uint32_t operation, bool wasQueued, Picoseconds now);
+  void Exit(const CollectiveExit& exit, Picoseconds now);
+  /// The rank has nothing but collectives to wait for, and one of them has ended.
+  void Awaited(std::uint32_t rank, Picoseconds now);
+  /// All ranks have reached a rendezvous.
+  void Meet(Picoseconds now);
+
+  /// The path of `rank` up to `end`. Ideal times come from `alone`.
+  PathRecord Record(std::uint32_t rank, Picoseconds end, const TimeAlone& alone) const;
+
+ private:
+  /// Steps that never change once made. `group` is still the index within its set.
+  struct Block {
+    std::shared_ptr<const Block> before;
+    std::vector<PathStep> steps;
+    std::uint32_t depth = 0;
+  };
+
+  struct Path {
+    std::shared_ptr<const Block> before;
+    PathStep last;
+  };
+
+  struct Rank {
+    Path path;
+    /// The rank's own compute when it took that path over.
+    Picoseconds computeBefore = 0;
+    Path lastExit;
+    std::optional<Picoseconds> start;
+  };
+
+  /// A group in a collective.
+  struct Run {
+    std::uint32_t collective = 0;
+    std::uint32_t exits = 0;
+    Picoseconds firstEntry = 0;
+    /// The last rank to enter: its path, and its step so far.
+    Path path;
+    PathStep step;
+    /// That path as a block, once a rank has left.
+    std::shared_ptr<const Block> block;
+  };
+
+  PathStep StepOf(std::uint32_t rank, Picoseconds now) const;
+  std::shared_ptr<const Block> Seal(const Path& path) const;
+  std::vector<RankPace> Paces(Picoseconds now) const;
+
+  const CollectivePlanner& m_planner;
+  const JobRecorder& m_recorder;
+  CollectiveClasses m_classes;
+  /// A path of more blocks than this merges its steps.
+  std::uint32_t m_mostBlocks;
+  std::vector<Rank> m_ranks;
+  /// By CollectiveKey.
+  std::unordered_map<std::uint64_t, Run> m_runs;
+};
+
+}  // namespace railyard

@@ -1,0 +1,38 @@
+#include <filesystem>
+#include <iostream>
+#include <vector>
+
+#include "astra/report/report-page.h"
+#include "cli/command.h"
+#include "common/output-file.h"
+
+namespace railyard {
+namespace {
+
+void DeclareReportFlags(CommandLine& line) {
+  line.AcceptOperands();
+  line.Add({{"-o", "--output"},
+            "FILE",
+            "the page (default: DIR/report.html, or comparison.html for several folders)"});
+  line.Add({{"--quiet"}, "", "does not print where the page is"});
+}
+
+ExitStatus WriteReport(const CommandLine& line) {
+  const std::vector<std::filesystem::path> folders(line.Operands().begin(), line.Operands().end());
+  if (folders.empty()) line.Fail("no folder is given, expected the folder of a run or of a study");
+  std::filesystem::path path = line.Text("-o");
+  if (path.empty()) path = folders.size() == 1 ? folders[0] / kReportPageName : "comparison.html";
+  WriteFile(path, FormatReportPage(folders));
+  if (!line.Has("--quiet")) std::cout << path.string() << '\n';
+  return ExitStatus::Done;
+}
+
+}  // namespace
+
+Command ReportCommand() {
+  return {"report", "DIR... [-o FILE]",
+          "Writes the HTML report of a run or a study, or compares several runs.",
+          DeclareReportFlags, WriteReport};
+}
+
+}  // namespace railyard

@@ -1,0 +1,224 @@
+#include <filesystem>
+#include <map>
+#include <string>
+#include <unistd.h>
+#include <vector>
+
+#include "flows-fixture.h"
+
+namespace railyard::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+class Reports : public FlowsFixture {
+ protected:
+  /// Markup that would run, a formula, and a way out of the script element. It has no space.
+  static constexpr const char* kHostileName = "=</script><img/src=x/onerror=alert(1)>";
+
+  void Remove(const std::string& name) const { std::filesystem::remove(m_folder.Path() / name); }
+
+  void WriteHostileJob() const {
+    std::string workload = Contents("job.txt");
+    workload.replace(workload.find("embed"), 5, kHostileName);
+    m_folder.Write("<i>job.txt", workload);
+  }
+
+  /// Cases `a` and `b`, which must exist, and one that failed.
+  void WriteStudy() const {
+    const auto of = [](const char* folder, const char* rate, const char* status) {
+      return nlohmann::json{{"folder", folder},
+                            {"values", {{"<u>rate", rate}}},
+                            {"seed", 1},
+                            {"status", status},
+                            {"error", "<s>no route"}};
+    };
+    const nlohmann::json study = {
+        {"format", 1},
+        {"name", "<b>study"},
+        {"axes", {"<u>rate"}},
+        {"cases", {of("a", "1", "done"), of("b", "2", "done"), of("c", "3", "failed")}}};
+    m_folder.Write("study.json", study.dump());
+  }
+
+  nlohmann::json DataOfPage(const std::string& name) const {
+    const std::string page = Contents(name);
+    const std::size_t begin = page.find('>', page.find("<script id=\"data\"")) + 1;
+    return nlohmann::json::parse(page.substr(begin, page.find("</script>", begin) - begin));
+  }
+};
+
+TEST_F(Reports, APageIsMadeAgainFromItsFolder) {
+  Succeed("railyard run -w job.txt -n net -o with");
+  Succeed("railyard run -w job.txt -n net -o without --no-report");
+  EXPECT_THAT(List("without"), Not(Contains("report.html")));
+  EXPECT_EQ(Succeed("railyard report without"), "without/report.html\n");
+  EXPECT_EQ(DataOfPage("without/report.html"), DataOfPage("with/report.html"));
+  EXPECT_THAT(Contents("with/report.html"), HasSubstr("Released under the MIT License"));
+}
+
+TEST_F(Reports, AFolderWithoutReportDataGivesTheSameTotals) {
+  for (const std::string command : {"run -w job.txt -n net", "flows -n star -f two"}) {
+    Succeed("railyard " + command + " -o out");
+    nlohmann::json recorded = DataOfPage("out/report.html")["entries"][0]["run"];
+    Remove("out/report.json");
+    Succeed("railyard report out");
+    nlohmann::json rebuilt = DataOfPage("out/report.html")["entries"][0]["run"];
+    EXPECT_EQ(rebuilt["time"]["total_us"], recorded["time"]["total_us"]);
+    EXPECT_EQ(rebuilt["time"]["exposed"], recorded["time"]["exposed"]);
+    EXPECT_EQ(rebuilt["flows"]["slowdowns"], recorded["flows"]["slowdowns"]);
+    EXPECT_EQ(rebuilt["network"]["tiers"], recorded["network"]["tiers"]);
+    EXPECT_THAT(rebuilt["causes"], IsEmpty());
+  }
+}
+
+TEST_F(Reports, BadFoldersAreRefused) {
+  ExpectRefusal("railyard report", "no folder is given");
+  ExpectRefusal("railyard report nowhere", "nowhere: there is no summary.json or study.json");
+  Succeed("railyard run -w job.txt -n net -o a");
+  m_folder.Write("a/report.json", "{\"format\": 1,");
+  ExpectRefusal("railyard report a a", "a/report.json: this is damaged");
+  Remove("a/report.json");
+  m_folder.Write("a/links.csv", "from,to,gbps\n0,1,fast\n");
+  ExpectRefusal("railyard report a a", "a/links.csv:2:");
+  m_folder.Write("a/summary.json", "[]");
+  ExpectRefusal("railyard report a a", "expected the summary of a run");
+  m_folder.Write("study.json", "{\"format\": 2}");
+  ExpectRefusal("railyard report .", "study.json: its format is 2, expected 1");
+  ExpectRefusal("railyard run -w job.txt -n net --set TIMELINE_RANKS=2", "needs --timeline");
+}
+
+TEST_F(Reports, AFormulaStaysTextInCsvFiles) {
+  WriteHostileJob();
+  Succeed("railyard run -w <i>job.txt -n net -o out");
+  for (const char* name : {"out/collectives.csv", "out/EndToEnd.csv"}) {
+    EXPECT_THAT(Contents(name), AllOf(HasSubstr("\n'=</script>"), Not(HasSubstr("\n="))));
+  }
+}
+
+TEST_F(Reports, ATimelineHoldsEachRanksComputeWithoutOverlap) {
+  Succeed("railyard run -w job.txt -n net -o out --timeline --set TIMELINE_RANKS=3");
+  std::map<int, double> freeAtOfThread;
+  double computeUs = 0;
+  const nlohmann::json timeline = nlohmann::json::parse(Contents("out/timeline.json"));
+  for (const nlohmann::json& event : timeline["traceEvents"]) {
+    if (event["ph"] != "X") continue;
+    double& freeAt = freeAtOfThread[event["tid"]];
+    EXPECT_GE(event["ts"].get<double>(), freeAt - 1e-6);
+    freeAt = event["ts"].get<double>() + event["dur"].get<double>();
+    if (event["name"] == "compute") computeUs += event["dur"].get<double>();
+  }
+  EXPECT_NEAR(computeUs, 3 * Summary("out")["result"]["compute_us"].get<double>(), 0.05);
+}
+
+/// What a headless browser, the parameter, makes of pages.
+class Browser : public Reports, public ::testing::WithParamInterface<const char*> {
+ protected:
+  struct Visit {
+    /// The page's elements after its scripts have run, without the scripts.
+    std::string body;
+    std::vector<std::string> consoleLines;
+    /// By the page itself, whether or not they got through.
+    std::vector<std::string> requests;
+  };
+
+  Visit Open(const std::string& page) const {
+    const std::filesystem::path log = m_folder.Path() / "net-log.json";
+    // No name resolves, so neither the page nor the browser's own services can reach anything.
+    std::vector<std::string> words = {"/usr/bin/env",
+                                      GetParam(),
+                                      "--headless",
+                                      "--disable-gpu",
+                                      "--disable-quic",
+                                      "--no-first-run",
+                                      "--disable-background-networking",
+                                      "--disable-component-update",
+                                      "--disable-sync",
+                                      "--host-resolver-rules=MAP * ~NOTFOUND",
+                                      "--enable-logging=stderr",
+                                      "--log-net-log=" + log.string(),
+                                      "--user-data-dir=" + (m_folder.Path() / "profile").string(),
+                                      "--dump-dom",
+                                      "file://" + (m_folder.Path() / page).string()};
+    if (geteuid() == 0) words.emplace_back("--no-sandbox");
+    const ProcessResult result = RunProcess(words);
+    EXPECT_EQ(result.status, 0) << result.err;
+
+    const std::size_t begin = result.out.find("<main>");
+    Visit visit{result.out.substr(begin, result.out.find("</main>") - begin)};
+    for (const std::string& line : Split(result.err, '\n')) {
+      if (line.find(":CONSOLE") != std::string::npos) visit.consoleLines.push_back(line);
+    }
+    const nlohmann::json netLog = nlohmann::json::parse(ReadTextFile(log));
+    for (const nlohmann::json& event : netLog["events"]) {
+      // A file's origin is null, and the browser's own requests have none.
+      const nlohmann::json params = event.value("params", nlohmann::json::object());
+      if (params.value("initiator", "") == "null")
+        visit.requests.push_back(params.value("url", ""));
+    }
+    return visit;
+  }
+
+  /// Gives the body.
+  std::string OpenCleanly(const std::string& page) const {
+    Visit visit = Open(page);
+    EXPECT_THAT(visit.consoleLines, IsEmpty());
+    EXPECT_THAT(visit.requests, IsEmpty());
+    // Chart.js gives a canvas its size when it draws.
+    EXPECT_THAT(visit.body, ::testing::ContainsRegex("<canvas [^>]*width=\"[1-9]"));
+    return std::move(visit.body);
+  }
+};
+
+TEST_P(Browser, AnErrorAndARequestAreNoticed) {
+  m_folder.Write("bad.html",
+                 "<main><img src='http://report.invalid/a.png'></main><script>missing()</script>");
+  const Visit visit = Open("bad.html");
+  EXPECT_THAT(visit.consoleLines, Contains(HasSubstr("missing is not defined")));
+  EXPECT_THAT(visit.requests, Contains("http://report.invalid/a.png"));
+}
+
+TEST_P(Browser, ARunShowsEverySectionAndKeepsNamesText) {
+  WriteHostileJob();
+  Succeed("railyard run -w <i>job.txt -n net -o out --incast 6 --incast-size 200kB");
+  const std::string body = OpenCleanly("out/report.html");
+  for (const char* heading : {"What held it back", "Where the time went", "Collectives",
+                              "Links by tier", "The fabric", "The worst ports", "Slowdown"}) {
+    EXPECT_THAT(body, HasSubstr(fmt::format("<h2>{}</h2>", heading)));
+  }
+  EXPECT_THAT(body, AllOf(HasSubstr("=&lt;/script&gt;&lt;img/src=x"), HasSubstr("&lt;i&gt;job.txt"),
+                          Not(HasSubstr("<img")), Not(HasSubstr("<i>"))));
+}
+
+TEST_P(Browser, RunsOfEveryKindAreCompared) {
+  Succeed("railyard flows -n star -f two -o a --set CC_MODE=hpcc");
+  Succeed("railyard bench -n net --b 1K --e 64K --f 8 --n 1 --w 0 -o b");
+  Succeed("railyard run -w job.txt -n net -o c");
+  Remove("c/report.json");
+  Succeed("railyard report a b c");
+  EXPECT_THAT(OpenCleanly("comparison.html"),
+              AllOf(HasSubstr("<h2>Bus bandwidth</h2>"), HasSubstr("<h2>Where the time went</h2>"),
+                    HasSubstr("An incast")));
+}
+
+TEST_P(Browser, AStudyListsWhatDiffersAndWhatFailed) {
+  Succeed("railyard bench -n net --b 1K --e 64K --f 8 --n 1 --w 0 -o a --set BUFFER_SIZE=16");
+  Succeed("railyard bench -n net --b 1K --e 64K --f 8 --n 1 --w 0 -o b --set BUFFER_SIZE=24");
+  WriteStudy();
+  Succeed("railyard report .");
+  const std::string body = OpenCleanly("report.html");
+  const std::size_t begin = body.find("Settings that differ");
+  EXPECT_THAT(body.substr(begin, body.find("</section>", begin) - begin),
+              AllOf(HasSubstr("BUFFER_SIZE"), HasSubstr("<td>24</td>"), Not(HasSubstr("CC_MODE"))));
+  EXPECT_THAT(body, AllOf(HasSubstr("&lt;b&gt;study"), HasSubstr("Failed: &lt;s&gt;no route"),
+                          Not(HasSubstr("<s>"))));
+}
+
+INSTANTIATE_TEST_SUITE_P(LargeCases, Browser, ::testing::Values("chromium"));
+
+}  // namespace
+}  // namespace railyard::testing
