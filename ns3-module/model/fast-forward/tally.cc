@@ -19,8 +19,10 @@ Tally::Tally(const Network& net) : m_time(net.Now()), m_counters(net.counters) {
   m_ports.reserve(net.ports.size());
   for (const Port& port : net.ports) {
     const Picoseconds presentPause = port.paused == 0 ? 0 : net.Now() - port.pausedSince;
+    Picoseconds congested = 0;
+    for (const FabricCongestionSpan& span : port.congestion.Spans()) congested += span.congestedPs;
     m_ports.push_back({port.id, port.sentBytes - net.plant.replayedBytes[port.id], port.ecnMarks,
-                       port.drops, port.pausedTime + presentPause});
+                       port.drops, port.pausedTime + presentPause, congested});
   }
 }
 
@@ -34,8 +36,15 @@ Tally Tally::GrowthUntilNow(const Network& net) const {
   for (PortCounts& port : growth.m_ports) {
     if (net.ports[port.id].lossProbability > 0) growth.m_usedLossyLinks = true;
     const PortCounts& before = m_ports[port.id];
-    port = {port.id, port.sentBytes - before.sentBytes, port.ecnMarks - before.ecnMarks,
-            port.drops - before.drops, port.pausedTime - before.pausedTime};
+    port = {port.id,
+            port.sentBytes - before.sentBytes,
+            port.ecnMarks - before.ecnMarks,
+            port.drops - before.drops,
+            port.pausedTime - before.pausedTime,
+            port.congestedTime - before.congestedTime};
+    if (port.congestedTime > 0)
+      growth.m_congestion.emplace_back(&port - growth.m_ports.data(),
+                                       net.ports[port.id].congestion.Spans().back());
   }
   return growth;
 }
@@ -76,6 +85,15 @@ std::uint64_t Tally::Extend(Network& net, Picoseconds time) const {
     net.counters.ecnMarks += scaled(counts.ecnMarks);
     port.drops += scaled(counts.drops);
     net.counters.drops += scaled(counts.drops);
+  }
+  for (auto [index, span] : m_congestion) {
+    const PortCounts& counts = m_ports[index];
+    span.beginPs = net.Now() - time;
+    span.endPs = net.Now();
+    span.congestedPs = std::min(time, scaled(counts.congestedTime));
+    span.pausedPs = span.pausedPs == 0 ? 0 : std::min(span.congestedPs, scaled(counts.pausedTime));
+    span.lostFrames = span.lostFrames == 0 ? 0 : scaled(counts.drops);
+    net.ports[counts.id].congestion.Append(std::move(span), congestion::SpansOfAPort(net));
   }
   return scaled(m_counters.hops);
 }

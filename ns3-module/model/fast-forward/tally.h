@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "../core/network.h"
@@ -32,11 +33,14 @@ class Tally {
     std::uint64_t ecnMarks = 0;
     std::uint64_t drops = 0;
     Picoseconds pausedTime = 0;
+    Picoseconds congestedTime = 0;
   };
 
   Picoseconds m_time = 0;
   FabricCounters m_counters;
   std::vector<PortCounts> m_ports;
+  /// Of a growth: for each port that was congested, by its index here, how it last was.
+  std::vector<std::pair<std::size_t, FabricCongestionSpan>> m_congestion;
   bool m_usedLossyLinks = false;
 };
 

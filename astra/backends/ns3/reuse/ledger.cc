@@ -72,7 +72,7 @@ void Ledger::Retract(Showing& showing) {
 void Ledger::Close(Showing& showing, OrderedLog<FlowRecord>& log) {
   const ns3::fabric::Traffic traffic = showing.site->GetTraffic();
   LogCongestion(m_live, traffic, showing.course->footprint.ports, showing.outcome->effects,
-                showing.Start());
+                showing.Origin());
   for (const FlowTrace& trace : showing.outcome->flows) {
     if (!log.Wants(showing.Origin() + trace.end)) break;
     const ns3::FabricFlow flow = traffic.FlowOf(traffic.lanes[trace.lane]);
