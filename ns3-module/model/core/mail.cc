@@ -41,7 +41,14 @@ void SendCredit(Network& net, const Port& ingress, const Credit& credit) {
 }
 
 void Open(Network& net, Mail& mail) {
-  for (const Frame& copy : mail.frames) {
+  // The copies are in another core's cache, and their ports in no order.
+  constexpr std::size_t kLookAhead = 8;
+  for (std::size_t i = 0; i < mail.frames.size(); ++i) {
+    if (i + 2 * kLookAhead < mail.frames.size()) {
+      __builtin_prefetch(&mail.frames[i + 2 * kLookAhead]);
+      __builtin_prefetch(&net.ports[mail.frames[i + kLookAhead].ingress].inbound);
+    }
+    const Frame& copy = mail.frames[i];
     Frame* frame = net.frames.Take();
     *frame = copy;
     link::PutOnWire(net, net.ports[copy.ingress], frame);
