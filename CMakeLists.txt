@@ -47,6 +47,11 @@ railyard_layer(astra/fabrics USES astra_results astra_yaml gpu_fabric HIDES Boos
 railyard_layer(astra/studies USES astra_experiments HIDES nlohmann_json::nlohmann_json Boost::headers)
 add_subdirectory(cli)
 
+# No run spends its time in these, and optimising them would take a fifth of the build.
+foreach(target astra_experiments astra_studies cli)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
 if(RAILYARD_TESTS)
   enable_testing()
   add_subdirectory(tests)

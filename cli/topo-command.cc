@@ -25,7 +25,7 @@ using ns3::FabricClusterSpec;
 
 enum class ClusterTemplate : std::uint8_t { SpectrumX, AlibabaHpn, DcnPlus, None };
 
-void DeclareGeneratorFlags(CommandLine& line) {
+void DeclareTopologyFlags(CommandLine& line) {
   line.Add({{"-topo", "--topology"},
             "NAME",
             "Spectrum-X, AlibabaHPN or DCN+: fixes the shape, and changes the defaults below"});
@@ -58,7 +58,7 @@ void DeclareTopoFlags(CommandLine& line) {
   line.Add({{"--describe"},
             "",
             "prints counts, oversubscription, bisection and diameter in place of SimAI's lines"});
-  DeclareGeneratorFlags(line);
+  DeclareTopologyFlags(line);
 }
 
 ClusterTemplate ReadTemplate(const CommandLine& line) {
@@ -173,7 +173,7 @@ void DescribeTopology(const ns3::FabricTopology& topology, const std::string& pa
 
 void ConvertTopologyFile(const CommandLine& line, Log& log) {
   CommandLine generator("");
-  DeclareGeneratorFlags(generator);
+  DeclareTopologyFlags(generator);
   for (const CommandLine::Flag& flag : generator.Flags()) {
     if (!line.Has(flag.spellings.front())) continue;
     line.Fail(flag.spellings.front() +

@@ -102,8 +102,8 @@ std::string FormatStudySummary(const Study& study, const StudyResults& results) 
   std::vector<std::vector<std::string>> rows = {Joined(study.axes, {"seeds", metric, "+/- (95%)"})};
   for (std::size_t point = 0; point < study.points.size(); ++point) {
     const auto found = results.points[point].find(metric);
-    const SeedStatistics value =
-        found == results.points[point].end() ? SeedStatistics() : found->second;
+    static const SeedStatistics kNone;
+    const SeedStatistics& value = found == results.points[point].end() ? kNone : found->second;
     rows.push_back(Joined(
         study.points[point].labels,
         {std::to_string(value.count), value.count > 0 ? fmt::format("{:.2f}", value.mean) : "-",

@@ -148,21 +148,19 @@ bool Surveyor::Explore(NodeId at, NodeId end, Footprint& footprint) const {
   };
   bool isOnlyWay = true;
   std::vector<NodeId> reached{at};
+  const auto reach = [&](NodeId node) {
+    if (node != end && std::ranges::find(reached, node) == reached.end()) reached.push_back(node);
+  };
   for (std::size_t i = 0; i < reached.size(); ++i) {
-    if (reached[i] == end) continue;
     const std::span<const PortId> ports = m_net.routing.NextPorts(reached[i], end);
-    if (ports.size() != 1) isOnlyWay = false;
+    isOnlyWay = isOnlyWay && ports.size() == 1;
     if (ports.empty()) footprint.roamsAnywhere = true;  // hosts will relay, if anything does
     for (const PortId port : ports) {
-      if (ports.size() > 1 && isEthernet(port)) {
-        footprint.roamsSwitches = true;
-        // Flows between two nodes take their numbers in turn, so they must always be seen to meet.
-        if (i == 0) footprint.ports.push_back(port);
-        continue;
-      }
-      footprint.ports.push_back(port);
-      if (std::find(reached.begin(), reached.end(), graph.NeighbourOf(port)) == reached.end())
-        reached.push_back(graph.NeighbourOf(port));
+      const bool roams = ports.size() > 1 && isEthernet(port);
+      footprint.roamsSwitches = footprint.roamsSwitches || roams;
+      // Flows between two nodes take their numbers in turn, so they must always be seen to meet.
+      if (!roams || i == 0) footprint.ports.push_back(port);
+      if (!roams) reach(graph.NeighbourOf(port));
     }
   }
   return isOnlyWay;
