@@ -10,7 +10,7 @@ function heatColour(share) {
 
 function drawEdges(edges, valueOf, most) {
   // Crowds fade, so that their pattern shows and the hottest links stand out.
-  const weight = Math.min(1, 16 / Math.sqrt(edges.length));
+  const weight = Math.min(1, 11 / Math.sqrt(edges.length));
   const colours = Array.from({length: 33}, (_, step) => heatColour(step / 32));
   return edges.slice().sort((a, b) => valueOf(a) - valueOf(b)).map(edge => {
     const share = most > 0 ? valueOf(edge) / most : 0;
@@ -20,7 +20,7 @@ function drawEdges(edges, valueOf, most) {
       d: edge.path,
       stroke: valueOf(edge) > 0 ? colours[Math.round(32 * share)] : themeValue("rule"),
       "stroke-width": 0.5 + weight * (0.5 + share),
-      "stroke-opacity": weight + (1 - weight) * share * share,
+      "stroke-opacity": weight + (1 - weight) * share ** 4,
     }, svgElement("title", {}, text));
   });
 }
@@ -84,7 +84,7 @@ function tiersSection(tiers) {
     ]));
 }
 
-function portChart(port, [from, to]) {
+function portChart(port, [from, to], mostQueueBytes) {
   const steps = valueOf => port.spans.flatMap((span, i) => {
     const [before, after] = [port.spans[i - 1], port.spans[i + 1]];
     return [...(before?.end_us >= span.begin_us ? [] : [{x: span.begin_us, y: 0}]),
@@ -105,7 +105,8 @@ function portChart(port, [from, to]) {
     series.push(area(title, colour, valueOf, id));
   };
   if (port.spans.some(span => span.queue_bytes > 0)) {
-    add("y", "queue", formatBytes, seriesColour(0), span => span.queue_bytes);
+    add("y", "queue", formatBytes, seriesColour(0), span => span.queue_bytes,
+        {suggestedMax: mostQueueBytes});
   }
   if (port.pause_us > 0) {
     add("paused", "paused", formatShare, seriesColour(1),
@@ -129,9 +130,10 @@ function portsSection({ports, span_us: runUs}) {
   const to = Math.max(...ports.map(port => port.spans.at(-1).end_us));
   const margin = 0.03 * (to - from || runUs);
   const range = [Math.max(0, from - margin), to + margin];
+  const mostBytes = Math.max(...ports.flatMap(port => port.spans.map(span => span.queue_bytes)));
   return section("The worst ports",
                  "The peak of each stretch in which more than 8 frames waited, and PFC pauses.",
-                 columns(ports.map(port => portChart(port, range))));
+                 columns(ports.map(port => portChart(port, range, mostBytes))));
 }
 
 function networkSections(network) {
