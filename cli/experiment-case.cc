@@ -6,29 +6,24 @@
 #include "cli/subcommand-process.h"
 #include "common/output-file.h"
 #include "common/text-reader.h"
-#include "common/words.h"
 
 namespace railyard {
 
 ExitStatus RunExperimentCase(const ExperimentCase& each, bool stopsEarly,
                              const std::filesystem::path& folder, Console& console) {
-  constexpr std::string_view kWarning = "warning: ";
-  const std::string outputName = "output.txt";
   std::filesystem::create_directories(folder);
   for (const auto& [name, contents] : each.files) WriteFile(folder / name, contents);
   for (const std::vector<std::string>& command : each.commands) {
-    const auto status = static_cast<ExitStatus>(RunSubcommand(command, folder, outputName));
+    const auto status = static_cast<ExitStatus>(RunSubcommand(command, folder));
     if (WasInterrupted()) return ExitStatus::Interrupted;
-    const std::string output = ReadTextFile(folder / outputName);
+    const std::string output = ReadTextFile(folder / kSubcommandOutputName);
     if (status != ExitStatus::Done && !(stopsEarly && status == ExitStatus::Unfinished)) {
       console.Print(fmt::format("{}error: in {}, 'railyard {}' ended with status {}", output,
                                 folder.string(), fmt::join(command, " "),
                                 static_cast<int>(status)));
       return status;
     }
-    for (const std::string& text : Split(output, '\n')) {
-      if (text.starts_with(kWarning)) console.GetLog().Warn(text.substr(kWarning.size()));
-    }
+    PassOnWarnings(output, console.GetLog());
   }
   return ExitStatus::Done;
 }

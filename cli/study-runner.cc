@@ -119,7 +119,7 @@ CaseOutcome StudyRunner::Run(const StudyCase& each) const {
   std::filesystem::create_directories(folder);
   for (const auto& [name, contents] : recipe.files) WriteFile(folder / name, contents);
   for (const std::vector<std::string>& command : recipe.commands) {
-    const int status = RunSubcommand(command, folder, kSubcommandOutputName);
+    const int status = RunSubcommand(command, folder);
     if (status == 0) continue;
     return {recipe.fingerprint, status,
             ErrorOfOutput(ReadTextFile(folder / kSubcommandOutputName), status)};

@@ -19,15 +19,14 @@ namespace railyard {
 namespace {
 
 /// Gives the child's id, or -1. posix_spawn cannot tie a child's life to its parent's.
-pid_t StartSelf(char* const* argv, char* const* environment, const char* folder,
-                const char* outputName) {
+pid_t StartSelf(char* const* argv, char* const* environment, const char* folder) {
   constexpr int kCannotRun = 127;
   const pid_t parent = getpid();
   const pid_t child = fork();
   if (child != 0) return child;
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || chdir(folder) != 0)
     _exit(kCannotRun);
-  const int output = open(outputName, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  const int output = open(kSubcommandOutputName, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0) {
     execve("/proc/self/exe", argv, environment);
   }
@@ -43,8 +42,7 @@ bool AwaitChild(pid_t child, int& status) {
 
 }  // namespace
 
-int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::path& folder,
-                  const std::string& outputName) {
+int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::path& folder) {
   arguments.insert(arguments.begin(), "railyard");
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
@@ -56,8 +54,7 @@ int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::pat
   }
   environment.push_back(nullptr);
 
-  const pid_t child =
-      StartSelf(argv.data(), environment.data(), folder.c_str(), outputName.c_str());
+  const pid_t child = StartSelf(argv.data(), environment.data(), folder.c_str());
   int status = 0;
   if (child < 0 || !AwaitChild(child, status)) {
     throw std::system_error(errno, std::generic_category(),

@@ -11,10 +11,9 @@ namespace railyard {
 inline constexpr const char* kSubcommandOutputName = "output.txt";
 
 /// Runs this program with `arguments` in `folder`, and gives its exit status as a shell would. Its
-/// output and errors go to the file `outputName` there. It does not see the AS_* variables, is told
+/// output and errors go to kSubcommandOutputName there. It does not see the AS_* variables, is told
 /// of an interrupt, and never outlives this process.
-int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::path& folder,
-                  const std::string& outputName);
+int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::path& folder);
 
 /// Logs the warnings in a subcommand's output.
 void PassOnWarnings(const std::string& output, Log& log);
