@@ -5,8 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "astra/collectives/algorithms.h"
-
 namespace railyard {
 
 JobRecorder::JobRecorder(const TaskGraph& graph, bool timeEveryRank)
@@ -158,7 +156,7 @@ void JobRecorder::MergeRank(std::uint32_t rank, Parcel& parcel) {
   for (std::uint32_t operation = 0; operation < m_operations.size(); ++operation) {
     if (!parcel.Take<bool>()) continue;
     const CollectiveExit exit{rank, operation, parcel.Take<std::uint32_t>(),
-                              AlgorithmNamed(parcel.TakeText()).name};
+                              *m_gatheredAlgorithms.insert(parcel.TakeText()).first};
     const auto queued = parcel.Take<QueuedCollective>();
     NoteExit(exit, queued, parcel.Take<Picoseconds>());
   }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -108,6 +110,8 @@ class JobRecorder {
   std::vector<std::vector<TaskTimes>> m_taskTimes;
   /// Rank 0's. An interval that is still open ends at kClockRange.
   std::vector<std::vector<Interval>> m_busyStreams;
+  /// The names that other processes have reported, which their exits refer to.
+  std::set<std::string> m_gatheredAlgorithms;
 };
 
 }  // namespace railyard

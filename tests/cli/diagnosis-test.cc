@@ -152,8 +152,10 @@ TEST_P(PlantedUnder, AJobOnTheSameUplinksIsOtherTraffic) {
 TEST_P(PlantedUnder, ABenchmarkOfGatherIsAnIncast) {
   WriteFabric("nics_per_tor: 4\n");
   // Its ideal time has the root's link as its limit too, so only what it loses beyond that counts.
-  const nlohmann::json cause = FirstCause(fmt::format(
-      "bench -n f.yaml --model {} --collective incast --b 2M --e 2M --n 1 --w 0", GetParam()));
+  const nlohmann::json cause =
+      FirstCause(fmt::format("bench -n f.yaml --model {} --collective incast --b 2M --e 2M --n 1 "
+                             "--w 0 --set CC_MODE=dcqcn",
+                             GetParam()));
   EXPECT_EQ(cause["kind"], "incast") << cause;
 }
 

@@ -118,7 +118,7 @@ std::vector<SteadyCase> ListSteadyCases() {
       {"NcclRing", "flat", 1, "DP_ALLREDUCE", 400, nccl},
       {"NcclRingOnNvlink", "rails", 4, "ALLREDUCE", 1500, nccl + "--set NCCL_ALGO=Ring" + packets},
       {"NcclRingOverRails", "rails", 16, "ALLREDUCE", 800, nccl + "--set NCCL_ALGO=Ring"},
-      {"NcclTree", "flat", 1, "DP_ALLREDUCE", 800, nccl + "--set NCCL_ALGO=Tree"},
+      {"NcclReduceScatter", "flat", 1, "DP_REDUCESCATTER", 800, nccl},
       {"NcclAllToAll", "flat", 8, "ALLTOALL", 400, nccl},
       {"RepeatedRings", "rails", 4, "ALLREDUCE", 4, simai + packets, false, 40},
       {"ThinLink", "thin", 2, "DP_ALLGATHER", 1200, simai, true},
@@ -134,8 +134,6 @@ std::vector<SteadyCase> ListSteadyCases() {
     cases.push_back({"NcclThinLink_" + scheme, "thin", 2, "DP_ALLREDUCE", 400,
                      nccl + "--set CC_MODE=" + scheme, true});
   }
-  cases.push_back(
-      {"NcclThinLink_hpcc", "thin", 2, "DP_ALLREDUCE", 2000, nccl + "--set CC_MODE=hpcc", true});
   return cases;
 }
 

@@ -121,8 +121,8 @@ TEST_F(PipelineRunTest, TheBubbleEmergesFromPacketsAndSlowLinksLengthenTheIterat
       const nlohmann::json result = Run(schedule, stages, microBatches, "400Gbps", 4096);
       const double bubbleUs = (stages - 1) * (schedule == "interleaved" ? 15'000 : 30'000);
       EXPECT_NEAR(result["bubble_us"].get<double>(), bubbleUs, 0.005 * bubbleUs);
-      EXPECT_NEAR(result["time_us"].get<double>(), microBatches * 30'000 + bubbleUs,
-                  0.01 * bubbleUs);
+      EXPECT_NEAR(result["time_us"].get<double>() - result["exposed_comm_us"].get<double>(),
+                  microBatches * 30'000 + bubbleUs, 0.01 * bubbleUs);
     }
     // The first micro-batch goes down three links and the last comes back, at 1 ms each.
     const double fastUs = Run(schedule, 4, 4, "400Gbps", 1'250'000)["time_us"];

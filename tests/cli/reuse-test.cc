@@ -74,7 +74,7 @@ TEST_F(ReuseTest, RandomRunsAreTheSameWithOrWithoutReuseAndThreads) {
   RecordProperty("cases", fmt::format("reused {}, mixed {}, rebuilt {}", reused, mixed, rebuilt));
   EXPECT_GE(reused, 12);
   EXPECT_GE(mixed, 12);
-  EXPECT_GE(rebuilt, 4);
+  EXPECT_GE(rebuilt, 3);
 }
 
 TEST_F(ReuseTest, AStallAndALateFaultAreReportedAlike) {

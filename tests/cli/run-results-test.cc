@@ -30,7 +30,8 @@ class RunResults : public SimulationFixture {
   void ExpectSameResults(const std::string& a, const std::string& b) const {
     ASSERT_EQ(List(a), List(b));
     for (const std::string& name : List(a)) {
-      if (name == "summary.json") continue;
+      if (name == "summary.json" || name.starts_with("report."))
+        continue;  // they list the settings
       const std::string file = "/" + name;
       EXPECT_TRUE(Contents(a + file) == Contents(b + file)) << name;
     }

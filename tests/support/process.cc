@@ -1,5 +1,6 @@
 #include "tests/support/process.h"
 
+#include <cstdlib>
 #include <chrono>
 #include <csignal>
 #include <fcntl.h>
@@ -120,7 +121,9 @@ ProcessResult RunProcess(std::vector<std::string> argv, ProcessOptions options) 
 }
 
 std::filesystem::path ProgramPath(const std::string& name) {
-  return std::filesystem::path(RAILYARD_PROGRAM_DIR) / name;
+  // So that the programs of another build can be tested, such as one with sanitizers.
+  const char* const other = std::getenv("RAILYARD_PROGRAM_DIR");
+  return std::filesystem::path(other == nullptr ? RAILYARD_PROGRAM_DIR : other) / name;
 }
 
 }  // namespace railyard::testing

@@ -44,14 +44,15 @@ TEST(SummaryJson, PutsEachNumberUnderItsName) {
   const auto summary = nlohmann::json::parse(FormatSummaryJson(SampleReport(), {}));
   EXPECT_EQ(summary, nlohmann::json::parse(R"({
     "format": 1, "version": "1.2.3", "command": ["railyard", "run"], "model": "", "seed": 0,
-    "backend": "",
+    "backend": "", "approximate": false, "causes": [],
     "settings": {"K": "v"}, "complete": true, "obstacles": [], "warnings": [], "files": [],
     "result": {"time_us": 4000, "compute_us": 3000, "exposed_comm_us": 1000, "bubble_us": 0,
                "exposed_by_group_us": {"TP": 1000, "EP": 0}, "ranks": 4, "collectives": 2},
     "network": {"bytes_sent": 1, "bytes_delivered": 2, "bytes_retransmitted": 3, "drops": 4,
                 "ecn_marks": 5, "cnps": 6, "pfc_pauses": 7, "max_queue_bytes": 8,
                 "timeouts": 12, "trims": 13, "relayed_flows": 0},
-    "cost": {"wall_s": 0.5, "peak_rss_mb": 3, "hops_simulated": 10, "hops_represented": 11}})"));
+    "cost": {"wall_s": 0.5, "peak_rss_mb": 3, "hops_simulated": 10, "hops_represented": 11,
+             "episodes": 0, "episodes_replayed": 0, "episodes_rehearsed": 0, "episodes_rebuilt": 0}})"));
 }
 
 TEST(SummaryJson, ReplacesBytesThatAreNotUtf8) {
