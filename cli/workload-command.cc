@@ -27,7 +27,7 @@ std::string DescribeModelJob(const ModelJob& job, const SimaiWorkload& workload)
     }
   }
   const StageParameters exact = ExactStageParameters(job);
-  std::string held = FormatCount(exact.dense + exact.experts);
+  std::string held = FormatCount(exact.dense + exact.experts) + " parameters";
   if (job.countAsAicb) {
     held += fmt::format("; collectives carry AICB's count, {} (see --count)",
                         FormatCount(AicbStageParameters(job).dense + exact.experts));

@@ -10,6 +10,7 @@ namespace railyard {
 
 enum class CauseKind : std::uint8_t {
   SlowLink,
+  LongLink,
   Loss,
   Collision,
   Oversubscription,
@@ -27,10 +28,10 @@ enum class CauseKind : std::uint8_t {
 
 /// As summary.json has it.
 constexpr std::string_view NameOf(CauseKind kind) {
-  constexpr std::array kNames = {"slow_link", "loss",     "collision",     "oversubscription",
-                                 "incast",    "pfc",      "other_traffic", "unexplained",
-                                 "slow_gpu",  "late_gpu", "bubble",        "bandwidth",
-                                 "none"};
+  constexpr std::array kNames = {"slow_link",        "long_link", "loss",     "collision",
+                                 "oversubscription", "incast",    "pfc",      "other_traffic",
+                                 "unexplained",      "slow_gpu",  "late_gpu", "bubble",
+                                 "bandwidth",        "none"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

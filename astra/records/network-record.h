@@ -21,6 +21,7 @@ struct LinkRecord {
   std::uint64_t drops = 0;
   /// Below `rateBps` if a fault has slowed the link.
   std::uint64_t finalRateBps = 0;
+  Picoseconds delay = 0;
 };
 
 /// A flow that waited at a port, between nodes of the topology.

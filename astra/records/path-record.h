@@ -32,7 +32,7 @@ struct CollectiveClass {
 
 /// "DP all_reduce". A trace's groups are known by their numbers.
 inline std::string LabelOf(const CollectiveClass& collective) {
-  const std::string kind(NameOf(collective.kind));
+  std::string kind(NameOf(collective.kind));
   if (collective.group.empty()) return kind;
   return ParseNumber(collective.group) ? kind + " of group " + collective.group
                                        : collective.group + " " + kind;
@@ -56,7 +56,7 @@ struct PathStep {
   Picoseconds end = 0;
 };
 
-/// A rank beside the median of the ranks that do the same work.
+/// A rank beside the ranks that do the same work.
 struct RankPace {
   Picoseconds compute = 0;
   Picoseconds usualCompute = 0;

@@ -60,6 +60,9 @@ std::string DescribeCause(const Suspect& suspect, const RunReport& report,
       const std::uint64_t lost = fabric.Link(suspect.link).drops;
       return fmt::format("Loss: {} lost {} frame{}", link, lost, lost == 1 ? "" : "s");
     }
+    case CauseKind::LongLink:
+      return fmt::format("A long link: {} takes {} each way", link,
+                         FormatDuration(fabric.Link(suspect.link).delay));
     case CauseKind::Pfc:
       return DescribePauses(suspect, report, fabric, link);
     case CauseKind::OtherTraffic:

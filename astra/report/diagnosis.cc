@@ -69,18 +69,22 @@ Cause FindBubble(const JobRecord& job, const std::vector<Cause>& others) {
 
 std::optional<Cause> JudgeJob(const PathSplit& split, bool isContended, bool hasLinks) {
   const double total = split.Total();
-  const bool hasIdeal = hasLinks && !isContended && split.uncontended > 0;
+  // An excess that no cause accounts for is nothing to call close.
+  const bool hasIdeal = hasLinks && !isContended && split.uncontended > 0 &&
+                        split.excess < kShareOfALimit * split.uncontended;
   const std::string closeness = hasIdeal
                                     ? fmt::format("ran within {} of their uncontended time",
                                                   FormatShare(split.excess / split.uncontended))
                                     : "";
   const double share = (split.uncontended + (isContended ? 0 : split.excess)) / total;
   if (share < kShareOfALimit) {
-    if (isContended) return std::nullopt;
+    if (isContended && (split.uncontended + split.excess) / total >= kShareOfALimit)
+      return std::nullopt;
     return Cause{CauseKind::None,
                  fmt::format("The network is not the limit: compute is {} of the critical path and "
                              "collectives are {}{}.",
-                             FormatShare(split.compute / total), FormatShare(share),
+                             FormatShare(split.compute / total),
+                             FormatShare((split.uncontended + split.excess) / total),
                              hasIdeal ? "; they " + closeness : "")};
   }
   const std::string& largest = std::ranges::max_element(split.uncontendedOf, {}, [](auto& entry) {

@@ -30,6 +30,43 @@ FabricFacts::FabricFacts(const NetworkRecord& network)
   }
   for (const PortHistory& port : network.congestion) m_spans[port.link] = port.spans;
   FindUsualRates();
+  FindNeighbourhoods();
+}
+
+void FabricFacts::FindNeighbourhoods() {
+  // Two kilometres of fibre, which no link within a hall has.
+  constexpr Picoseconds kLongDelay = 10 * kMicrosecond;
+  constexpr std::uint32_t kUnreached = ~std::uint32_t{0};
+  m_neighbourhoods.assign(m_tiers.size(), kUnreached);
+  for (std::uint32_t first = 0; first < m_tiers.size(); ++first) {
+    for (std::vector<std::uint32_t> open{first}; !open.empty();) {
+      const std::uint32_t node = open.back();
+      open.pop_back();
+      if (m_neighbourhoods[node] != kUnreached) continue;
+      m_neighbourhoods[node] = first;
+      for (const std::uint32_t link : m_linksFrom[node]) {
+        if (Link(link).delay < kLongDelay) open.push_back(Link(link).to);
+      }
+    }
+  }
+  for (std::uint32_t link = 0; link < m_network.links.size(); ++link) {
+    if (Link(link).delay < kLongDelay || Link(link).bytes == 0) continue;
+    std::uint32_t& longest =
+        m_longestLinkOut.try_emplace(m_neighbourhoods[Link(link).from], link).first->second;
+    if (Link(link).delay > Link(longest).delay) longest = link;
+  }
+}
+
+std::optional<std::uint32_t> FabricFacts::LongLinkAmong(
+    std::span<const std::uint32_t> nodes) const {
+  std::optional<std::uint32_t> longest;
+  for (const std::uint32_t node : nodes) {
+    if (m_neighbourhoods[node] == m_neighbourhoods[nodes.front()]) continue;
+    const auto out = m_longestLinkOut.find(m_neighbourhoods[node]);
+    if (out == m_longestLinkOut.end()) continue;
+    if (!longest || Link(out->second).delay > Link(*longest).delay) longest = out->second;
+  }
+  return longest;
 }
 
 void FabricFacts::FindUsualRates() {
@@ -39,10 +76,20 @@ void FabricFacts::FindUsualRates() {
   };
   std::map<Tiers, std::vector<std::uint64_t>> rates;
   for (const LinkRecord& link : m_network.links) rates[tiersOf(link)].push_back(link.rateBps);
+  std::map<std::uint64_t, std::size_t> linksAcross;
+  std::size_t allAcross = 0;
+  if (const auto across = rates.find({kTorTier, kTorTier}); across != rates.end()) {
+    allAcross = across->second.size();
+    for (const std::uint64_t rateBps : across->second) ++linksAcross[rateBps];
+  }
   std::map<Tiers, std::uint64_t> usual;
   for (auto& [tiers, ofTiers] : rates) usual[tiers] = UpperMedian(std::move(ofTiers));
   for (const LinkRecord& link : m_network.links) {
-    m_usualRatesBps.push_back(std::max(usual[tiersOf(link)], link.rateBps));
+    // A dragonfly's links between ToRs are of two kinds, which may well differ in rate.
+    const bool isAcross = m_tiers[link.from] == kTorTier && m_tiers[link.to] == kTorTier;
+    const bool isOfAKind = isAcross && 10 * linksAcross[link.rateBps] >= allAcross;
+    m_usualRatesBps.push_back(isOfAKind ? link.rateBps
+                                        : std::max(usual[tiersOf(link)], link.rateBps));
   }
   m_usualNicRateBps = usual[{kGpuTier, kTorTier}];
 }

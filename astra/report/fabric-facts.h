@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,6 +46,10 @@ class FabricFacts {
     return rateBps < UsualRateBps(link) / 10 * 9;
   }
 
+  /// The longest link in use that some of these nodes must cross to reach the others, if it is a
+  /// long one, such as between two sites.
+  std::optional<std::uint32_t> LongLinkAmong(std::span<const std::uint32_t> nodes) const;
+
   /// "131→170".
   std::string NameOfLink(std::uint32_t link) const;
   /// "ToR-spine".
@@ -53,6 +59,7 @@ class FabricFacts {
 
  private:
   void FindUsualRates();
+  void FindNeighbourhoods();
 
   const NetworkRecord& m_network;
   std::vector<Tier> m_tiers;
@@ -61,6 +68,10 @@ class FabricFacts {
   std::vector<std::vector<std::uint32_t>> m_linksFrom;
   std::vector<std::span<const CongestionSpan>> m_spans;
   std::vector<std::uint64_t> m_usualRatesBps;
+  /// By node: the lowest of those that it reaches over short links.
+  std::vector<std::uint32_t> m_neighbourhoods;
+  /// By neighbourhood.
+  std::map<std::uint32_t, std::uint32_t> m_longestLinkOut;
   std::uint64_t m_usualNicRateBps = 0;
 };
 

@@ -64,8 +64,10 @@ class Ledger {
       if (!delayOver(collective.ideal).IsOfConcern()) continue;
       const std::optional<Suspect> suspect =
           m_finder.Find({groups[step.group], groups[step.group], step.begin, step.end});
+      const std::optional<std::uint32_t> longLink = m_fabric.LongLinkAmong(groups[step.group]);
       // With no trouble seen, what even the fastest run took is the collective's own.
-      const Delay delay = delayOver(suspect ? collective.ideal : collective.fastest);
+      Delay delay = delayOver(suspect || longLink ? collective.ideal : collective.fastest);
+      if (longLink) ChargeDistance(*longLink, suspect.has_value(), LabelOf(collective), delay);
       if (delay.IsOfConcern()) Add(suspect, LabelOf(collective), delay);
     }
   }
@@ -110,6 +112,17 @@ class Ledger {
   }
 
  private:
+  /// Takes a long link's part out of `delay`: all of it, or beside other trouble a round trip.
+  void ChargeDistance(std::uint32_t link, bool hasOtherTrouble, const std::string& victim,
+                      Delay& delay) {
+    Delay distance = delay;
+    const double roundTrips =
+        2.0 * static_cast<double>(m_fabric.Link(link).delay) * static_cast<double>(delay.victims);
+    if (hasOtherTrouble) distance.excess = std::min(delay.excess, roundTrips);
+    Add(Suspect{CauseKind::LongLink, link}, victim, distance);
+    delay.excess -= distance.excess;
+  }
+
   void Add(const std::optional<Suspect>& suspect, const std::string& victim, const Delay& delay) {
     Charge& charge = m_charges[suspect ? suspect->kind : CauseKind::Unexplained];
     charge.total.Add(delay);

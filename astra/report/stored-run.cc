@@ -94,7 +94,7 @@ RunReport ReadStoredSummary(const std::filesystem::path& folder) {
   if (!std::filesystem::is_regular_file(where.source)) {
     throw InputError({folder.string()},
                      "there is no summary.json or study.json here, expected the folder of a run or "
-                     "of a study");
+                     "of a study; a study that was cut short needs railyard sweep again");
   }
   try {
     const auto summary = nlohmann::json::parse(ReadTextFile(where.source));

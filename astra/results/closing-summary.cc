@@ -137,19 +137,30 @@ std::string Traffic(const NetworkRecord& network) {
   return text;
 }
 
-/// The first cause, broken into lines that fit a terminal.
-std::string CauseLines(const std::vector<Cause>& causes) {
+bool IsVerdict(const Cause& cause) {
+  return cause.kind == CauseKind::None || cause.kind == CauseKind::Bandwidth;
+}
+
+/// Broken into lines that fit a terminal.
+std::string LinesOfCause(const Cause& cause) {
   constexpr std::size_t kLineLength = 78;
-  if (causes.empty()) return "";
-  const Cause& cause = causes.front();
   std::vector<std::string> lines = {""};
   for (const std::string& word : Split(cause.sentence, ' ')) {
     if (lines.back().size() + word.size() >= kLineLength) lines.emplace_back();
     lines.back() += (lines.back().empty() ? "" : " ") + word;
   }
-  const bool isVerdict = cause.kind == CauseKind::None || cause.kind == CauseKind::Bandwidth;
   return SummaryLines(
-      isVerdict ? "Verdict" : fmt::format("First cause ({:.0f}%)", 100 * cause.share), lines);
+      IsVerdict(cause) ? "Verdict" : fmt::format("First cause ({:.0f}%)", 100 * cause.share),
+      lines);
+}
+
+/// The first cause, and the verdict too if that cause is only a small part of the story.
+std::string CauseLines(const std::vector<Cause>& causes) {
+  constexpr double kSmallShare = 0.1;
+  if (causes.empty()) return "";
+  const bool addsVerdict =
+      causes.size() > 1 && causes.front().share < kSmallShare && IsVerdict(causes.back());
+  return LinesOfCause(causes.front()) + (addsVerdict ? LinesOfCause(causes.back()) : "");
 }
 
 std::string CheckLine(const JobRecord& job) {

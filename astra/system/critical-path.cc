@@ -35,22 +35,19 @@ bool MergeStep(std::vector<PathStep>& steps, const PathStep& step) {
   return true;
 }
 
-/// The lower median, so that of two ranks the slower stands out.
-Picoseconds MedianOf(std::vector<Picoseconds> times) {
-  const auto middle = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) / 2);
-  std::nth_element(times.begin(), middle, times.end());
-  return *middle;
-}
-
-void SetUsualPace(const std::vector<std::uint32_t>& peers, std::vector<RankPace>& paces) {
-  std::vector<Picoseconds> computes;
-  std::vector<Picoseconds> starts;
-  for (const std::uint32_t rank : peers) {
-    computes.push_back(paces[rank].compute);
-    starts.push_back(paces[rank].start);
-  }
-  const Picoseconds compute = MedianOf(std::move(computes));
-  const Picoseconds start = MedianOf(std::move(starts));
+/// Takes the pace of the peer that has `place` others ahead of it as the usual one.
+void SetUsualPace(const std::vector<std::uint32_t>& peers, std::size_t place,
+                  std::vector<RankPace>& paces) {
+  const auto usual = [&](Picoseconds RankPace::*time) {
+    std::vector<Picoseconds> times;
+    times.reserve(peers.size());
+    for (const std::uint32_t rank : peers) times.push_back(paces[rank].*time);
+    std::nth_element(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(place),
+                     times.end());
+    return times[place];
+  };
+  const Picoseconds compute = usual(&RankPace::compute);
+  const Picoseconds start = usual(&RankPace::start);
   for (const std::uint32_t rank : peers) {
     paces[rank].usualCompute = compute;
     paces[rank].usualStart = start;
@@ -154,13 +151,14 @@ std::vector<RankPace> CriticalPath::Paces(Picoseconds now) const {
         {.compute = m_recorder.ComputeUntil(rank, now), .start = m_ranks[rank].start.value_or(0)});
     ranksOfProgram[graph.programOfRank[rank]].push_back(rank);
   }
-  // Ranks with a program of their own, as from traces, are compared with each other.
+  // Where ranks do the same work, the quickest shows what it takes, however many are slow. Those
+  // with a program of their own, as from traces, are compared with their median.
   std::vector<std::uint32_t> loners;
   for (const std::vector<std::uint32_t>& ranks : ranksOfProgram) {
-    if (ranks.size() > 1) SetUsualPace(ranks, paces);
+    if (ranks.size() > 1) SetUsualPace(ranks, 0, paces);
     if (ranks.size() == 1) loners.push_back(ranks.front());
   }
-  if (!loners.empty()) SetUsualPace(loners, paces);
+  if (!loners.empty()) SetUsualPace(loners, (loners.size() - 1) / 2, paces);
   return paces;
 }
 

@@ -149,6 +149,22 @@ TEST_P(PlantedUnder, AJobOnTheSameUplinksIsOtherTraffic) {
   ExpectFirst(Run("-w dp.txt --placement spread"), "other_traffic", "flows of job [01] \\(dp");
 }
 
+TEST_P(PlantedUnder, ALongLink) {
+  WriteFabric("sites: 2\nsite_delay: 500us\n");
+  m_folder.Write("small.txt",
+                 "HYBRID_TRANSFORMER model_parallel_NPU_group: 4\n1\nlayer -1 1000 NONE 0 1000 "
+                 "NONE 0 1000 ALLREDUCE 65536 0\n");
+  ExpectFirst(fmt::format("run -n f.yaml -w small.txt --model {}", GetParam()), "long_link",
+              "takes 500 us each way");
+}
+
+TEST_P(PlantedUnder, MostGpusSlow) {
+  WriteFabric("");
+  ExpectFirst(
+      fmt::format("run -n f.yaml -w heavy.txt --model {} --set SLOW_GPUS=0-11:2", GetParam()),
+      "slow_gpu", "computed for 12 ms");
+}
+
 TEST_P(PlantedUnder, ABenchmarkOfGatherIsAnIncast) {
   WriteFabric("nics_per_tor: 4\n");
   // Its ideal time has the root's link as its limit too, so only what it loses beyond that counts.

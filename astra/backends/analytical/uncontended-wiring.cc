@@ -5,6 +5,30 @@
 #include "common/percentile.h"
 
 namespace railyard {
+namespace {
+
+/// Makes the NVLinks, or the other links, no slower and no longer than is usual among them.
+void EvenOut(Wiring& wiring, bool nvlinks, double payloadShare) {
+  std::vector<Wiring::Link*> links;
+  std::vector<std::uint64_t> rates;
+  std::vector<Picoseconds> delays;
+  for (Wiring::Link& link : wiring.links) {
+    if ((wiring.IsNvSwitch(link.a) || wiring.IsNvSwitch(link.b)) != nvlinks) continue;
+    links.push_back(&link);
+    rates.push_back(link.rateBps);
+    delays.push_back(link.delay);
+  }
+  if (links.empty()) return;
+  const std::uint64_t usualBps = UpperMedian(std::move(rates));
+  const Picoseconds usualDelay = UpperMedian(std::move(delays));
+  for (Wiring::Link* link : links) {
+    link->rateBps = static_cast<std::uint64_t>(
+        static_cast<double>(std::max(link->rateBps, usualBps)) * payloadShare);
+    link->delay = std::min(link->delay, usualDelay);
+  }
+}
+
+}  // namespace
 
 Wiring WithoutContention(Wiring wiring, double nvlinkPayloadShare) {
   const std::uint32_t hub = wiring.nodes++;
@@ -13,23 +37,8 @@ Wiring WithoutContention(Wiring wiring, double nvlinkPayloadShare) {
     if (link.b >= wiring.endpoints) link.b = hub;
   }
   std::erase_if(wiring.links, [](const Wiring::Link& link) { return link.a == link.b; });
-
-  for (const bool nvlinks : {false, true}) {
-    const auto isOfPlane = [&](const Wiring::Link& link) {
-      return (wiring.IsNvSwitch(link.a) || wiring.IsNvSwitch(link.b)) == nvlinks;
-    };
-    std::vector<std::uint64_t> rates;
-    for (const Wiring::Link& link : wiring.links) {
-      if (isOfPlane(link)) rates.push_back(link.rateBps);
-    }
-    if (rates.empty()) continue;
-    const std::uint64_t usualBps = UpperMedian(std::move(rates));
-    for (Wiring::Link& link : wiring.links) {
-      if (!isOfPlane(link)) continue;
-      const auto rateBps = static_cast<double>(std::max(link.rateBps, usualBps));
-      link.rateBps = static_cast<std::uint64_t>(rateBps * (nvlinks ? nvlinkPayloadShare : 1));
-    }
-  }
+  EvenOut(wiring, false, 1);
+  EvenOut(wiring, true, nvlinkPayloadShare);
   return wiring;
 }
 

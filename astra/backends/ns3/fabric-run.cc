@@ -231,7 +231,8 @@ NetworkRecord FabricRun::Record() const {
                               .ecnMarks = port.ecnMarks,
                               .paused = port.pausedPs,
                               .drops = port.drops,
-                              .finalRateBps = m_fabric->GetChannel(i)->GetDataRate().GetBitRate()});
+                              .finalRateBps = m_fabric->GetChannel(i)->GetDataRate().GetBitRate(),
+                              .delay = links[i].delayPs});
       record.maxQueueBytes = std::max(record.maxQueueBytes, port.maxQueueBytes);
     }
   }
