@@ -8,7 +8,7 @@ namespace ns3::fabric {
 /// Adds numbers to a string that serves as a key.
 template <typename... Numbers>
 void AppendBytes(std::string& key, Numbers... numbers) {
-  static_assert((std::is_scalar_v<Numbers> && ...));
+  static_assert(((std::is_arithmetic_v<Numbers> || std::is_enum_v<Numbers>)&&...));
   (key.append(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
 }
 

@@ -137,27 +137,11 @@ void Skipper::Look(Scale scale) {
     Arm(scale);
     return;
   }
-  // A reading visits every port, which must stay cheap beside the hops.
-  std::optional<FlowReadings> flows;
-  if (4 * hops >= m_net.ports.size())
-    flows = ReadFlows(m_net, scale == Chunks ? std::optional(kFlowPlayerTag) : std::nullopt);
-  if (flows) {
-    Reading now{m_net.Now(), std::move(*flows), scale == Chunks ? m_collectives : Progresses(),
-                ns3::fabric::Tally(m_net)};
-    for (const auto& timer : PendingControlTimers(m_net, now.time - watch.interval))
-      now.longestWait = std::max(now.longestWait, timer.dueAt - now.time);
-    if (watch.readings.size() == 2) {
-      m_skip = Plan(scale, now);
-      watch.readings.pop_front();
-    }
-    watch.readings.push_back(std::move(now));
-  } else {
-    watch.readings.clear();
-  }
+  TakeReading(scale, hops);
   if (m_skip) {
     if (m_skip->wanders) {
-      watch.interval =
-          Scaled(watch.interval, 1 / kGrowthOfWindows);  // longer ones would gain nothing
+      // Longer windows would gain nothing.
+      watch.interval = Scaled(watch.interval, 1 / kGrowthOfWindows);
     } else {
       ++watch.skips;
     }
@@ -168,6 +152,27 @@ void Skipper::Look(Scale scale) {
   if (watch.readings.size() != 1)
     watch.interval = std::min(Scaled(watch.interval, kGrowthOfWindows), kSecond);
   Arm(scale);
+}
+
+void Skipper::TakeReading(Scale scale, std::uint64_t hopsSinceLast) {
+  Watch& watch = m_watches[scale];
+  // A reading visits every port, which must stay cheap beside the hops.
+  std::optional<FlowReadings> flows;
+  if (4 * hopsSinceLast >= m_net.ports.size())
+    flows = ReadFlows(m_net, scale == Chunks ? std::optional(kFlowPlayerTag) : std::nullopt);
+  if (!flows) {
+    watch.readings.clear();
+    return;
+  }
+  Reading now{m_net.Now(), std::move(*flows), scale == Chunks ? m_collectives : Progresses(),
+              ns3::fabric::Tally(m_net)};
+  for (const auto& timer : PendingControlTimers(m_net, now.time - watch.interval))
+    now.longestWait = std::max(now.longestWait, timer.dueAt - now.time);
+  if (watch.readings.size() == 2) {
+    m_skip = Plan(scale, now);
+    watch.readings.pop_front();
+  }
+  watch.readings.push_back(std::move(now));
 }
 
 std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) const {

@@ -77,6 +77,8 @@ class Skipper {
   void SetTimer(Picoseconds time, std::uint64_t tag);
   void Arm(Scale scale);
   void Look(Scale scale);
+  /// Plans a skip if it is the third in a row, and they warrant one.
+  void TakeReading(Scale scale, std::uint64_t hopsSinceLast);
   std::optional<Skip> Plan(Scale scale, const Reading& now) const;
   void Thaw();
   void LeapCollectives(const Skip& skip, Picoseconds time);

@@ -25,13 +25,12 @@ void Leases::Revoke(Lease& lease) {
 }
 
 bool Leases::AreFree(std::span<const ns3::fabric::Resource> resources) {
+  const auto isInUse = [&](ns3::fabric::Resource resource) {
+    return std::ranges::any_of(m_claims.On(resource),
+                               [](const auto& seat) { return seat.GetOwner().performers > 0; });
+  };
   // The widest resources come last, and are the quickest to refuse.
-  for (auto resource = resources.rbegin(); resource != resources.rend(); ++resource) {
-    const auto& seats = m_claims.On(*resource);
-    if (std::any_of(seats.begin(), seats.end(),
-                    [](const auto& seat) { return seat.GetOwner().performers > 0; }))
-      return false;
-  }
+  if (std::any_of(resources.rbegin(), resources.rend(), isInUse)) return false;
   bool hasSearchedSwitches = false;
   for (const ns3::fabric::Resource resource : resources) {
     while (!m_claims.On(resource).empty()) {

@@ -73,7 +73,7 @@ class Batch {
 std::vector<Outcome> RehearseAll(std::span<Showing* const> showings, const BatchSetting& setting) {
   std::uint64_t packets = 0;
   for (const Showing* showing : showings) packets += showing->site->script->packets;
-  const std::uint64_t threads =
+  const auto threads =
       std::min<std::uint64_t>({setting.threads, std::thread::hardware_concurrency(),
                                showings.size(), packets / kPacketsForAThread});
   return Batch(showings, setting).Run(static_cast<std::uint32_t>(threads));

@@ -298,23 +298,12 @@ void Reuser::OnJobIsIdle() {
 void Reuser::Perform(std::vector<Showing*> showings) {
   std::vector<Showing*> performed;
   std::set<ns3::fabric::Resource> searched;
-  std::set<std::uint64_t> withTimers;
   while (!showings.empty()) {
     Showing& showing = *showings.back();
     showings.pop_back();
     if (showing.state == State::Performed || showing.state == State::Ending) continue;
-    if (showing.state == State::Gathering) {
-      --m_gathering;
-    } else {
-      m_exitsOwed -= showing.episode.ranks - showing.ranksLeft;
-      if (showing.earliestExit != 0 || showing.outcome) withTimers.insert(showing.Key());
-    }
-    if (showing.state == State::Replayed) ++m_record.rebuilt;
-    showing.state = State::Performed;
+    MarkPerformed(showing);
     performed.push_back(&showing);
-    m_sites.Survey(*showing.site);
-    showing.lease = &showing.site->lease;
-    m_leases.Take(*showing.lease);
     for (const ns3::fabric::Resource resource : showing.lease->resources) {
       if (m_ledger.IsClaimed(resource) && searched.insert(resource).second)
         m_ledger.AddClaimants(resource, showings);
@@ -322,17 +311,38 @@ void Reuser::Perform(std::vector<Showing*> showings) {
   }
   std::sort(performed.begin(), performed.end(),
             [](const Showing* a, const Showing* b) { return a->serial > b->serial; });
+  CancelTimers(performed);
   for (Showing* showing : performed) m_ledger.Retract(*showing);
-  if (!withTimers.empty()) {
-    m_live.calendar.CancelTimers([&](const ns3::fabric::Event& timer) {
-      return timer.kind == ns3::fabric::EventKind::LateTimer && timer.place != StallTimer &&
-             withTimers.contains(timer.identity);
-    });
-  }
   CatchUp(performed);
   for (Showing* showing : performed) {
     if (showing->ranksLeft == showing->episode.ranks) Close(*showing);
   }
+}
+
+void Reuser::MarkPerformed(Showing& showing) {
+  if (showing.state == State::Gathering) {
+    --m_gathering;
+  } else {
+    m_exitsOwed -= showing.episode.ranks - showing.ranksLeft;
+  }
+  if (showing.state == State::Replayed) ++m_record.rebuilt;
+  showing.state = State::Performed;
+  m_sites.Survey(*showing.site);
+  showing.lease = &showing.site->lease;
+  m_leases.Take(*showing.lease);
+}
+
+/// Left in the calendar, they would pass for activity of the fabric.
+void Reuser::CancelTimers(std::span<Showing* const> showings) {
+  std::set<std::uint64_t> keys;
+  for (const Showing* showing : showings) {
+    if (showing->earliestExit != 0 || showing->outcome) keys.insert(showing->Key());
+  }
+  if (keys.empty()) return;
+  m_live.calendar.CancelTimers([&](const ns3::fabric::Event& timer) {
+    return timer.kind == ns3::fabric::EventKind::LateTimer && timer.place != StallTimer &&
+           keys.contains(timer.identity);
+  });
 }
 
 void Reuser::PerformAll() {

@@ -73,6 +73,8 @@ class Reuser {
 
   /// Gives packets to these episodes, and to all that those could disturb.
   void Perform(std::vector<Showing*> showings);
+  void MarkPerformed(Showing& showing);
+  void CancelTimers(std::span<Showing* const> showings);
   void PerformAll();
   void CatchUp(std::span<Showing* const> showings);
 

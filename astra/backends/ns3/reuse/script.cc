@@ -28,7 +28,8 @@ bool IsSilentAlone(GroupCollective collective, std::uint32_t place) {
 
 Script ReadScript(const EpisodeSource& source, const Episode& episode,
                   const ns3::FabricParameters& parameters) {
-  Script script{.payloads = std::vector<NodePayload>(episode.endpoints.size())};
+  Script script{.id = episode.script,
+                .payloads = std::vector<NodePayload>(episode.endpoints.size())};
   std::unordered_map<LaneKey, ns3::fabric::Lane, LaneKey::Hash> lanes;
   GroupCollective collective = source.Rehearse(episode);
   RunDry(collective, false, [&](const Chunk& chunk, const Chunk* cause) {

@@ -10,6 +10,7 @@ namespace railyard::reuse {
 
 /// What the episodes with one plan send, whatever the network does.
 struct Script {
+  std::uint32_t id = 0;
   /// Between places.
   std::vector<ns3::fabric::Lane> lanes;
   /// By place.

@@ -33,7 +33,7 @@ std::shared_ptr<const Course> Sites::CourseOf(Site& site) {
   site.hasNoCourse = !itinerary;
   if (!itinerary) return nullptr;
 
-  ns3::fabric::AppendBytes(itinerary->shape, site.script);
+  ns3::fabric::AppendBytes(itinerary->shape, site.script->id);
   if (!m_memos.contains(itinerary->shape)) Charge(4 * itinerary->shape.size());
   std::shared_ptr<Memo>& memo = m_memos[itinerary->shape];
   if (!memo)
