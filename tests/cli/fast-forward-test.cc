@@ -132,7 +132,7 @@ std::vector<SteadyCase> ListSteadyCases() {
   };
   for (const std::string scheme : {"dcqcn", "dctcp", "timely", "nscc"}) {
     cases.push_back({"NcclThinLink_" + scheme, "thin", 2, "DP_ALLREDUCE", 400,
-                     nccl + "--set CC_MODE=" + scheme, true});
+                     "--model nccl --set CC_MODE=" + scheme, true});
   }
   return cases;
 }

@@ -29,7 +29,7 @@ class ReuseTest : public testing::SimulationFixture {
     const auto plain = ResultsOf(command + " --reuse off");
     EXPECT_EQ(m_cost["hops_simulated"], m_cost["hops_represented"]);
     for (const std::string& way : Split(ways, ',')) {
-      auto files = ResultsOf(command + " " + way);
+      auto files = ResultsOf(fmt::format("{} {}", command, way));
       EXPECT_EQ(files.size(), plain.size());
       std::vector<std::string> different;
       for (const auto& [name, contents] : plain) {
