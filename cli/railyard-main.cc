@@ -12,8 +12,8 @@ namespace railyard {
 namespace {
 
 std::vector<Command> Subcommands() {
-  return {RunCommand(),        FlowsCommand(),     BenchCommand(),    ReplayCommand(),
-          AnalyticalCommand(), TopoCommand(),      WorkloadCommand(), CalibrateCommand(),
+  return {RunCommand(),        FlowsCommand(),  BenchCommand(),     ReplayCommand(),
+          AnalyticalCommand(), TopoCommand(),   WorkloadCommand(),  CalibrateCommand(),
           SweepCommand(),      ReportCommand(), ReproduceCommand(), ValidateCommand()};
 }
 

@@ -18,7 +18,9 @@ class GroupLayout {
     std::uint32_t rail = 0;
     std::uint32_t leaf = 0;
 
-    bool operator<(const Port& other) const { return std::tie(hasNic, rail, leaf) < std::tie(other.hasNic, other.rail, other.leaf); }
+    bool operator<(const Port& other) const {
+      return std::tie(hasNic, rail, leaf) < std::tie(other.hasNic, other.rail, other.leaf);
+    }
   };
 
   struct Links {
@@ -30,7 +32,10 @@ class GroupLayout {
     std::uint64_t nicBps = 0;
     std::uint64_t nvLinkBps = 0;
 
-    bool operator<(const Links& other) const { return std::tie(ports, leaves, nicBps, nvLinkBps) < std::tie(other.ports, other.leaves, other.nicBps, other.nvLinkBps); }
+    bool operator<(const Links& other) const {
+      return std::tie(ports, leaves, nicBps, nvLinkBps) <
+             std::tie(other.ports, other.leaves, other.nicBps, other.nvLinkBps);
+    }
   };
 
   /// Servers are given by any numbers, and are renumbered from 0 in ascending order.

@@ -1,8 +1,8 @@
 #include "tests/support/process.h"
 
-#include <cstdlib>
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <fcntl.h>
 #include <fstream>
 #include <spawn.h>

@@ -116,7 +116,8 @@ ModelShape ShapeOfConfig(const JsonValue& whole) {
   const JsonValue tied = config["tie_word_embeddings"].Or(whole["tie_word_embeddings"]);
   // Hugging Face ties them by default, but the classes of these families do not.
   const std::string type(config["model_type"].Text());
-  const bool isUntiedFamily = type == "llama" || type == "mistral" || type == "mixtral" || type.starts_with("qwen") || type == "gpt_neox";
+  const bool isUntiedFamily = type == "llama" || type == "mistral" || type == "mixtral" ||
+                              type.starts_with("qwen") || type == "gpt_neox";
   model.tiedEmbeddings = tied.Exists() ? tied.IsTrue() : !isUntiedFamily;
   return model;
 }
