@@ -14,6 +14,12 @@ inline double Percentile(const std::vector<double>& sorted, double percent) {
   return sorted[below] + (place - static_cast<double>(below)) * (sorted[above] - sorted[below]);
 }
 
+/// The same, of values in any order.
+inline double PercentileOfUnsorted(std::vector<double> values, double percent) {
+  std::sort(values.begin(), values.end());
+  return Percentile(values, percent);
+}
+
 /// The middle value, or the larger of two. `values` is not empty.
 template <typename Value>
 Value UpperMedian(std::vector<Value> values) {

@@ -59,13 +59,12 @@ void ChooseSizes(const LoggedRun& run, const SweepHints& hints, double budgetByt
   const std::uint64_t least = run.gpusPerThread > 1
                                   ? kLeastBytesOfSharedThread
                                   : std::min(kLeastTellingBytes, timesOfSize.rbegin()->first);
-  for (auto& [bytes, times] : timesOfSize) {
+  for (const auto& [bytes, times] : timesOfSize) {
     if (bytes < least || (!sweep.sizes.empty() && bytes < sweep.sizes.back() * 19 / 10)) continue;
     budgetBytes -= sweep.ranks * (static_cast<double>(bytes) + sweep.ranks * kBytesOfAStep);
     if (hints.mostBytes ? bytes > *hints.mostBytes : budgetBytes < 0 && !sweep.sizes.empty()) break;
-    std::sort(times.begin(), times.end());
     sweep.sizes.push_back(bytes);
-    sweep.timesUs.push_back(Percentile(times, 50));
+    sweep.timesUs.push_back(PercentileOfUnsorted(times, 50));
   }
 }
 

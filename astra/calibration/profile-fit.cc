@@ -73,9 +73,8 @@ std::vector<double> AllErrors(const std::vector<std::vector<double>>& bySweep) {
   return all;
 }
 
-double PercentAt(std::vector<double> errors, double percentile) {
-  std::sort(errors.begin(), errors.end());
-  return 100 * Percentile(errors, percentile);
+double PercentAt(const std::vector<double>& errors, double percentile) {
+  return 100 * PercentileOfUnsorted(errors, percentile);
 }
 
 std::string ErrorColumns(const std::vector<double>& before, const std::vector<double>& after) {

@@ -26,8 +26,7 @@ double Reduce(const Reduction& reduction, std::vector<double> values) {
     const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
     return squares > 0 ? sum * sum / (count * squares) : 1;
   }
-  std::sort(values.begin(), values.end());
-  return Percentile(values, reduction.percent);
+  return PercentileOfUnsorted(std::move(values), reduction.percent);
 }
 
 /// Sorts rows into a measure's groups.
