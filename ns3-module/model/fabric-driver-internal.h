@@ -30,7 +30,7 @@ class Driver : public FabricEventSource {
 
   /// As Fabric::UseThreads.
   std::string UseThreads(const FabricThreading& threading);
-  std::uint64_t ThreadedHops() const { return m_team ? m_team->Hops() : 0; }
+  FabricThreadedHops ThreadedHops() const { return m_team ? m_team->Hops() : FabricThreadedHops(); }
   /// Throws std::logic_error if threads have already run beyond `time`.
   void RequireNotYetRun(Picoseconds time) const;
 

@@ -38,6 +38,13 @@ struct FabricThreading {
   bool always = false;
 };
 
+/// The hops that were simulated while the fabric was divided among threads.
+struct FabricThreadedHops {
+  std::uint64_t all = 0;
+  /// Those from one thread's node to another's, which cost the most.
+  std::uint64_t betweenThreads = 0;
+};
+
 /// The values of Fabric's attributes, which is where they are described and get their defaults.
 struct FabricParameters {
   std::uint32_t packetPayloadSize = 0;

@@ -90,7 +90,7 @@ std::string Fabric::UseThreads(const FabricThreading& threading) {
   return m_model->driver.UseThreads(threading);
 }
 
-std::uint64_t Fabric::GetThreadedHops() const {
+FabricThreadedHops Fabric::GetThreadedHops() const {
   return m_model->driver.ThreadedHops();
 }
 

@@ -50,8 +50,7 @@ class Fabric : public Object, private FabricParameters {
   /// Lets runs use several threads, with the same results. Call it once, after connecting
   /// sinks. Gives why they will use only one, or an empty string.
   std::string UseThreads(const FabricThreading& threading);
-  /// The hops that were simulated while the fabric was divided among threads.
-  std::uint64_t GetThreadedHops() const;
+  FabricThreadedHops GetThreadedHops() const;
   /// Whether no event of the fabric is pending.
   bool IsIdle() const;
   /// The time of the fabric's latest event, or of the latest call that changed it.

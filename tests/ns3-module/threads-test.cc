@@ -15,6 +15,7 @@ namespace railyard::testing {
 namespace {
 
 constexpr Picoseconds kLeastSendDelay = 700 * kNanosecond;
+constexpr std::uint32_t kRails = 4;
 
 /// Every completion starts another flow or a timer, as a job would, until a budget is spent. The
 /// dice are thrown in the sinks, so any change in their order changes all that follows.
@@ -45,8 +46,10 @@ class ThreadedCase : public FabricHarness {
 
  private:
   ns3::FabricTopology ChooseTopology() {
-    const std::uint32_t kind = m_dice.Below(4U);
+    const std::uint32_t kind = m_dice.Below(5U);
     if (kind == 0) return RailOnly(4, 2);
+    m_favoursRails = kind == 4;
+    if (m_favoursRails) return RailOnly(4, kRails);
     // Equal rates and delays make for many ties.
     ns3::FabricTopology topology = kind == 1 ? LeafSpine(4, 2, 2) : RandomTopology(m_dice);
     for (ns3::FabricLink& link : topology.links) link.lossProbability = m_dice.OneIn(16) ? 0.02 : 0;
@@ -56,6 +59,10 @@ class ThreadedCase : public FabricHarness {
   void SendOne(Picoseconds delay) {
     if (m_flowsLeft == 0) return;
     ns3::FabricFlow flow = RandomFlows(m_dice, m_topology, 1, 60'000).front();
+    if (m_favoursRails && !m_dice.OneIn(24)) {
+      flow.source = m_flowsLeft % (4 * kRails);
+      flow.destination = (flow.source + kRails * (1 + m_dice.Below(3U))) % (4 * kRails);
+    }
     MakeRandomMessage(m_dice, flow);
     if (m_dice.OneIn(2)) flow.bytes = 8000;
     flow.tag = --m_flowsLeft;
@@ -123,17 +130,18 @@ class ThreadedCase : public FabricHarness {
   Dice m_dice;
   ns3::FabricTopology m_topology;
   bool m_timersArePunctual = false;
+  bool m_favoursRails = false;
   std::uint32_t m_flowsLeft = 60;
 };
 
 TEST(Threads, GiveTheResultsOfOneInRandomCases) {
   std::map<std::string, std::uint64_t> met;
-  for (std::uint64_t seed = 1; seed <= 120; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
     const std::vector<std::string> expected = ThreadedCase(seed, 1).story;
     for (const std::uint32_t threads : {2U, 4U}) {
       const ThreadedCase run(seed, threads);
       ASSERT_EQ(run.story, expected) << "seed " << seed << " on " << threads << " threads";
-      if (run.fabric->GetThreadedHops() == 0) continue;
+      if (run.fabric->GetThreadedHops().all == 0) continue;
       const ns3::FabricCounters& counters = run.Counters();
       met["divided runs"] += 1;
       met["drops"] += counters.drops;
@@ -146,6 +154,45 @@ TEST(Threads, GiveTheResultsOfOneInRandomCases) {
   }
   ASSERT_FALSE(met.empty());
   for (const auto& [situation, count] : met) EXPECT_GE(count, 50) << situation;
+}
+
+/// Rings on the rails, and with `usesNvlink` one flow within a server a third of the way through.
+class RailRings : public FabricHarness {
+ public:
+  RailRings(std::uint32_t threads, bool usesNvlink) {
+    constexpr std::uint32_t kGpus = 4 * kRails;
+    Install(RailOnly(4, kRails));
+    for (std::uint32_t gpu = 0; gpu < kGpus; ++gpu)
+      Send({.source = gpu, .destination = (gpu + kRails) % kGpus, .bytes = 4'000'000}, 0);
+    On<std::uint32_t, std::uint64_t>("Timer", [this](std::uint32_t, std::uint64_t) {
+      Send({.source = 0, .destination = 1, .bytes = 400'000}, kLeastSendDelay);
+    });
+    if (usesNvlink) fabric->SetTimer(0, ns3::Time(25 * kMicrosecond), 0);
+    fabric->UseThreads({threads, kLeastSendDelay, false, true});
+    Run();
+  }
+
+  std::vector<Picoseconds> Ends() const {
+    std::vector<Picoseconds> ends;
+    for (const FlowEnd& end : completed) ends.push_back(end.timePs);
+    return ends;
+  }
+};
+
+TEST(Threads, ExchangeNoFramesWhileFlowsKeepToTheRails) {
+  const RailRings run(2, false);
+  EXPECT_EQ(run.fabric->GetThreadedHops().all, run.Counters().hops);
+  EXPECT_EQ(run.fabric->GetThreadedHops().betweenThreads, 0);
+}
+
+TEST(Threads, DivideByServersOnlyWhileNvlinkIsInUse) {
+  const std::vector<Picoseconds> expected = RailRings(1, true).Ends();
+  const RailRings run(2, true);
+  EXPECT_EQ(run.Ends(), expected);
+  // Divided by servers, half of the hops cross.
+  const ns3::FabricThreadedHops hops = run.fabric->GetThreadedHops();
+  EXPECT_GT(hops.betweenThreads, 0);
+  EXPECT_LT(hops.betweenThreads, hops.all / 4);
 }
 
 TEST(Threads, AreDeclinedWithAReason) {

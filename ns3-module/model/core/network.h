@@ -91,6 +91,8 @@ struct Plant {
   bool lacksHeadroom = false;
   /// How often `routing` has been made anew.
   std::uint32_t reroutings = 0;
+  /// How often traffic has been simulated late, from a time in the past.
+  std::uint32_t catchUps = 0;
 };
 
 /// How a fabric behaves. It is fixed at construction, so each network has a copy at hand.

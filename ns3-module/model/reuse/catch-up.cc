@@ -7,6 +7,7 @@
 namespace ns3::fabric {
 
 CatchUp::CatchUp(Network& live) : m_live(live), m_past(live.plant, live, live.observer) {
+  ++live.plant.catchUps;
   SwapBelongings();
 }
 

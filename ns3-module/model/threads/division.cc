@@ -43,18 +43,22 @@ class NodeSets {
   std::vector<NodeId> m_parents;
 };
 
+FabricNodeKind KindAt(const Network& net, const Port& port) {
+  return net.graph.KindOf(net.graph.NodeOf(port.id));
+}
+
 /// Racks or rail groups if there are enough to balance, since fewer frames then cross. Otherwise
 /// servers.
 NodeSets FindUnits(const Network& net, std::uint32_t partitions) {
   constexpr std::uint32_t kLeastRacksOfAPartition = 8;
-  const auto kindAt = [&](const Port& port) { return net.graph.KindOf(net.graph.NodeOf(port.id)); };
   NodeSets servers(net.graph.NodeCount());
   servers.JoinAcross(net, [&](const Port& port) {
     return port.isNativeNvlink || port.delay < kShortestWindow ||
-           kindAt(port) == FabricNodeKind::NvSwitch;
+           KindAt(net, port) == FabricNodeKind::NvSwitch;
   });
   NodeSets racks = servers;
-  racks.JoinAcross(net, [&](const Port& port) { return kindAt(port) == FabricNodeKind::Host; });
+  racks.JoinAcross(net,
+                   [&](const Port& port) { return KindAt(net, port) == FabricNodeKind::Host; });
   const std::vector<bool> hasHost = racks.WithHosts(net.graph);
   const auto count = std::count(hasHost.begin(), hasHost.end(), true);
   return count >= kLeastRacksOfAPartition * partitions ? racks : servers;
@@ -68,11 +72,7 @@ PartitionId Deal(std::uint32_t index, std::uint32_t partitions) {
   return static_cast<PartitionId>(sum % partitions);
 }
 
-}  // namespace
-
-Division Divide(const Network& net, std::uint32_t most) {
-  most = std::clamp<std::uint32_t>(most, 2, std::numeric_limits<PartitionId>::max());
-  NodeSets units = FindUnits(net, most);
+Division DealOut(const Network& net, NodeSets& units, std::uint32_t most) {
   const std::vector<bool> hasHost = units.WithHosts(net.graph);
   Division division{.partitionOfNode = std::vector<PartitionId>(net.graph.NodeCount())};
   // Units with hosts and without are dealt separately, so that each tier is shared equally.
@@ -84,11 +84,73 @@ Division Divide(const Network& net, std::uint32_t most) {
     division.partitionOfNode[node] = partition;
     division.partitions = std::max(division.partitions, partition + 1U);
   }
-  for (const Port& port : net.ports) {
-    if (division.Cuts(net.graph, port.id))
-      division.cutDelay = std::min(division.cutDelay, port.delay);
-  }
   return division;
+}
+
+template <typename Predicate>
+Picoseconds LeastCutDelay(const Network& net, const Division& division, Predicate isUsed) {
+  Picoseconds least = kFabricNever;
+  for (const Port& port : net.ports) {
+    if (division.Cuts(net.graph, port.id) && isUsed(port)) least = std::min(least, port.delay);
+  }
+  return least;
+}
+
+bool Joins(const Network& net, const Port& port, FabricNodeKind near, FabricNodeKind far) {
+  return KindAt(net, port) == near && KindAt(net, *port.peer) == far;
+}
+
+}  // namespace
+
+Division Divide(const Network& net, std::uint32_t most) {
+  most = std::clamp<std::uint32_t>(most, 2, std::numeric_limits<PartitionId>::max());
+  NodeSets units = FindUnits(net, most);
+  Division division = DealOut(net, units, most);
+  division.cutDelay = LeastCutDelay(net, division, [](const Port&) { return true; });
+  return division;
+}
+
+std::optional<Division> DivideByRails(const Network& net, const Division& byServers) {
+  using enum FabricNodeKind;
+  const auto isOfNic = [&](const Port& port) { return Joins(net, port, Host, Switch); };
+  const auto isOnRails = [&](const Port& port) { return KindAt(net, port) == Switch; };
+  const auto isCutNic = [&](const Port& port) {
+    return isOfNic(port) && byServers.Cuts(net.graph, port.id);
+  };
+  const auto leavesRails = [&](const Port& port) { return Joins(net, port, Switch, NvSwitch); };
+  if (std::ranges::none_of(net.ports, isCutNic) || std::ranges::any_of(net.ports, leavesRails))
+    return std::nullopt;
+
+  NodeSets rails(net.graph.NodeCount());
+  rails.JoinAcross(net, [&](const Port& port) {
+    return isOfNic(port) || (isOnRails(port) && port.delay < kShortestWindow);
+  });
+  Division division = DealOut(net, rails, byServers.partitions);
+  if (division.partitions != byServers.partitions) return std::nullopt;
+  division.cutDelay = LeastCutDelay(net, division, isOnRails);
+  return division;
+}
+
+bool KeepsToRails(Network& net, const FabricFlow& flow) {
+  const auto ports = net.routing.NextPorts(flow.source, flow.destination);
+  return !ports.empty() && std::ranges::all_of(ports, [&](PortId port) {
+    return Joins(net, net.ports[port], FabricNodeKind::Host, FabricNodeKind::Switch);
+  });
+}
+
+bool SuitsTraffic(Network& net, const Division& byRails) {
+  // Frames that cross cost more than this much imbalance does.
+  constexpr double kMostOfAFairShare = 1.25;
+  // After a fault, a flow may be on a detour that routing no longer knows.
+  bool areOnRails = net.plant.reroutings == 0 && !net.graph.HasLinksDown();
+  std::vector<double> senders(byRails.partitions);
+  net.queuePairs.ForEach([&](const QueuePair& qp) {
+    if (!areOnRails || qp.references == 0) return;
+    areOnRails = KeepsToRails(net, qp.flow);
+    ++senders[byRails.partitionOfNode[qp.flow.source]];
+  });
+  const double fairShare = std::reduce(senders.begin(), senders.end()) / byRails.partitions;
+  return areOnRails && std::ranges::max(senders) <= kMostOfAFairShare * fairShare;
 }
 
 }  // namespace ns3::fabric

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "../core/network.h"
@@ -25,5 +26,16 @@ struct Division {
 /// Into at most `most` partitions, with no NVLink and no link shorter than kShortestWindow between
 /// two of them.
 Division Divide(const Network& net, std::uint32_t most);
+
+/// Another division into as many partitions, which keeps each GPU with its leaf switches and cuts
+/// the servers instead. It holds only while all flows keep to the rails, and `cutDelay` leaves out
+/// the links that such flows never use. There is none if `byServers` cuts no NIC's link.
+std::optional<Division> DivideByRails(const Network& net, const Division& byServers);
+
+/// Whether nothing but Ethernet switches lies between the ends of a flow.
+bool KeepsToRails(Network& net, const FabricFlow& flow);
+
+/// Whether all flows keep to the rails, and `byRails` shares their senders out about evenly.
+bool SuitsTraffic(Network& net, const Division& byRails);
 
 }  // namespace ns3::fabric

@@ -1,6 +1,7 @@
 #include "payoff.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace ns3::fabric {
@@ -17,13 +18,22 @@ constexpr Payoff::Seconds kMostSavings = 100ms;
 /// Cold caches and sleeping threads make the first windows slow.
 constexpr Payoff::Seconds kMostDebt = 3ms;
 constexpr std::uint32_t kMostThinWindows = 32;
+constexpr double kWeightOfALap = 0.125;
 
 }  // namespace
 
 Payoff::Payoff(railyard::Picoseconds window, Seconds setUp) : m_window(window), m_balance(-setUp) {}
 
 bool Payoff::AfterEventsAlone(std::uint64_t events, railyard::Picoseconds now) {
-  m_balance = std::min(m_balance + kStake * Lap(), kMostSavings);
+  const Seconds lap = Lap();
+  m_balance = std::min(m_balance + kStake * lap, kMostSavings);
+  // A lap may also hold a long pause, or begin with a cold cache, which must not count for much.
+  const Seconds ofAnEvent = lap / events;
+  m_timeOfAnEvent =
+      m_timeOfAnEvent == Seconds::zero()
+          ? ofAnEvent
+          : std::lerp(1.0, std::min(ofAnEvent / m_timeOfAnEvent, 2.0), kWeightOfALap) *
+                m_timeOfAnEvent;
   m_thinWindows = 0;
   const auto windows =
       static_cast<std::uint64_t>((now - std::exchange(m_lastTime, now)) / m_window);
@@ -31,7 +41,9 @@ bool Payoff::AfterEventsAlone(std::uint64_t events, railyard::Picoseconds now) {
 }
 
 bool Payoff::AfterWindow(std::uint64_t events, Seconds work) {
-  m_balance = std::min(m_balance + work / kOverhead - Lap(), kMostSavings);
+  // Threads on distant cores spend most of their time waiting for each other's memory.
+  const Seconds alone = std::min(work / kOverhead, events * m_timeOfAnEvent);
+  m_balance = std::min(m_balance + alone - Lap(), kMostSavings);
   m_thinWindows = events < kThinWindowEvents ? m_thinWindows + 1 : 0;
   return m_thinWindows < kMostThinWindows && -m_balance < std::min(kMostDebt, kStake * m_total);
 }

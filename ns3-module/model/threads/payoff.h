@@ -37,6 +37,8 @@ class Payoff {
   /// It starts at about what a program takes to load.
   Seconds m_total{0.01};
   Seconds m_balance;
+  /// Lately, on one thread.
+  Seconds m_timeOfAnEvent{};
   std::uint32_t m_thinWindows = 0;
 };
 

@@ -27,6 +27,17 @@ Payoff::Seconds SetUpTime(const Network& net) {
   return kOfThreads + static_cast<double>(net.ports.size()) * kOfAPort;
 }
 
+/// Separating visits every port and frame, which a short spell of threads would not repay.
+constexpr std::uint64_t kWindowsBeforeSeparating = 16;
+
+void MoveInto(Pool<Frame>& pool, FrameQueue& queue) {
+  for (FrameQueue old = std::exchange(queue, {}); !old.Empty();) {
+    Frame* copy = pool.Take();
+    *copy = *old.Pop();
+    queue.Push(copy);
+  }
+}
+
 }  // namespace
 
 std::string ObstacleToThreads(const Network& net, const FabricThreading& threading) {
@@ -45,13 +56,13 @@ std::string ObstacleToThreads(const Network& net, const FabricThreading& threadi
 
 struct alignas(64) Team::Member {
   /// The first uses the plant's searches, which are idle while a window runs.
-  Member(Network& whole, const Division& division, PartitionId id)
+  Member(Network& whole, std::uint32_t partitions, PartitionId id)
       : ownRouting(id == 0 ? nullptr : std::make_unique<Routing>(whole.graph)),
         net(whole.plant, static_cast<const Rules&>(whole), whole.observer,
             id == 0 ? whole.routing : *ownRouting, ownRelays),
-        partition{.id = id, .partitionOfNode = division.partitionOfNode} {
+        partition{.id = id} {
     net.partition = &partition;
-    for (std::vector<Mail>& outbox : outboxes) outbox.resize(division.partitions);
+    for (std::vector<Mail>& outbox : outboxes) outbox.resize(partitions);
   }
 
   std::unique_ptr<Routing> ownRouting;
@@ -68,11 +79,13 @@ struct alignas(64) Team::Member {
   std::size_t deliveredNotices = 0;
 };
 
-Team::Team(Network& net, Division division, const FabricThreading& threading)
+Team::Team(Network& net, Division byServers, const FabricThreading& threading)
     : m_net(net),
-      m_division(std::move(division)),
+      m_byServers(std::move(byServers)),
+      m_byRails(DivideByRails(net, m_byServers)),
       m_threading(threading),
-      m_window(std::min({m_division.cutDelay, threading.leastSendDelayPs, recovery::kLossDelay})),
+      m_window(std::min({m_byServers.cutDelay, m_byRails ? m_byRails->cutDelay : kFabricNever,
+                         threading.leastSendDelayPs, recovery::kLossDelay})),
       m_payoff(m_window, SetUpTime(net)) {
   net.supervisor = this;
 }
@@ -106,20 +119,38 @@ void Team::OnPulse() {
   m_net.calendar.SetLimit(std::min(m_net.Now() + 1, m_net.calendar.Limit()));
 }
 
+const Division& Team::ChooseDivision() {
+  return m_byRails && SuitsTraffic(m_net, *m_byRails) ? *m_byRails : m_byServers;
+}
+
+bool Team::DivisionStillFits() {
+  // Choosing visits every flow.
+  constexpr std::uint64_t kWindowsPerChoice = 64;
+  // Flows that catch up start in the past, where HandOut does not see them.
+  if (m_leavesRails || (IsByRails() && m_catchUps != m_net.plant.catchUps)) return false;
+  return m_windowCount % kWindowsPerChoice != 0 || &ChooseDivision() == m_division;
+}
+
 void Team::Prepare() {
   if (m_members.empty()) {
-    for (Port& port : m_net.ports) port.isCut = m_division.Cuts(m_net.graph, port.id);
-    for (std::uint32_t id = 0; id < m_division.partitions; ++id)
+    const std::uint32_t partitions = m_byServers.partitions;
+    for (std::uint32_t id = 0; id < partitions; ++id)
       m_members.push_back(
-          std::make_unique<Member>(m_net, m_division, static_cast<PartitionId>(id)));
-    m_workers.emplace(m_division.partitions, [this](std::uint32_t id) { Work(id); });
+          std::make_unique<Member>(m_net, partitions, static_cast<PartitionId>(id)));
+    m_workers.emplace(partitions, [this](std::uint32_t id) { Work(id); });
+    m_payoff.SkipTime();  // it has been charged in advance
   } else if (m_reroutings != m_net.plant.reroutings) {
     for (const auto& member : m_members) {
       if (member->ownRouting) *member->ownRouting = Routing(m_net.graph);
     }
   }
   m_reroutings = m_net.plant.reroutings;
-  m_payoff.SkipTime();
+  m_catchUps = m_net.plant.catchUps;
+  m_leavesRails = false;
+  if (const Division& chosen = ChooseDivision(); std::exchange(m_division, &chosen) != &chosen) {
+    for (Port& port : m_net.ports) port.isCut = chosen.Cuts(m_net.graph, port.id);
+    for (const auto& member : m_members) member->partition.partitionOfNode = chosen.partitionOfNode;
+  }
 }
 
 void Team::RunDivided() {
@@ -131,10 +162,30 @@ void Team::RunDivided() {
   }
   m_isDivided = true;
   m_lastWindowEvents = kEventsPerPulse;
-  for (Picoseconds start = NextTime(); start < m_limit && RunWindow(start);) start = NextTime();
+  const std::uint64_t separatesAfter = m_windowCount + kWindowsBeforeSeparating;
+  for (Picoseconds start = NextTime(); start < m_limit && RunWindow(start); start = NextTime()) {
+    if (m_windowCount == separatesAfter) SeparateFrames();
+    m_wantsToDivide = !DivisionStillFits();
+    if (m_wantsToDivide) break;
+  }
   Reunite();
   m_payoff.AfterWindow(0, {});
   m_isDivided = false;
+}
+
+void Team::SeparateFrames() {
+  std::vector<Pool<Frame>> oldPools;
+  oldPools.push_back(std::exchange(m_net.frames, {}));
+  for (const auto& member : m_members) oldPools.push_back(std::exchange(member->net.frames, {}));
+  for (Port& port : m_net.ports) {
+    Pool<Frame>& pool =
+        m_members[m_division->partitionOfNode[m_net.graph.NodeOf(port.id)]]->net.frames;
+    MoveInto(pool, port.inbound);
+    MoveInto(pool, port.control);
+    for (std::uint32_t priority = 0; priority < kPriorities; ++priority) {
+      if ((port.waiting & MaskOf(priority)) != 0) MoveInto(pool, port.classes[priority].queue);
+    }
+  }
 }
 
 Picoseconds Team::NextTime() const {
@@ -146,7 +197,7 @@ Picoseconds Team::NextTime() const {
 Picoseconds Team::HandOut(Picoseconds start) {
   Calendar& calendar = m_net.calendar;
   Picoseconds now = calendar.Now();
-  std::vector<Event> timers;
+  std::vector<Event> kept;
   calendar.SetLimit(std::min(start + m_window, m_limit));
   while (const std::optional<Event> event = calendar.Take()) {
     const bool isPunctual = event->kind == EventKind::Timer && m_threading.timersArePunctual;
@@ -154,19 +205,24 @@ Picoseconds Team::HandOut(Picoseconds start) {
       now = start;
       m_net.observer.OnTimer(event->place, event->identity);
       calendar.SetLimit(std::min(calendar.Limit(), m_limit));
-    } else if (event->kind == EventKind::Timer || event->kind == EventKind::LateTimer) {
-      timers.push_back(*event);
+    } else if (event->IsTimer()) {
+      kept.push_back(*event);
       if (isPunctual) calendar.SetLimit(event->time);
+    } else if (event->kind == EventKind::FlowStart && IsByRails() &&
+               !KeepsToRails(m_net, event->flow->flow)) {
+      kept.push_back(*event);
+      calendar.SetLimit(event->time);
+      m_leavesRails = true;
     } else if (event->kind == EventKind::Port) {
       const NodeId node = m_net.graph.NodeOf(event->place >> 1U);
-      m_members[m_division.partitionOfNode[node]]->net.calendar.SchedulePortEvent(event->time,
-                                                                                  event->place);
+      m_members[m_division->partitionOfNode[node]]->net.calendar.SchedulePortEvent(event->time,
+                                                                                   event->place);
     } else {
-      m_members[m_division.partitionOfNode[event->place]]->net.calendar.Schedule(*event);
+      m_members[m_division->partitionOfNode[event->place]]->net.calendar.Schedule(*event);
     }
   }
   calendar.AdvanceTo(now);
-  for (const Event& timer : timers) calendar.Schedule(timer);
+  for (const Event& event : kept) calendar.Schedule(event);
   return calendar.Limit();
 }
 
@@ -188,7 +244,8 @@ bool Team::RunWindow(Picoseconds start) {
   for (const auto& member : m_members) {
     events += member->events;
     work += member->work;
-    m_hops += member->net.counters.hops;
+    m_hops.all += member->net.counters.hops;
+    for (const Mail& mail : member->partition.outbox) m_hops.betweenThreads += mail.frames.size();
     m_net.counters += std::exchange(member->net.counters, {});
   }
   if (m_timesWork && events >= Payoff::kThinWindowEvents) m_timeOfAnEvent = work / events;

@@ -23,10 +23,11 @@ std::string ObstacleToThreads(const Network& net, const FabricThreading& threadi
 /// reach another within it. The network itself keeps the timers and new flows, and hands the other
 /// events to their partitions as their window comes. After each window it goes through the same
 /// time again, running the timers and delivering the partitions' notices. Where threads do not pay,
-/// and outside RunBefore, it has all events back and is an ordinary network.
+/// and outside RunBefore, it has all events back and is an ordinary network. It then also changes
+/// between the divisions by servers and by rails, as the traffic allows.
 class Team final : private Supervisor {
  public:
-  Team(Network& net, Division division, const FabricThreading& threading);
+  Team(Network& net, Division byServers, const FabricThreading& threading);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team() override;
@@ -36,7 +37,7 @@ class Team final : private Supervisor {
   void LowerLimit(Picoseconds limit);
   /// While the network catches up with a window, its end; otherwise 0.
   Picoseconds RunUntil() const { return m_windowEnd; }
-  std::uint64_t Hops() const { return m_hops; }
+  FabricThreadedHops Hops() const { return m_hops; }
 
  private:
   struct Member;
@@ -45,8 +46,14 @@ class Team final : private Supervisor {
   void DeliverNotices(PartitionId partition) override;
 
   bool MayDivide() const { return !m_net.tracesFrames && !m_net.tracesRates; }
+  bool IsByRails() const { return m_division != &m_byServers; }
+  const Division& ChooseDivision();
+  bool DivisionStillFits();
   void Prepare();
   void RunDivided();
+  /// Moves each partition's frames to memory of its own. While they lie between another thread's,
+  /// the cores' prefetchers keep taking them from each other.
+  void SeparateFrames();
   Picoseconds NextTime() const;
   /// Gives the partitions their events of the window from `start`, and gives its end.
   Picoseconds HandOut(Picoseconds start);
@@ -61,7 +68,10 @@ class Team final : private Supervisor {
   void Reunite();
 
   Network& m_net;
-  Division m_division;
+  Division m_byServers;
+  std::optional<Division> m_byRails;
+  /// The one that the ports and the members are set for.
+  const Division* m_division = nullptr;
   FabricThreading m_threading;
   Picoseconds m_window;
   Payoff m_payoff;
@@ -69,7 +79,10 @@ class Team final : private Supervisor {
   bool m_isDivided = false;
   bool m_wantsToDivide = false;
   std::uint32_t m_reroutings = 0;
-  std::uint64_t m_hops = 0;
+  std::uint32_t m_catchUps = 0;
+  /// A flow is about to start that the division by rails cannot carry.
+  bool m_leavesRails = false;
+  FabricThreadedHops m_hops;
   std::uint64_t m_lastWindowEvents = 0;
   std::uint64_t m_eventsSinceHeartbeat = 0;
   Payoff::Seconds m_timeOfAnEvent{};
