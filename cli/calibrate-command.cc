@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iostream>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -9,9 +10,9 @@
 #include "astra/system/graph-job.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/nccl-tests-simulation.h"
 #include "cli/simulation-settings.h"
 #include "cli/simulation.h"
-#include "cli/sweep-simulation.h"
 #include "common/output-file.h"
 #include "common/words.h"
 
@@ -75,14 +76,44 @@ std::uint32_t NvlinkDomainOf(const MeasuredSweep& sweep, const CommandLine& line
 ns3::FabricTopology PlainTopologyFor(const MeasuredSweep& sweep, const CommandLine& line,
                                      const HardwareProfile& profile, bool isRack, Log& log) {
   const std::uint32_t domain = NvlinkDomainOf(sweep, line, isRack);
-  Fields rate = line.Value("--nic-rate").value_or(Fields::Of("400Gbps", {}));
+  PlainCluster cluster{sweep.ranks, domain, profile.name, profile.nvlinkGbps};
+  if (auto rate = line.Value("--nic-rate")) {
+    cluster.nicBps = rate->RateBps("the rate", ns3::kSlowestFabricLinkBps);
+  }
   if (domain < sweep.ranks && !line.Has("--nic-rate")) {
     log.Warn(
         "nccl-tests does not print the network's rate, so each GPU is given a 400 Gbit/s NIC; "
         "--nic-rate or -n says otherwise");
   }
-  return PlainTopology(sweep.ranks, domain, profile,
-                       rate.RateBps("the rate", ns3::kSlowestFabricLinkBps));
+  return TopologyOf(cluster);
+}
+
+/// A log shows many variables that mean nothing here, and those are passed over.
+void ApplyLoggedVariables(const MeasuredSweep& sweep, Settings& settings) {
+  for (const Settings::Key& key : settings.DeclaredKeys()) {
+    const auto logged = sweep.variables.find(key.name);
+    if (logged == sweep.variables.end() || logged->second.starts_with('$')) continue;
+    settings.Set(key.name, logged->second, Settings::Origin::Environment, sweep.where);
+    // Reading it keeps it out of the warning about the user's own idle keys.
+    settings.Text(key.name);
+  }
+}
+
+/// The mean over the ranks, which is what nccl-tests prints. The sweep's variables yield to the
+/// command line in `settings`, and that to `profile`.
+std::vector<double> MeanTimesUs(const MeasuredSweep& sweep, const ns3::FabricTopology& topology,
+                                const HardwareProfile& profile, Settings settings, Log& log) {
+  ApplyLoggedVariables(sweep, settings);
+  for (const HardwareConstant& constant : HardwareConstants()) {
+    settings.Set(constant.key, fmt::format("{}", profile.*constant.value),
+                 Settings::Origin::CommandLine);
+  }
+  std::vector<double> timesUs;
+  for (const BenchRecord& record : SimulateNcclTests(sweep, topology, std::move(settings), log)) {
+    timesUs.push_back(std::reduce(record.timesUs.begin(), record.timesUs.end()) /
+                      static_cast<double>(record.timesUs.size()));
+  }
+  return timesUs;
 }
 
 std::set<std::string_view> HeldConstants(const Settings& settings) {
@@ -122,9 +153,9 @@ ExitStatus Calibrate(const CommandLine& line) {
 
   OutputFile file(line.Text("-o"));
   const auto simulate = [&](const MeasuredSweep& sweep, const HardwareProfile& profile) {
-    return SimulateSweep(sweep,
-                         topology ? *topology : PlainTopologyFor(sweep, line, start, isRack, log),
-                         profile, settings, log);
+    return MeanTimesUs(sweep,
+                       topology ? *topology : PlainTopologyFor(sweep, line, start, isRack, log),
+                       profile, settings, log);
   };
   const ProfileFit fit = FitProfile(start, HeldConstants(settings), sweeps, simulate);
   if (!fit.atBound.empty()) {

@@ -20,6 +20,8 @@ struct SimulationOptions {
   std::vector<std::string> assignments;
   std::vector<std::string> pluginPaths;
   std::string logLevel;
+  /// Whether the AS_* variables count.
+  bool readsEnvironment = true;
   std::string model = "simai";
   /// A stock profile or a file.
   std::string hardware;

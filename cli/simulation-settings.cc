@@ -89,7 +89,8 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
     settings.Set(kHardwareKey, options.hardware, Settings::Origin::CommandLine, {"--hardware"});
   }
   if (options.timeline) settings.Set(kTimelineRanksKey, "64", Settings::Origin::Preset);
-  const std::vector<std::string> warnings = ReadEnvironment(settings);
+  const std::vector<std::string> warnings =
+      options.readsEnvironment ? ReadEnvironment(settings) : std::vector<std::string>();
   log.SetLevel(ReadLogLevel(settings));
   for (const std::string& warning : warnings) log.Warn(warning);
 

@@ -1,16 +1,17 @@
-#include <filesystem>
+#include <cmath>
 #include <iostream>
 
 #include <fmt/format.h>
 
 #include "astra/experiments/hardware-report.h"
-#include "astra/experiments/result-rows.h"
 #include "astra/system/collective-model.h"
+#include "astra/system/graph-job.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "cli/experiment-case.h"
 #include "cli/interrupt.h"
+#include "cli/nccl-tests-simulation.h"
 #include "cli/result-folder.h"
+#include "cli/simulation-settings.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -46,68 +47,41 @@ HardwareComparison ReadComparison(const CommandLine& line) {
   return comparison;
 }
 
-/// One NVSwitch for each domain, and between domains rails with no oversubscription.
-std::vector<std::string> TopoArgumentsOf(const HardwareRun& run) {
-  const std::uint32_t domains = run.gpus / run.gpusInADomain;
-  std::string words = fmt::format(
-      "topo -o topology.txt --ro -g {} -gps {} -gt {} -nvbw {}Gbps -npa {} -psn {} -app {}",
-      run.gpus, run.gpusInADomain, ToUpper(run.hardware), run.nvlinkGbps, domains, domains,
-      run.gpusInADomain);
-  if (run.nicGbps > 0) words += fmt::format(" -bw {0}Gbps -apbw {0}Gbps", run.nicGbps);
-  return Split(words, ' ');
+/// Under SimAI's model a run's NCCL variables would mean nothing.
+Settings SettingsOfRun(const HardwareRun& run, const std::string& model, Log& log) {
+  SimulationOptions options{.readsEnvironment = false, .model = model};
+  if (model == kNcclModel) options.assignments = run.settings;
+  return LoadSettings(options, GraphJob::DeclareKeys, log);
 }
 
-std::vector<std::string> BenchArgumentsOf(const HardwareRun& run, const std::string& model) {
-  std::vector<std::uint64_t> sizes;
-  sizes.reserve(run.points.size());
-  for (const HardwareRun::Point& point : run.points) sizes.push_back(point.bytes);
-  std::vector<std::string> arguments =
-      Split(fmt::format("bench -n topology.txt --model {0} -o {0} --collective {1} --sizes {2} "
-                        "--set FCT_OUTPUT_FILE=/dev/null",
-                        model, NameOf(run.kind), fmt::join(sizes, ",")),
-            ' ');
-  if (model != kNcclModel) return arguments;
-  for (const std::string& setting : run.settings)
-    arguments.insert(arguments.end(), {"--set", setting});
-  return arguments;
-}
-
-std::vector<SimulatedPoint> ReadSimulatedPoints(const std::filesystem::path& benchCsv,
-                                                const HardwareRun& run) {
+/// The times are those of the slowest rank, as in bench.csv.
+std::vector<SimulatedPoint> SimulateHardwareRun(const HardwareRun& run, const std::string& model,
+                                                Log& log) {
+  PlainCluster cluster{run.gpus, run.gpusInADomain, ToUpper(run.hardware), run.nvlinkGbps};
+  if (run.nicGbps > 0) cluster.nicBps = static_cast<std::uint64_t>(std::llround(run.nicGbps * 1e9));
+  MeasuredSweep sweep{.where = run.where, .kind = run.kind, .ranks = run.gpus};
+  for (const HardwareRun::Point& point : run.points) sweep.sizes.push_back(point.bytes);
   std::vector<SimulatedPoint> points;
-  const auto add = [&](const NamedTexts& row) {
-    points.push_back({std::stod(row.at("time_us")), row.at("algorithm")});
-  };
-  VisitResultRows(benchCsv, add, {});
-  if (points.size() != run.points.size()) {
-    throw InputError({benchCsv.string()},
-                     fmt::format("has {} rows, expected one for each of the {} sizes of {}",
-                                 points.size(), run.points.size(), run.id));
+  for (const BenchRecord& record :
+       SimulateNcclTests(sweep, TopologyOf(cluster), SettingsOfRun(run, model, log), log)) {
+    points.push_back({record.timesUs.back(), record.algorithm});
   }
   return points;
 }
 
-ExitStatus SimulateRuns(HardwareComparison& comparison, const std::filesystem::path& cases,
-                        bool quiet) {
+ExitStatus SimulateRuns(HardwareComparison& comparison, bool quiet) {
   Console console(quiet);
   CatchInterrupts();
   console.BeginProgress(comparison.runs.size());
   comparison.simulated.resize(comparison.models.size());
-  for (std::size_t index = 0; index < comparison.runs.size(); ++index) {
-    const HardwareRun& run = comparison.runs[index];
-    ExperimentCase each{.commands = {TopoArgumentsOf(run)}};
-    for (const std::string& model : comparison.models) {
-      each.commands.push_back(BenchArgumentsOf(run, model));
-    }
-    // A run's name may be any text, so its place in the table names the folder.
-    const std::filesystem::path folder = cases / std::to_string(index + 1);
-    const ExitStatus status = RunExperimentCase(each, false, folder, console);
-    if (status != ExitStatus::Done) return status;
+  std::uint64_t done = 0;
+  for (const HardwareRun& run : comparison.runs) {
     for (std::size_t model = 0; model < comparison.models.size(); ++model) {
       comparison.simulated[model].push_back(
-          ReadSimulatedPoints(folder / comparison.models[model] / "bench.csv", run));
+          SimulateHardwareRun(run, comparison.models[model], console.GetLog()));
+      if (WasInterrupted()) return ExitStatus::Interrupted;
     }
-    console.ShowProgress(index + 1);
+    console.ShowProgress(++done);
   }
   return ExitStatus::Done;
 }
@@ -119,7 +93,7 @@ ExitStatus Validate(const CommandLine& line) {
       line.Has("-o") ? ResultFolder::IfTaken::Reuse : ResultFolder::IfTaken::Renumber);
   OutputFile& curves = folder.Add("curves.svg");
   OutputFile& errors = folder.Add("errors.csv");
-  const ExitStatus status = SimulateRuns(comparison, folder.Path() / "cases", line.Has("--quiet"));
+  const ExitStatus status = SimulateRuns(comparison, line.Has("--quiet"));
   if (status != ExitStatus::Done) return status;
   curves.Write(FormatBandwidthCurves(comparison));
   errors.Write(FormatErrorsCsv(comparison));

@@ -47,29 +47,45 @@ HardwareProfile WithValues(HardwareProfile profile, const std::vector<HardwareCo
   return profile;
 }
 
-std::vector<double> TimeRatios(const MeasuredSweep& sweep, const HardwareProfile& profile,
-                               const SweepSimulator& simulate) {
-  std::vector<double> ratios = simulate(sweep, profile);
-  for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] /= sweep.timesUs[i];
+/// For each sweep and size, simulated over measured.
+using TimeRatios = std::vector<std::vector<double>>;
+
+/// Simulates the sweeps once for each profile, however often it is asked for.
+class ProfileTrials {
+ public:
+  ProfileTrials(const std::vector<MeasuredSweep>& sweeps, const SweepSimulator& simulate)
+      : m_sweeps(sweeps), m_simulate(simulate) {}
+
+  const TimeRatios& RatiosWith(const HardwareProfile& profile) {
+    std::vector<double> values;
+    for (const HardwareConstant& constant : HardwareConstants()) {
+      values.push_back(profile.*constant.value);
+    }
+    const auto [trial, isNew] = m_trials.try_emplace(std::move(values));
+    if (!isNew) return trial->second;
+    for (const MeasuredSweep& sweep : m_sweeps) {
+      std::vector<double>& ratios = trial->second.emplace_back(m_simulate(sweep, profile));
+      for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] /= sweep.timesUs[i];
+    }
+    return trial->second;
+  }
+
+ private:
+  const std::vector<MeasuredSweep>& m_sweeps;
+  const SweepSimulator& m_simulate;
+  std::map<std::vector<double>, TimeRatios> m_trials;
+};
+
+std::vector<std::vector<double>> ErrorsOf(TimeRatios ratios) {
+  for (std::vector<double>& ofSweep : ratios) {
+    for (double& ratio : ofSweep) ratio = std::abs(ratio - 1);
+  }
   return ratios;
 }
 
-std::vector<std::vector<double>> ErrorsWith(const HardwareProfile& profile,
-                                            const std::vector<MeasuredSweep>& sweeps,
-                                            const SweepSimulator& simulate) {
-  std::vector<std::vector<double>> errors;
-  for (const MeasuredSweep& sweep : sweeps) {
-    for (double& error : errors.emplace_back(TimeRatios(sweep, profile, simulate))) {
-      error = std::abs(error - 1);
-    }
-  }
-  return errors;
-}
-
-std::vector<double> AllErrors(const std::vector<std::vector<double>>& bySweep) {
+std::vector<double> OfAllSweeps(const std::vector<std::vector<double>>& bySweep) {
   std::vector<double> all;
-  for (const std::vector<double>& errors : bySweep)
-    all.insert(all.end(), errors.begin(), errors.end());
+  for (const std::vector<double>& own : bySweep) all.insert(all.end(), own.begin(), own.end());
   return all;
 }
 
@@ -95,14 +111,11 @@ ProfileFit FitProfile(const HardwareProfile& start, const std::set<std::string_v
     constants.push_back(constant);
     parameters.push_back(parameter);
   }
+  ProfileTrials trials(sweeps, simulate);
   const FitResult result = FitWithinBounds(parameters, [&](const std::vector<double>& values) {
-    const HardwareProfile profile = WithValues(start, constants, values);
-    std::vector<double> residuals;
-    for (const MeasuredSweep& sweep : sweeps) {
-      for (const double ratio : TimeRatios(sweep, profile, simulate)) {
-        residuals.push_back(std::log(ratio));
-      }
-    }
+    std::vector<double> residuals =
+        OfAllSweeps(trials.RatiosWith(WithValues(start, constants, values)));
+    for (double& residual : residuals) residual = std::log(residual);
     return residuals;
   });
 
@@ -115,8 +128,8 @@ ProfileFit FitProfile(const HardwareProfile& start, const std::set<std::string_v
       fit.atBound.insert(constants[i].key);
     }
   }
-  fit.errorsBefore = ErrorsWith(fit.before, sweeps, simulate);
-  fit.errorsAfter = ErrorsWith(fit.after, sweeps, simulate);
+  fit.errorsBefore = ErrorsOf(trials.RatiosWith(fit.before));
+  fit.errorsAfter = ErrorsOf(trials.RatiosWith(fit.after));
   return fit;
 }
 
@@ -133,7 +146,7 @@ std::string DescribeFit(const ProfileFit& fit, const std::vector<MeasuredSweep>&
                         fmt::format("{}:{}", sweep.where.source, sweep.where.line));
   }
   text += fmt::format("{:<46}{}\n\n{:<26}{:>9}{:>9}\n", "all",
-                      ErrorColumns(AllErrors(fit.errorsBefore), AllErrors(fit.errorsAfter)),
+                      ErrorColumns(OfAllSweeps(fit.errorsBefore), OfAllSweeps(fit.errorsAfter)),
                       "constant", "before", "after");
   for (const HardwareConstant& constant : HardwareConstants()) {
     if (!constant.isFitted) continue;
@@ -158,11 +171,11 @@ std::string FormatFittedProfile(const ProfileFit& fit, const std::vector<Measure
     source = fit.fitted.contains(constant.key) ? fitted : "kept from " + fit.before.name;
     if (fit.atBound.contains(constant.key)) source += "; at its bound";
   }
-  const std::vector<double> after = AllErrors(fit.errorsAfter);
+  const std::vector<double> after = OfAllSweeps(fit.errorsAfter);
   return fmt::format(
       "# By railyard calibrate, from {}. The median error over {} points went from {:.1f}% to "
       "{:.1f}%.\n\n{}",
-      fit.before.name, after.size(), PercentAt(AllErrors(fit.errorsBefore), 50),
+      fit.before.name, after.size(), PercentAt(OfAllSweeps(fit.errorsBefore), 50),
       PercentAt(after, 50), FormatHardwareProfile(fit.after, sources));
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/collective-kind.h"
+#include "common/error.h"
 
 namespace railyard {
 
@@ -16,6 +17,7 @@ struct HardwareRun {
     double measuredUs = 0;
   };
 
+  Location where;
   std::string id;
   std::string hardware;
   std::uint32_t gpus = 0;

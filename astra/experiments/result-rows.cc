@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include <boost/tokenizer.hpp>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "astra/experiments/csv-rows.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 
@@ -21,11 +22,12 @@ void AddJsonNumbers(const std::filesystem::path& path, NamedTexts& row) {
   }
 }
 
-/// Leaves the table of layers, between two lines of totals and two of sums, and names its
-/// bandwidth columns after their phases.
-void KeepLayerTable(std::vector<std::string>& lines) {
+/// The table of layers, between two lines of totals and two of sums, with its bandwidth columns
+/// named after their phases.
+std::string LayerTableOf(const std::string& endToEndCsv) {
+  std::vector<std::string> lines = Split(endToEndCsv, '\n');
   std::erase(lines, "");
-  if (lines.size() < 5) return;
+  if (lines.size() < 5) return endToEndCsv;
   lines = {lines.begin() + 2, lines.end() - 2};
   std::string header;
   std::string phase;
@@ -35,15 +37,10 @@ void KeepLayerTable(std::vector<std::string>& lines) {
     header += (header.empty() ? "" : ",") + (isBandwidth ? phase + column : column);
   }
   lines[0] = header;
+  return fmt::to_string(fmt::join(lines, "\n"));
 }
 
 }  // namespace
-
-std::vector<std::string> CsvCells(const std::string& line) {
-  using Separator = boost::escaped_list_separator<char>;
-  const boost::tokenizer<Separator> cells(line, Separator("", ",", "\""));
-  return {cells.begin(), cells.end()};
-}
 
 void VisitResultRows(const std::filesystem::path& path,
                      const std::function<void(const NamedTexts&)>& visit, NamedTexts otherCells) {
@@ -53,16 +50,12 @@ void VisitResultRows(const std::filesystem::path& path,
     visit(row);
     return;
   }
-  std::vector<std::string> lines = Split(ReadTextFile(path), '\n');
-  if (path.filename() == "EndToEnd.csv") KeepLayerTable(lines);
-  const std::vector<std::string> columns = CsvCells(lines.at(0));
-  for (std::size_t line = 1; line < lines.size(); ++line) {
-    if (lines[line].empty()) continue;
-    std::vector<std::string> cells = CsvCells(lines[line]);
-    cells.resize(columns.size());
-    for (std::size_t i = 0; i < columns.size(); ++i) row[columns[i]] = cells[i];
+  std::string text = ReadTextFile(path);
+  if (path.filename() == "EndToEnd.csv") text = LayerTableOf(text);
+  VisitCsvRows(text, path.string(), [&](const CsvRow& own) {
+    for (const auto& [column, cell] : own.Cells()) row[column] = cell;
     visit(row);
-  }
+  });
 }
 
 }  // namespace railyard

@@ -7,9 +7,6 @@
 
 namespace railyard {
 
-/// A cell in double quotes may hold commas.
-std::vector<std::string> CsvCells(const std::string& line);
-
 /// Visits each row of a CSV file. A JSON file is one row, with columns such as "result.time_us".
 void VisitResultRows(const std::filesystem::path& path,
                      const std::function<void(const NamedTexts&)>& visit, NamedTexts otherCells);

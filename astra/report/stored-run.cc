@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "astra/experiments/result-rows.h"
+#include "astra/experiments/csv-rows.h"
 #include "astra/report/report-data.h"
 #include "astra/results/flow-results.h"
 #include "common/fields.h"
@@ -16,40 +16,19 @@
 namespace railyard {
 namespace {
 
-/// A row of a CSV file, whose cells fail with its line.
-class StoredRow {
- public:
-  StoredRow(const NamedTexts& cells, Location where) : m_cells(cells), m_where(std::move(where)) {}
+/// Ids index arrays, so they stop well beyond the largest cluster.
+std::uint32_t NodeInRow(const CsvRow& row, const std::string& column) {
+  return row[column].Count32(column, 0, 1 << 24);
+}
 
-  std::string Text(const std::string& column) const {
-    const auto cell = m_cells.find(column);
-    return cell == m_cells.end() ? "" : cell->second;
-  }
-  std::uint64_t Count(const std::string& column) const { return Cell(column).Count(column); }
-  /// Ids index arrays, so they stop well beyond the largest cluster.
-  std::uint32_t Id(const std::string& column) const {
-    return Cell(column).Count32(column, 0, 1 << 24);
-  }
-  Picoseconds Time(const std::string& column) const {
-    return Cell(column).Duration(column, kMicrosecond);
-  }
-  Fields Cell(const std::string& column) const { return Fields::Of(Text(column), m_where); }
-
- private:
-  const NamedTexts& m_cells;
-  Location m_where;
-};
+Picoseconds TimeInRow(const CsvRow& row, const std::string& column) {
+  return row[column].Duration(column, kMicrosecond);
+}
 
 /// A file that is not there has no rows.
 void VisitStoredRows(const std::filesystem::path& path,
-                     const std::function<void(const StoredRow&)>& visit) {
-  if (!std::filesystem::exists(path)) return;
-  std::size_t line = 1;
-  VisitResultRows(path,
-                  [&](const NamedTexts& cells) {
-                    visit({cells, {path.string(), ++line}});
-                  },
-                  {});
+                     const std::function<void(const CsvRow&)>& visit) {
+  if (std::filesystem::exists(path)) VisitCsvRows(ReadTextFile(path), path.string(), visit);
 }
 
 RunReport ReportOfSummary(const nlohmann::json& summary) {
@@ -105,7 +84,7 @@ RunReport ReadStoredSummary(const std::filesystem::path& folder) {
   }
 }
 
-CollectiveKind KindInRow(const StoredRow& row) {
+CollectiveKind KindInRow(const CsvRow& row) {
   for (int i = 0; i <= static_cast<int>(CollectiveKind::Multicast); ++i) {
     const auto kind = static_cast<CollectiveKind>(i);
     if (NameOf(kind) == row.Text("collective")) return kind;
@@ -116,13 +95,13 @@ CollectiveKind KindInRow(const StoredRow& row) {
 /// Each row counts as one run, though it gives only the slowest group's.
 void ReadStoredCollectives(const std::filesystem::path& path,
                            std::vector<CollectiveClass>& classes) {
-  VisitStoredRows(path, [&](const StoredRow& row) {
-    const Picoseconds queued = row.Text("queued_us").empty() ? 0 : row.Time("queued_us");
-    const Picoseconds time = row.Time("time_us") - queued;
+  VisitStoredRows(path, [&](const CsvRow& row) {
+    const Picoseconds queued = row.Text("queued_us").empty() ? 0 : TimeInRow(row, "queued_us");
+    const Picoseconds time = TimeInRow(row, "time_us") - queued;
     classes.push_back({.name = row.Text("name"),
                        .group = row.Text("group"),
                        .kind = KindInRow(row),
-                       .ranks = row.Cell("ranks").Count32("ranks", 1),
+                       .ranks = row["ranks"].Count32("ranks", 1),
                        .bytes = row.Count("bytes"),
                        .algorithm = row.Text("algorithm"),
                        .runs = 1,
@@ -137,32 +116,27 @@ std::vector<std::uint32_t> ReadStoredFlows(const std::filesystem::path& path,
   OutputFile nowhere("/dev/null");
   FlowResults results(nowhere);
   std::vector<std::uint32_t> ends;
-  VisitStoredRows(path, [&](const StoredRow& row) {
+  VisitStoredRows(path, [&](const CsvRow& row) {
     results.Add({.bytes = row.Count("bytes"),
-                 .duration = row.Time("fct_us"),
-                 .ideal = row.Time("ideal_us")});
-    ends.insert(ends.end(), {row.Id("src"), row.Id("dst")});
+                 .duration = TimeInRow(row, "fct_us"),
+                 .ideal = TimeInRow(row, "ideal_us")});
+    ends.insert(ends.end(), {NodeInRow(row, "src"), NodeInRow(row, "dst")});
   });
   traffic = results.Record(traffic.started);
   return ends;
 }
 
 void ReadStoredLinks(const std::filesystem::path& path, NetworkRecord& network) {
-  VisitStoredRows(path, [&](const StoredRow& row) {
-    const auto rateBps = static_cast<std::uint64_t>(row.Cell("gbps").Number("gbps", 0, 1e9) * 1e9);
-    const LinkRecord link{row.Id("from"),
-                          row.Id("to"),
-                          rateBps,
-                          row.Count("bytes"),
-                          row.Count("max_queue_bytes"),
-                          row.Count("ecn_marks"),
-                          row.Time("pause_us"),
-                          row.Count("drops"),
-                          rateBps};
+  VisitStoredRows(path, [&](const CsvRow& row) {
+    const auto rateBps = static_cast<std::uint64_t>(row["gbps"].Number("gbps", 0, 1e9) * 1e9);
+    const LinkRecord link{
+        NodeInRow(row, "from"),     NodeInRow(row, "to"),         rateBps,
+        row.Count("bytes"),         row.Count("max_queue_bytes"), row.Count("ecn_marks"),
+        TimeInRow(row, "pause_us"), row.Count("drops"),           rateBps};
     if (network.links.size() % 2 == 0) {
       network.topology.links.push_back({link.from, link.to, rateBps});
     } else if (link.from != network.links.back().to || link.to != network.links.back().from) {
-      row.Cell("from").Fail("this is another link, expected the way back of the one before");
+      row["from"].Fail("this is another link, expected the way back of the one before");
     }
     network.links.push_back(link);
   });

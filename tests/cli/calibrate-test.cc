@@ -4,6 +4,7 @@
 
 #include "astra/calibration/bounded-fit.h"
 #include "astra/calibration/measured-sweep.h"
+#include "astra/calibration/profile-fit.h"
 #include "astra/collectives/nccl/hardware-profile.h"
 #include "command-fixture.h"
 
@@ -109,6 +110,23 @@ TEST(BoundedFit, RecoversWhatTheDataDeterminesDespiteAStrayPoint) {
   EXPECT_EQ(fit.values[2], 100);
   const FitResult bounded = FitWithinBounds({{3, 1, 5}, {25, 25, 25}, {100, 100, 100}}, residuals);
   EXPECT_NEAR(bounded.values[0], 5, 1e-9);
+}
+
+TEST(ProfileFit, SimulatesNoProfileTwice) {
+  Settings settings;
+  DeclareHardwareKeys(settings);
+  Log log;
+  std::vector<std::string> tried;
+  const ProfileFit fit =
+      FitProfile(ChooseHardwareProfile(settings, "h100", log), {}, {{.sizes = {8}, .timesUs = {9}}},
+                 [&](const MeasuredSweep& /*sweep*/, const HardwareProfile& profile) {
+                   tried.push_back(FormatHardwareProfile(profile));
+                   return std::vector{profile.launchUs};
+                 });
+  EXPECT_NEAR(fit.after.launchUs, 9, 0.05);
+  EXPECT_NEAR(fit.errorsBefore.at(0).at(0), 1 - fit.before.launchUs / 9, 1e-9);
+  EXPECT_LT(fit.errorsAfter.at(0).at(0), 0.01);
+  EXPECT_EQ(std::set(tried.begin(), tried.end()).size(), tried.size());
 }
 
 TEST_F(Calibration, RecoversTheConstantsOfASimulatedLog) {

@@ -115,6 +115,8 @@ TEST_F(ValidateMeasurements, SetsEachScoredPointBesideBench) {
               ::testing::ContainsRegex("\nmine +1 +25.0% +25.0%"));
   EXPECT_EQ(Lines("v/errors.csv").size(), 1 + 2);
   EXPECT_THAT(Contents("v/curves.svg"), ::testing::HasSubstr("simai"));
+  Succeed("railyard validate . -o again", {.environment = {{"AS_SEND_LAT", "50"}}});
+  EXPECT_EQ(Contents("again/errors.csv"), Contents("v/errors.csv"));
 
   ExpectRefusal("railyard validate . --only other", "no point is left");
   ExpectRefusal("railyard validate three-runs", "runs.csv: cannot read");
