@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "astra/report/report-page.h"
 #include "astra/studies/study-chart.h"
 #include "astra/studies/study-file.h"
 #include "astra/studies/study-tables.h"
@@ -92,10 +93,11 @@ ExitStatus Sweep(const CommandLine& line) {
   WriteFile(folder / "cases.csv", FormatCasesCsv(study, results));
   WriteFile(folder / "study.csv", FormatStudyCsv(study, results));
   WriteFile(folder / "study.svg", DrawStudy(study, results, console.GetLog()));
+  WriteFile(folder / kReportPageName, FormatReportPage(std::vector{folder}));
   if (!line.Has("--quiet")) {
     std::cout << fmt::format(
         "{}\n{} of {} cases are done; this process ran {}.\n"
-        "Results in {}: study.csv, cases.csv, study.svg and study.json\n",
+        "Results in {}: report.html, study.csv, cases.csv, study.svg and study.json\n",
         FormatStudySummary(study, results), done, study.cases.size(), runner.CasesRunHere(),
         folder.string());
   }

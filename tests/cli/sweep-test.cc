@@ -74,7 +74,8 @@ TEST_F(Sweep, OneKilledHalfwayResumesToTheTablesOfAPlainRun) {
   const ProcessResult resumed = Type("railyard sweep study.yaml -o out");
   EXPECT_EQ(resumed.status, 0);
   EXPECT_THAT(resumed.err, AllOf(HasSubstr("4_seed3: done"), Not(HasSubstr("1_seed"))));
-  for (const std::string name : {"study.csv", "cases.csv", "study.json", "study.svg"}) {
+  for (const std::string name :
+       {"study.csv", "cases.csv", "study.json", "study.svg", "report.html"}) {
     EXPECT_EQ(Contents("out/" + name), Contents("plain/" + name));
   }
 }
