@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "common/percentile.h"
+#include "astra/records/usual-rate.h"
 
 namespace railyard {
 
@@ -75,7 +75,9 @@ void FabricFacts::FindUsualRates() {
     return Tiers(std::minmax(m_tiers[link.from], m_tiers[link.to]));
   };
   std::map<Tiers, std::vector<std::uint64_t>> rates;
-  for (const LinkRecord& link : m_network.links) rates[tiersOf(link)].push_back(link.rateBps);
+  for (std::uint32_t link = 0; link < m_network.links.size(); link += 2) {
+    rates[tiersOf(Link(link))].push_back(Link(link).rateBps);
+  }
   std::map<std::uint64_t, std::size_t> linksAcross;
   std::size_t allAcross = 0;
   if (const auto across = rates.find({kTorTier, kTorTier}); across != rates.end()) {
@@ -83,7 +85,7 @@ void FabricFacts::FindUsualRates() {
     for (const std::uint64_t rateBps : across->second) ++linksAcross[rateBps];
   }
   std::map<Tiers, std::uint64_t> usual;
-  for (auto& [tiers, ofTiers] : rates) usual[tiers] = UpperMedian(std::move(ofTiers));
+  for (auto& [tiers, ofTiers] : rates) usual[tiers] = UsualRateOf(std::move(ofTiers));
   for (const LinkRecord& link : m_network.links) {
     // A dragonfly's links between ToRs are of two kinds, which may well differ in rate.
     const bool isAcross = m_tiers[link.from] == kTorTier && m_tiers[link.to] == kTorTier;

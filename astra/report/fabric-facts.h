@@ -39,7 +39,7 @@ class FabricFacts {
   /// Empty if the port was never congested, or is not among the worst.
   std::span<const CongestionSpan> SpansOf(std::uint32_t link) const { return m_spans[link]; }
 
-  /// The median among the links between the same two tiers.
+  /// That of UsualRateOf, among the links between the same two tiers.
   std::uint64_t UsualRateBps(std::uint32_t link) const { return m_usualRatesBps[link]; }
   std::uint64_t UsualNicRateBps() const { return m_usualNicRateBps; }
   bool IsSlow(std::uint32_t link, std::uint64_t rateBps) const {

@@ -137,6 +137,21 @@ TEST_P(PlantedUnder, AnUplinkThatSlowsDuringTheRunIsASlowLink) {
   ExpectFirst(Run("--set FAULT_FILE=faults"), "slow_link", "ToR-spine link (21→24|24→21)");
 }
 
+TEST_P(PlantedUnder, MostLinksOfATierSlow) {
+  WriteFabric("nics_per_tor: 4\nedits:\n  - {from: gpu 0-11, to: tor, rate: 100Gbps}\n");
+  ExpectFirst(Run(), "slow_link", "ran at 100 Gbit/s instead of the usual 400 Gbit/s");
+  WriteFabric(
+      "shape: fat-tree\nnics_per_tor: 4\nuplink_rate: 800Gbps\nspines: 2\n"
+      "edits:\n  - {from: tor 0-2, to: spine, rate: 100Gbps}\n");
+  ExpectFirst(Run(), "slow_link", "ToR-spine link .* instead of the usual 800 Gbit/s");
+}
+
+TEST_P(PlantedUnder, OneFastLinkMakesNoOtherSlow) {
+  WriteFabric("nics_per_tor: 4\nedits:\n  - {from: gpu 5, to: tor, rate: 800Gbps}\n");
+  FirstCause(Run());
+  EXPECT_THAT(Summary("out")["causes"].dump(), ::testing::Not(HasSubstr("slow_link")));
+}
+
 TEST_P(PlantedUnder, ALossyLinkIsLoss) {
   WriteFabric("nics_per_tor: 4\nedits:\n  - {from: gpu 7, to: tor, loss: 0.01}\n");
   ExpectFirst(Run(), "loss", "link (7→2.|2.→7).* lost [0-9]+ frames");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "astra/records/usual-rate.h"
 #include "common/percentile.h"
 
 namespace railyard {
@@ -19,7 +20,7 @@ void EvenOut(Wiring& wiring, bool nvlinks, double payloadShare) {
     delays.push_back(link.delay);
   }
   if (links.empty()) return;
-  const std::uint64_t usualBps = UpperMedian(std::move(rates));
+  const std::uint64_t usualBps = UsualRateOf(std::move(rates));
   const Picoseconds usualDelay = UpperMedian(std::move(delays));
   for (Wiring::Link* link : links) {
     link->rateBps = static_cast<std::uint64_t>(
