@@ -78,7 +78,8 @@ class GraphRunner final : public NetworkListener {
     result.record.tasks = m_taskLog.Take();
     if (m_check) result.record.check = std::move(check);
     if (!result.record.complete) {
-      result.record.obstacles = DescribeObstacles(m_graph, Survey(std::move(standstill)));
+      result.record.obstacles =
+          DescribeObstacles(m_graph, m_network.GetCluster(), Survey(std::move(standstill)));
     }
     return result;
   }

@@ -19,8 +19,12 @@ bool IsLost(const StuckTransfer& stuck) {
   return !stuck.cause.empty();
 }
 
-std::string NameOfEndpoint(const TaskGraph& graph, std::uint32_t endpoint) {
-  return fmt::format("{} {}", endpoint < graph.Ranks() ? "rank" : "NVSwitch", endpoint);
+std::string NameOfEndpoint(const Cluster& cluster, std::uint32_t endpoint) {
+  if (endpoint < cluster.ranks) return fmt::format("rank {}", endpoint);
+  const bool isLeaf = std::ranges::any_of(cluster.leavesOfRank, [&](const auto& leaves) {
+    return std::ranges::binary_search(leaves, endpoint);
+  });
+  return fmt::format("{} {}", isLeaf ? "switch" : "NVSwitch", endpoint);
 }
 
 /// The lost transfers must come first.
@@ -35,7 +39,8 @@ std::string DescribeCause(const Standstill& standstill) {
                      stuck.front().cause);
 }
 
-void DescribeTransfers(const TaskGraph& graph, const std::vector<StuckTransfer>& undelivered,
+void DescribeTransfers(const TaskGraph& graph, const Cluster& cluster,
+                       const std::vector<StuckTransfer>& undelivered,
                        std::vector<std::string>& lines) {
   std::set<std::uint32_t> receivers;
   for (const StuckTransfer& stuck : undelivered) {
@@ -44,15 +49,16 @@ void DescribeTransfers(const TaskGraph& graph, const std::vector<StuckTransfer>&
     if (!receivers.insert(transfer.to).second) continue;
     lines.push_back(fmt::format(
         "{} waits in {} for {} from {} (channel {}, step {}): {}",
-        NameOfEndpoint(graph, transfer.to), graph.Describe(transfer.operation),
-        FormatBytes(transfer.chunk.bytes), NameOfEndpoint(graph, transfer.from),
+        NameOfEndpoint(cluster, transfer.to), graph.Describe(transfer.operation),
+        FormatBytes(transfer.chunk.bytes), NameOfEndpoint(cluster, transfer.from),
         transfer.chunk.channel, transfer.chunk.step, IsLost(stuck) ? stuck.cause : "under way"));
   }
 }
 
 }  // namespace
 
-std::vector<std::string> DescribeObstacles(const TaskGraph& graph, Standstill standstill) {
+std::vector<std::string> DescribeObstacles(const TaskGraph& graph, const Cluster& cluster,
+                                           Standstill standstill) {
   std::stable_partition(standstill.undelivered.begin(), standstill.undelivered.end(), IsLost);
   standstill.absences.resize(std::min(standstill.absences.size(), kMostAbsenceLines));
   standstill.waits.resize(std::min(standstill.waits.size(), kMostWaitLines));
@@ -61,7 +67,7 @@ std::vector<std::string> DescribeObstacles(const TaskGraph& graph, Standstill st
   std::vector<std::string> lines = {fmt::format(
       "{}; at {}, {} of {} ranks had not finished", DescribeCause(standstill),
       FormatDuration(standstill.time), standstill.unfinishedRanks, graph.WorkingRanks())};
-  DescribeTransfers(graph, standstill.undelivered, lines);
+  DescribeTransfers(graph, cluster, standstill.undelivered, lines);
   for (const Absence& absence : standstill.absences) {
     lines.push_back(fmt::format("rank {} waits in {} for rank {}, which has not started it",
                                 absence.waitingRank, graph.Describe(absence.operation),

@@ -22,6 +22,7 @@ struct Standstill {
 };
 
 /// At most a dozen sentences: the cause, then which rank waits for what, root causes first.
-std::vector<std::string> DescribeObstacles(const TaskGraph& graph, Standstill standstill);
+std::vector<std::string> DescribeObstacles(const TaskGraph& graph, const Cluster& cluster,
+                                           Standstill standstill);
 
 }  // namespace railyard

@@ -92,6 +92,16 @@ TEST_F(NcclModel, WarnsOfWhatWasMadeForSimai) {
   ExpectRefusal("railyard bench -n net --set MODEL=simai", "expected --model");
 }
 
+TEST_F(NcclModel, AStoppedCollNetNamesItsLeafAsASwitch) {
+  // Nodes 12 to 14 are the NVSwitches, and 15 to 18 the leaves.
+  m_folder.Write("faults", "1us switch-down 15\n");
+  const ProcessResult stopped = Type(
+      "railyard bench -n three --ss 64M --set NCCL_COLLNET_ENABLE=1 --set NCCL_ALGO=CollnetChain "
+      "--set FAULT_FILE=faults");
+  EXPECT_EQ(stopped.status, 3);
+  EXPECT_THAT(stopped.err, ::testing::HasSubstr(" switch 15 waits in"));
+}
+
 class ValidateMeasurements : public NcclModel {
  protected:
   void WriteRuns(const std::string& gpus) const {
