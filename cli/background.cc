@@ -38,7 +38,7 @@ Background::Background(const CommandLine& line, Simulation& simulation) : m_simu
       flows.push_back(flow);
     }
   }
-  m_flows = ReadTraffic(line, std::move(flows), hosts, simulation.Seed());
+  m_flows = ReadTraffic(line, std::move(flows), hosts, simulation.Seed()).flows;
 }
 
 void Background::Start(ResultFolder& folder) {

@@ -42,9 +42,9 @@ std::filesystem::path ChooseFlowFile(const CommandLine& line, Settings& settings
   return path;
 }
 
-ExitStatus SaveFlows(const FlowStream& flows, const FlowTotals& totals, const CommandLine& line) {
+ExitStatus SaveFlows(const FlowStream& flows, const CommandLine& line) {
   OutputFile file(line.Text("--save-flows"));
-  WriteFlowFile(file, flows);
+  const FlowTotals totals = WriteFlowFile(file, flows);
   file.Commit();
   if (!line.Has("--quiet")) {
     std::cout << fmt::format("{}: {} flows, {} in all\n", file.Path().string(), totals.flows,
@@ -67,15 +67,15 @@ ExitStatus RunFlows(const CommandLine& line) {
     TextReader reader(path);
     flowsOfFile = ReadFlowFile(reader, simulation.GetLog(), &hosts);
   }
-  const FlowStream flows = ReadTraffic(line, std::move(flowsOfFile), hosts, options.seed);
-  const FlowTotals totals = TotalsOf(flows);
-  if (totals.flows == 0) simulation.GetLog().Warn("there is no flow to simulate");
-  if (line.Has("--save-flows")) return SaveFlows(flows, totals, line);
+  const auto [flows, expectedBytes] =
+      ReadTraffic(line, std::move(flowsOfFile), hosts, options.seed);
+  if (TotalsOf(flows, 1).flows == 0) simulation.GetLog().Warn("there is no flow to simulate");
+  if (line.Has("--save-flows")) return SaveFlows(flows, line);
 
   ResultFolder& folder =
       simulation.OpenResultFolder(path.empty() ? GeneratorName(line) : path.stem().string());
   TrafficRun traffic(network, flows, folder);
-  simulation.Watch(totals.bytes);
+  simulation.Watch(static_cast<std::uint64_t>(std::min(expectedBytes, 0x1p63)));
   JobRecord job = traffic.Player().RunAlone();
   const std::string table = traffic.Conclude(job);
   return simulation.Conclude(std::move(job), options.quiet ? "" : table);

@@ -77,15 +77,29 @@ Incast ReadIncast(const CommandLine& line, const std::vector<FlowHost>& hosts) {
   return incast;
 }
 
+double BytesAtLoad(const TrafficFrame& frame, double load) {
+  double rateBps = 0;
+  for (const FlowHost& host : frame.hosts) rateBps += static_cast<double>(host.rateBps);
+  return load * rateBps / 8 * static_cast<double>(frame.duration) / kSecond;
+}
+
 void AddGenerators(const CommandLine& line, const TrafficFrame& frame,
-                   std::vector<FlowStream>& streams) {
+                   std::vector<Traffic>& parts) {
   if (line.Has("--cdf")) {
     TextReader reader(line.Text("--cdf"));
-    streams.push_back(PoissonFlows(frame, FlowSizes(reader), ReadLoad(*line.Value("--load"))));
+    const double load = ReadLoad(*line.Value("--load"));
+    parts.push_back({PoissonFlows(frame, FlowSizes(reader), load), BytesAtLoad(frame, load)});
   }
-  if (line.Has("--incast")) streams.push_back(IncastFlows(frame, ReadIncast(line, frame.hosts)));
+  if (line.Has("--incast")) {
+    const Incast incast = ReadIncast(line, frame.hosts);
+    const double bytesOfOne = static_cast<double>(incast.bytes) * incast.senders;
+    parts.push_back({IncastFlows(frame, incast),
+                     std::max(bytesOfOne, BytesAtLoad(frame, incast.load.value_or(0)))});
+  }
   if (auto size = line.Value("--permutation")) {
-    streams.push_back(PermutationFlows(frame, ReadFlowSize(*size)));
+    const std::uint64_t bytes = ReadFlowSize(*size);
+    parts.push_back({PermutationFlows(frame, bytes),
+                     static_cast<double>(bytes) * static_cast<double>(frame.hosts.size())});
   }
 }
 
@@ -118,16 +132,25 @@ Picoseconds FirstStartOf(const std::vector<Flow>& flows) {
   return first == flows.end() ? 0 : first->start;
 }
 
-FlowStream ReadTraffic(const CommandLine& line, std::vector<Flow> flowsOfFile,
-                       const std::vector<FlowHost>& hosts, std::uint64_t seed) {
+Traffic ReadTraffic(const CommandLine& line, std::vector<Flow> flowsOfFile,
+                    const std::vector<FlowHost>& hosts, std::uint64_t seed) {
   const Picoseconds startOfFile = FirstStartOf(flowsOfFile);
   const Picoseconds start =
       line.Has("--start") ? line.Value("--start")->Duration("the start", kSecond) : startOfFile;
-  for (Flow& flow : flowsOfFile) flow.start += start - startOfFile;
-  std::vector<FlowStream> streams = {StreamOf(std::move(flowsOfFile))};
-  if (!GeneratorName(line).empty())
-    AddGenerators(line, ReadFrame(line, hosts, start, seed), streams);
-  return MergeStreams(streams);
+  double bytesOfFile = 0;
+  for (Flow& flow : flowsOfFile) {
+    flow.start += start - startOfFile;
+    bytesOfFile += static_cast<double>(flow.bytes);
+  }
+  std::vector<Traffic> parts = {{StreamOf(std::move(flowsOfFile)), bytesOfFile}};
+  if (!GeneratorName(line).empty()) AddGenerators(line, ReadFrame(line, hosts, start, seed), parts);
+  std::vector<FlowStream> streams;
+  double expectedBytes = 0;
+  for (Traffic& part : parts) {
+    streams.push_back(std::move(part.flows));
+    expectedBytes += part.expectedBytes;
+  }
+  return {MergeStreams(streams), expectedBytes};
 }
 
 }  // namespace railyard

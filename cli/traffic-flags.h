@@ -15,9 +15,15 @@ void DeclareGeneratorFlags(CommandLine& line);
 /// The name of the first generator that is asked for; empty if none is.
 std::string GeneratorName(const CommandLine& line);
 
+struct Traffic {
+  FlowStream flows;
+  /// Their payload, for a progress bar. What arrives at random counts at its mean.
+  double expectedBytes = 0;
+};
+
 /// The flows of a file together with those of the generators, which start when the file's do.
-FlowStream ReadTraffic(const CommandLine& line, std::vector<Flow> flowsOfFile,
-                       const std::vector<FlowHost>& hosts, std::uint64_t seed);
+Traffic ReadTraffic(const CommandLine& line, std::vector<Flow> flowsOfFile,
+                    const std::vector<FlowHost>& hosts, std::uint64_t seed);
 
 /// When the first of `flows` starts; 0 if there is none.
 Picoseconds FirstStartOf(const std::vector<Flow>& flows);

@@ -132,12 +132,14 @@ std::vector<Flow> ReadFlowFile(TextReader& reader, Log& log, const std::vector<F
   return flows;
 }
 
-void WriteFlowFile(OutputFile& file, const FlowStream& flows) {
-  file.Write(fmt::format("{}\n", TotalsOf(flows).flows));
+FlowTotals WriteFlowFile(OutputFile& file, const FlowStream& flows) {
+  const FlowTotals totals = TotalsOf(flows);
+  file.Write(fmt::format("{}\n", totals.flows));
   for (FlowStream rest = flows; const std::optional<Flow> flow = rest();) {
     file.Write(fmt::format("{} {} {} {} {} {}\n", flow->source, flow->destination, flow->priority,
                            flow->destinationPort, flow->bytes, FormatStart(flow->start)));
   }
+  return totals;
 }
 
 }  // namespace railyard

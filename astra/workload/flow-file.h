@@ -19,6 +19,6 @@ std::uint32_t ReadFlowHost(Fields& value, std::string_view what,
 std::uint64_t ReadFlowSize(Fields& value);
 
 /// Writes the HPCC simulator's layout.
-void WriteFlowFile(OutputFile& file, const FlowStream& flows);
+FlowTotals WriteFlowFile(OutputFile& file, const FlowStream& flows);
 
 }  // namespace railyard

@@ -38,11 +38,11 @@ FlowStream MergeStreams(const std::vector<FlowStream>& streams) {
   };
 }
 
-FlowTotals TotalsOf(const FlowStream& stream) {
+FlowTotals TotalsOf(const FlowStream& stream, std::uint64_t mostFlows) {
   FlowTotals totals;
   for (FlowStream rest = stream; const std::optional<Flow> flow = rest();) {
-    ++totals.flows;
     totals.bytes += flow->bytes;
+    if (++totals.flows == mostFlows) break;
   }
   return totals;
 }

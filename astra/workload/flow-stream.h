@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -41,6 +42,8 @@ struct FlowTotals {
   std::uint64_t bytes = 0;
 };
 
-FlowTotals TotalsOf(const FlowStream& stream);
+/// Of no more than the first `mostFlows`.
+FlowTotals TotalsOf(const FlowStream& stream,
+                    std::uint64_t mostFlows = std::numeric_limits<std::uint64_t>::max());
 
 }  // namespace railyard

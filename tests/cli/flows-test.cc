@@ -109,6 +109,14 @@ TEST_F(FlowsCommand, RunsAnHpccConfAlone) {
   EXPECT_EQ(Lines("mix/fct.txt").size(), 1);
 }
 
+TEST_F(FlowsCommand, GeneratesNoMoreThanItNeedsOfAnEndlessStream) {
+  const ProcessResult stopped = Type(
+      "railyard flows -n star --incast 2 --incast-size 1kB --incast-load 0.1 --duration 100000 "
+      "--set SIMULATOR_STOP_TIME=10us");
+  EXPECT_EQ(stopped.status, 3);
+  EXPECT_THAT(stopped.err, HasSubstr("1000000 or more had not started"));
+}
+
 TEST_F(FlowsCommand, SaysWhyFlowsAreLeft) {
   m_folder.Write("f", "3\n0 1 3 100 1 0\n0 2 3 100 9000000 0\n1 2 3 100 1 2\n");
   const ProcessResult stopped =

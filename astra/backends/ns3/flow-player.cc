@@ -11,6 +11,8 @@ namespace railyard {
 namespace {
 
 constexpr std::size_t kMostFlowsNamed = 8;
+/// A generator may have billions still to come.
+constexpr std::uint64_t kMostFlowsCounted = 999'999;
 
 std::string NameOfFlow(const ns3::FabricFlowRecord& record) {
   return fmt::format("the flow of {} from node {} to node {}", FormatBytes(record.flow.bytes),
@@ -100,10 +102,11 @@ std::string FlowPlayer::DescribeCause(RunEnd end) const {
 }
 
 std::vector<std::string> FlowPlayer::DescribeObstacles(RunEnd end) const {
-  const std::uint64_t flows = m_started + (m_next ? 1 + TotalsOf(m_flows).flows : 0);
-  std::vector<std::string> lines = {fmt::format("{}; at {}, {} of {} flows had not finished",
-                                                DescribeCause(end), FormatDuration(m_run.Now()),
-                                                flows - m_finished, flows)};
+  const std::uint64_t later = m_next ? 1 + TotalsOf(m_flows, kMostFlowsCounted).flows : 0;
+  const std::string_view orMore = later > kMostFlowsCounted ? " or more" : "";
+  std::vector<std::string> lines = {fmt::format(
+      "{0}; at {1}, {2}{4} of {3}{4} flows had not finished", DescribeCause(end),
+      FormatDuration(m_run.Now()), m_started + later - m_finished, m_started + later, orMore)};
   lines.insert(lines.end(), m_failures.begin(), m_failures.end());
   for (const ns3::FabricFlowRecord& active : m_run.GetFabric().GetActiveFlows()) {
     if (lines.size() > kMostFlowsNamed) break;
@@ -111,7 +114,7 @@ std::vector<std::string> FlowPlayer::DescribeObstacles(RunEnd end) const {
                                 FormatBytes(active.flow.bytes - active.ackedBytes)));
   }
   if (m_next) {
-    lines.push_back(fmt::format("{} had not started; the next was due at {}", flows - m_started,
+    lines.push_back(fmt::format("{}{} had not started; the next was due at {}", later, orMore,
                                 FormatDuration(m_next->start)));
   }
   return lines;
