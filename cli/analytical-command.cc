@@ -8,6 +8,7 @@
 #include "astra/results/time-chart.h"
 #include "cli/analytical-estimate.h"
 #include "cli/command.h"
+#include "cli/flag-values.h"
 #include "cli/simulation.h"
 
 namespace railyard {

@@ -9,6 +9,7 @@
 #include "astra/analytical/iteration-estimate.h"
 #include "astra/analytical/result-name.h"
 #include "cli/busbw-measurement.h"
+#include "cli/flag-values.h"
 #include "cli/server-flags.h"
 #include "cli/workload-flag.h"
 #include "common/text-reader.h"

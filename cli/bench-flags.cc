@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/flag-values.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -13,13 +14,6 @@ namespace {
 constexpr std::uint64_t kMostBenchSize = 1ULL << 40U;
 /// PARAM's default, both for warm-up and for timed iterations.
 constexpr std::uint32_t kParamIterations = 5;
-
-/// So that AllReduce, allreduce and all-reduce name all_reduce, as they do in traces.
-std::string WithoutSeparators(std::string_view name) {
-  std::string letters = ToLower(name);
-  std::erase_if(letters, [](char c) { return c == '_' || c == '-'; });
-  return letters;
-}
 
 BenchCollective ReadBenchCollective(Fields& names) {
   std::vector<std::string> known;
@@ -69,8 +63,7 @@ class BenchSpecReader {
  private:
   std::uint32_t CountOf(std::string_view flag, std::string_view what, std::uint32_t usual,
                         std::uint32_t least, std::uint32_t most = 1'000'000) const {
-    auto value = m_line.Value(flag);
-    return value ? value->Count32(what, least, most) : usual;
+    return CountOfFlag(m_line, flag, least, most, what).value_or(usual);
   }
 
   Location Where(std::string_view flag) const { return m_line.Values(flag).back().Where(); }
@@ -99,10 +92,9 @@ class BenchSpecReader {
     m_spec.groups = CountOf("--multi-comms", "the number of groups", 1, 1, m_spec.ranks);
     m_spec.root = CountOf("--root", "the root", 0, 0, m_spec.ranks / m_spec.groups - 1);
     IdleUnless(!m_spec.collectives.empty(), "--multi-comms");
-    IdleUnless(AnyCollective([](const BenchCollective& collective) {
-                 return OnlyRootGives(collective.kind) || OnlyRootTakes(collective.kind);
-               }),
-               "--root");
+    IdleUnless(
+        AnyCollective([](const BenchCollective& collective) { return IsRooted(collective.kind); }),
+        "--root");
   }
 
   std::vector<std::uint32_t> RanksOf(std::string_view flag,

@@ -6,6 +6,7 @@
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/results/run-report.h"
 #include "astra/system/graph-job.h"
+#include "cli/flag-values.h"
 #include "cli/server-flags.h"
 #include "cli/simulation.h"
 
@@ -14,7 +15,7 @@ namespace {
 
 SimulationOptions ReadMeasurementOptions(const CommandLine& line) {
   SimulationOptions options{.topologyPath = line.Text("-n"), .confPath = line.Text("-c")};
-  for (const Fields& value : line.Values("--set")) options.assignments.emplace_back(value.Peek());
+  options.assignments = TextsOfFlag(line, "--set");
   return options;
 }
 

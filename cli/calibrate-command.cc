@@ -10,6 +10,7 @@
 #include "astra/system/graph-job.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/flag-values.h"
 #include "cli/nccl-tests-simulation.h"
 #include "cli/simulation-settings.h"
 #include "cli/simulation.h"
@@ -134,7 +135,7 @@ ExitStatus Calibrate(const CommandLine& line) {
   SimulationOptions options{.topologyPath = line.Text("-n"), .confPath = line.Text("-c")};
   options.model = kNcclModel;
   options.hardware = line.Text("--hardware");
-  for (const Fields& value : line.Values("--set")) options.assignments.emplace_back(value.Peek());
+  options.assignments = TextsOfFlag(line, "--set");
   Settings settings = LoadSettings(options, GraphJob::DeclareKeys, log);
   std::optional<ns3::FabricTopology> topology;
   if (line.Has("-n") || settings.GivenByUser(kTopologyFileKey)) {

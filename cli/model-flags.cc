@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "astra/workload/models/hugging-face-config.h"
+#include "cli/flag-values.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -83,8 +84,7 @@ void DeclareCostFlags(CommandLine& line) {
 
 std::uint32_t CountOr(const CommandLine& line, std::string_view flag, std::uint32_t most,
                       std::uint32_t otherwise) {
-  std::optional<Fields> value = line.Value(flag);
-  return value ? value->Count32("the number", 1, most) : otherwise;
+  return CountOfFlag(line, flag, 1, most).value_or(otherwise);
 }
 
 bool NamesConfig(const CommandLine& line) {

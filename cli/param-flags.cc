@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <set>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "cli/console.h"
+#include "cli/flag-values.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -150,9 +150,7 @@ void DeclareIdleFlag(CommandLine& line, std::vector<std::string> spellings, std:
 
 void NoteIdleFlags(const ParamOptions& options) {
   if (options.idleFlags.empty()) return;
-  Console(options.simulation.quiet)
-      .Note(fmt::format("{} {} no effect here", JoinAsList(options.idleFlags, "and"),
-                        options.idleFlags.size() == 1 ? "has" : "have"));
+  Console(options.simulation.quiet).Note(DescribeIdleFlags(options.idleFlags, "here"));
 }
 
 void WarnOfRepeatedSimulation(const ParamOptions& options, Log& log) {
@@ -162,28 +160,6 @@ void WarnOfRepeatedSimulation(const ParamOptions& options, Log& log) {
       fmt::format("each of mpirun's {} processes runs the whole simulation; leave out mpirun, "
                   "or give --backend mpi",
                   processes));
-}
-
-std::vector<std::uint32_t> ReadRankList(Fields& items, std::uint32_t ranks) {
-  std::vector<std::uint32_t> list;
-  std::set<std::uint32_t> seen;
-  do {
-    Fields ends(Split(items.Word("a rank"), ':'), items.Where());
-    const std::uint32_t first = ends.Count32("the rank", 0, ranks - 1);
-    const std::uint32_t last =
-        ends.AtEnd() ? first : ends.Count32("the last rank", first, ranks - 1);
-    ends.ExpectEnd("the range");
-    for (std::uint32_t rank = first; rank <= last; ++rank) {
-      if (seen.insert(rank).second) list.push_back(rank);
-    }
-  } while (!items.AtEnd());
-  return list;
-}
-
-Fields ItemsOf(const Fields& value) {
-  std::string text(value.Peek());
-  std::replace(text.begin(), text.end(), ',', ' ');
-  return Fields::Of(text, value.Where());
 }
 
 }  // namespace railyard

@@ -34,9 +34,4 @@ void NoteIdleFlags(const ParamOptions& options);
 /// Warns if mpirun has started several processes for a back end that needs only one.
 void WarnOfRepeatedSimulation(const ParamOptions& options, Log& log);
 
-/// The items of a flag's value, which commas separate, located at the flag.
-Fields ItemsOf(const Fields& value);
-/// Items such as 3 or, with both ends, 0:7. A rank that is repeated counts once.
-std::vector<std::uint32_t> ReadRankList(Fields& items, std::uint32_t ranks);
-
 }  // namespace railyard

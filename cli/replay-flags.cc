@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/flag-values.h"
 #include "common/words.h"
 
 namespace railyard {

@@ -1,8 +1,6 @@
 #include "cli/server-flags.h"
 
-#include <fmt/core.h>
-
-#include "common/words.h"
+#include "cli/flag-values.h"
 
 namespace railyard {
 namespace {}  // namespace
@@ -29,9 +27,8 @@ void DeclareServerFlags(CommandLine& line) {
 ServerFlags ReadServerFlags(const CommandLine& line) {
   ServerFlags flags;
   ServerHardware& server = flags.server;
-  const auto count = [&](const char* flag, const char* what) -> std::optional<std::uint32_t> {
-    std::optional<Fields> value = line.Value(flag);
-    return value ? std::optional(value->Count32(what, 1, kMostDescribedGpus)) : std::nullopt;
+  const auto count = [&](const char* flag, const char* what) {
+    return CountOfFlag(line, flag, 1, kMostDescribedGpus, what);
   };
   flags.gpus = count("-g", "the number of GPUs");
   server.gpus = count("-g_p_s", "the number of GPUs").value_or(server.gpus);
@@ -47,12 +44,6 @@ ServerFlags ReadServerFlags(const CommandLine& line) {
     if (line.Has(flag)) flags.bandwidthFlags.emplace_back(flag);
   }
   return flags;
-}
-
-void WarnOfIdleFlags(const std::vector<std::string>& flags, const std::string& reason, Log& log) {
-  if (flags.empty()) return;
-  log.Warn(fmt::format("{} {} no effect {}", JoinAsList(flags, "and"),
-                       flags.size() == 1 ? "has" : "have", reason));
 }
 
 }  // namespace railyard

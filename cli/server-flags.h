@@ -29,7 +29,4 @@ struct ServerFlags {
 void DeclareServerFlags(CommandLine& line);
 ServerFlags ReadServerFlags(const CommandLine& line);
 
-/// One warning for all of `flags`, if there are any.
-void WarnOfIdleFlags(const std::vector<std::string>& flags, const std::string& reason, Log& log);
-
 }  // namespace railyard

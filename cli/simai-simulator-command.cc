@@ -3,9 +3,11 @@
 #include "astra/results/dimension-utilization.h"
 #include "astra/results/end-to-end-csv.h"
 #include "astra/results/simai-console.h"
+#include "astra/system/training-job.h"
 #include "cli/command.h"
 #include "cli/simulation.h"
 #include "cli/workload-flag.h"
+#include "common/text-reader.h"
 
 namespace railyard {
 namespace {
@@ -13,6 +15,13 @@ namespace {
 void DeclareSimaiSimulatorFlags(CommandLine& line) {
   DeclareWorkloadFlag(line);
   DeclareSimaiFlags(line);
+}
+
+TrainingJob LoadTrainingJob(const std::filesystem::path& workload, Simulation& simulation) {
+  TextReader reader(workload);
+  const SimaiWorkload rows = ReadSimaiWorkload(reader, simulation.GetLog());
+  if (rows.allGpus) simulation.ExpectRanks(*rows.allGpus);
+  return {rows, simulation.Network().GetCluster(), simulation.GetSettings(), simulation.GetLog()};
 }
 
 ExitStatus RunAsSimai(const CommandLine& line) {

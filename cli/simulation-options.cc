@@ -1,6 +1,7 @@
 #include "cli/simulation-options.h"
 
 #include "astra/system/collective-model.h"
+#include "cli/flag-values.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -53,10 +54,9 @@ void DeclareSimulationFlags(CommandLine& line) {
 
 SimulationOptions ReadSimulationFlags(const CommandLine& line) {
   SimulationOptions options = ReadSimaiFlags(line);
-  for (const Fields& value : line.Values("--set")) options.assignments.emplace_back(value.Peek());
-  for (const Fields& value : line.Values("--plugin"))
-    options.pluginPaths.emplace_back(value.Peek());
-  const std::vector<std::string> models = {kNcclModel, "simai"};
+  options.assignments = TextsOfFlag(line, "--set");
+  options.pluginPaths = TextsOfFlag(line, "--plugin");
+  const std::vector<std::string> models = {kNcclModel, kSimaiModel};
   auto model = line.Value("--model");
   options.model = models[model ? model->Choice("the model", models) : 0];
   options.hardware = line.Text("--hardware");

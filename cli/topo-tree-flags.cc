@@ -2,6 +2,7 @@
 
 #include "astra/fabrics/fabric-plan.h"
 #include "astra/fabrics/spec-reader.h"
+#include "cli/flag-values.h"
 
 namespace railyard {
 namespace {
@@ -47,17 +48,12 @@ FabricSpec ReadTreeFlags(const CommandLine& line, const ns3::FabricClusterSpec& 
   for (const auto& [key, flag] : spec.flagOfKey) {
     if (line.Has(flag)) spec.given[key] = {flag};
   }
-  const auto count = [&](std::string_view flag, std::uint32_t least, std::uint32_t most,
-                         std::uint32_t otherwise = 0) {
-    std::optional<Fields> value = line.Value(flag);
-    return value ? value->Count32("the number", least, most) : otherwise;
-  };
   // SimAI's default ToR has 64 NICs and 64 uplinks.
-  spec.radix.fill(count("--radix", 2, kMostRadix, 128));
-  spec.tiers = count("--tiers", 2, 3);
-  spec.pods = count("--pods", 1, kMostRadix);
-  spec.nicsPerTor = count("-npa", 1, kMostRadix);
-  spec.spines = count("-psn", 1, kMostRadix);
+  spec.radix.fill(CountOfFlag(line, "--radix", 2, kMostRadix).value_or(128));
+  spec.tiers = CountOfFlag(line, "--tiers", 2, 3).value_or(0);
+  spec.pods = CountOfFlag(line, "--pods", 1, kMostRadix).value_or(0);
+  spec.nicsPerTor = CountOfFlag(line, "-npa", 1, kMostRadix).value_or(0);
+  spec.spines = CountOfFlag(line, "-psn", 1, kMostRadix).value_or(0);
   if (auto ratio = line.Value("--oversubscription")) {
     spec.oversubscription[0] = ReadOversubscription(*ratio);
   }

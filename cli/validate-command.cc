@@ -34,7 +34,7 @@ HardwareComparison ReadComparison(const CommandLine& line) {
   HardwareComparison comparison{
       .runs = ReadScoredRuns(line.Operands().front(),
                              largest ? largest->Bytes("the size") : kLargestScoredBytes),
-      .models = {kNcclModel, "simai"}};
+      .models = {kNcclModel, kSimaiModel}};
   std::erase_if(comparison.runs, [&](const HardwareRun& run) {
     return run.id.find(line.Text("--only")) == std::string::npos;
   });

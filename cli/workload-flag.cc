@@ -1,8 +1,5 @@
 #include "cli/workload-flag.h"
 
-#include "astra/workload/simai-workload.h"
-#include "common/text-reader.h"
-
 namespace railyard {
 
 void DeclareWorkloadFlag(CommandLine& line) {
@@ -17,13 +14,6 @@ std::filesystem::path ReadFirstWorkloadFlag(const CommandLine& line) {
 std::filesystem::path ReadWorkloadFlag(const CommandLine& line) {
   if (line.Values("-w").size() > 1) line.Fail("-w is given more than once, expected one workload");
   return ReadFirstWorkloadFlag(line);
-}
-
-TrainingJob LoadTrainingJob(const std::filesystem::path& workload, Simulation& simulation) {
-  TextReader reader(workload);
-  const SimaiWorkload rows = ReadSimaiWorkload(reader, simulation.GetLog());
-  if (rows.allGpus) simulation.ExpectRanks(*rows.allGpus);
-  return {rows, simulation.Network().GetCluster(), simulation.GetSettings(), simulation.GetLog()};
 }
 
 }  // namespace railyard

@@ -64,6 +64,10 @@ constexpr bool OnlyRootTakes(CollectiveKind kind) {
   return kind == Reduce || kind == Gather || kind == Incast;
 }
 
+constexpr bool IsRooted(CollectiveKind kind) {
+  return OnlyRootGives(kind) || OnlyRootTakes(kind);
+}
+
 constexpr bool IsReduction(CollectiveKind kind) {
   using enum CollectiveKind;
   return kind == AllReduce || kind == ReduceScatter || kind == Reduce;

@@ -35,6 +35,12 @@ std::string ToLower(std::string_view text) {
   return lower;
 }
 
+std::string WithoutSeparators(std::string_view name) {
+  std::string letters = ToLower(name);
+  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-'; });
+  return letters;
+}
+
 bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
   return a.size() == b.size() && ToLower(a) == ToLower(b);
 }

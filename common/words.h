@@ -8,6 +8,8 @@ namespace railyard {
 
 std::string ToUpper(std::string_view text);
 std::string ToLower(std::string_view text);
+/// In lower case and without _ or -, so that "All_Reduce" and "all-reduce" are one name.
+std::string WithoutSeparators(std::string_view name);
 bool EqualsIgnoringCase(std::string_view a, std::string_view b);
 
 /// The pieces of `text` between separators, empty ones included.

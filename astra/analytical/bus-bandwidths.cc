@@ -32,8 +32,8 @@ std::vector<BusbwKey> KeysOf(BusbwSection section) {
 
 /// Such as "allreduce" for "All_Reduce" or SimAI's "allreduce,".
 std::string PlainKey(std::string_view word) {
-  std::string key = ToLower(word.substr(0, word.find(',')));
-  std::erase_if(key, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  std::string key = WithoutSeparators(word.substr(0, word.find(',')));
+  std::erase(key, ' ');
   return key;
 }
 

@@ -219,8 +219,7 @@ class NcclTestsLogReader {
 }  // namespace
 
 std::optional<CollectiveKind> CollectiveNamedIn(std::string_view text) {
-  std::string letters = ToLower(text);
-  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-'; });
+  const std::string letters = WithoutSeparators(text);
   for (const auto& [name, kind] : kNcclTestsPrograms) {
     if (letters.find(name) != std::string::npos) return kind;
   }

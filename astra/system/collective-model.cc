@@ -29,7 +29,8 @@ void WarnOfNvlinkRate(const Cluster& cluster, const HardwareProfile& profile, Lo
 }  // namespace
 
 void DeclareModelKeys(Settings& settings) {
-  settings.Declare({kModelKey, "simai", "the model, which only --model sets"});
+  settings.Declare(
+      {kModelKey, kSimaiModel, "records --model in summary.json, and cannot be given"});
   DeclareHardwareKeys(settings);
   DeclareNcclKeys(settings);
   settings.Declare({MscclSelector::kFilesKey, "", "algorithms in MSCCL XML, separated by colons"});

@@ -13,6 +13,7 @@ namespace railyard {
 /// Holds what --model names, as a preset. It is simai until something sets it.
 inline constexpr const char* kModelKey = "MODEL";
 inline constexpr const char* kNcclModel = "nccl";
+inline constexpr const char* kSimaiModel = "simai";
 
 /// The model's own key, and those of NCCL and of hardware profiles.
 void DeclareModelKeys(Settings& settings);

@@ -12,7 +12,7 @@ void GraphJob::DeclareKeys(Settings& settings) {
   settings.Declare({"AS_PXN_ENABLE", "0", "rings cross NVLink to stay on their rail"});
   settings.Declare({"AS_NVLSTREE_ENABLE", "0", "has no effect, as in SimAI"});
   DeclareModelKeys(settings);
-  SlowGpus::DeclareKey(settings);
+  SlowGpus::DeclareKeys(settings);
   TaskLog::DeclareKey(settings);
 }
 

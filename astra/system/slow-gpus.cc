@@ -73,7 +73,7 @@ void WarnOfFirstIdle(const char* key, const std::map<std::uint32_t, Value>& valu
 
 }  // namespace
 
-void SlowGpus::DeclareKey(Settings& settings) {
+void SlowGpus::DeclareKeys(Settings& settings) {
   settings.Declare(
       {kSlowGpusKey, "", "ranks whose compute takes a multiple of its time, as in 3:1.5,8-15:1.2"});
   settings.Declare({kLateGpusKey, "", "ranks that begin after their job, as in 3:20ms,8-15:500us"});

@@ -12,7 +12,7 @@ namespace railyard {
 /// keys SLOW_GPUS and LATE_GPUS.
 class SlowGpus {
  public:
-  static void DeclareKey(Settings& settings);
+  static void DeclareKeys(Settings& settings);
 
   SlowGpus() = default;
   /// Throws InputError for a rank that is not among the job's `ranks`.

@@ -12,9 +12,8 @@ namespace railyard {
 namespace {
 
 bool Serves(const MscclProgram& program, const CollectiveRequest& request, std::uint32_t ranks) {
-  const bool hasRoot = OnlyRootGives(request.kind) || OnlyRootTakes(request.kind);
   return request.kind == program.kind && ranks == program.gpus && request.shares.empty() &&
-         (!hasRoot || request.root == program.root) && request.bytes > 0 &&
+         (!IsRooted(request.kind) || request.root == program.root) && request.bytes > 0 &&
          request.bytes % program.chunks == 0 && request.bytes >= program.leastBytes &&
          (!program.endBytes || request.bytes < *program.endBytes);
 }
@@ -53,12 +52,11 @@ void MscclSelector::ReviewChoices(bool dataIsChecked, Log& log) const {
                        "expected neither, as the file was checked when it was read");
     }
     if (chosen) continue;
-    const bool hasRoot = OnlyRootGives(program.kind) || OnlyRootTakes(program.kind);
     log.Warn(program.where.Say(fmt::format(
         "the algorithm is never used: it takes {} on {} ranks{}, of a multiple of {} bytes from {} "
         "{}, that no earlier file takes",
         NameOf(program.kind), program.gpus,
-        hasRoot ? fmt::format(" with root {}", program.root) : "", program.chunks,
+        IsRooted(program.kind) ? fmt::format(" with root {}", program.root) : "", program.chunks,
         program.leastBytes,
         program.endBytes ? fmt::format("to below {}", *program.endBytes) : "up")));
   }

@@ -262,7 +262,7 @@ class SymbolicMscclRun {
 void VerifyMscclRun(MscclProgram& program, bool inPlace, bool lastFirst) {
   SymbolicMemory memory(program, inPlace);
   SymbolicMscclRun(program, memory).Run(lastFirst);
-  if (OnlyRootGives(program.kind) || OnlyRootTakes(program.kind)) program.root = memory.Root();
+  if (IsRooted(program.kind)) program.root = memory.Root();
   const std::string_view hint =
       lastFirst ? "; it is right in another order of the steps, so a dependency is missing" : "";
   for (std::uint32_t gpu = 0; gpu < program.gpus; ++gpu) {

@@ -43,6 +43,15 @@ std::uint32_t NcclPlan::NicFor(std::uint32_t sender, std::uint32_t receiver) con
   return sender;
 }
 
+Chunk NcclPlan::SecondLeg(const Chunk& firstLeg, std::uint32_t receiver, ChunkAction action) const {
+  Chunk leg = firstLeg;
+  leg.sender = firstLeg.receiver;
+  leg.receiver = receiver;
+  leg.preparation = 0;
+  leg.action = action;
+  return m_pacing.Apply(m_pacing.FromBuffer(), leg);
+}
+
 std::uint64_t LeastChannelBytes(Protocol protocol) {
   if (protocol == Protocol::Ll) return 4 << 10;
   return protocol == Protocol::Ll128 ? 5 << 10 : 32 << 10;

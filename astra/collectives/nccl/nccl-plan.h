@@ -83,6 +83,8 @@ class NcclPlan : public CollectivePlan {
 
   /// The member whose NIC sends between two servers: under PXN the one on the receiver's rail.
   std::uint32_t NicFor(std::uint32_t sender, std::uint32_t receiver) const;
+  /// What that member sends on, once `firstLeg` has reached it.
+  Chunk SecondLeg(const Chunk& firstLeg, std::uint32_t receiver, ChunkAction action) const;
 
  private:
   const NcclSetup& m_setup;

@@ -52,7 +52,7 @@ std::unique_ptr<CollectivePlan> PlanChoice(const CollectiveRequest& request,
     case NcclAlgorithm::Ring:
       break;
   }
-  if (OnlyRootGives(request.kind) || OnlyRootTakes(request.kind)) {
+  if (IsRooted(request.kind)) {
     return onForest(RingChains(request, comm, choice.protocol));
   }
   return std::make_unique<SlicedRingPlan>(request, comm, choice.protocol);

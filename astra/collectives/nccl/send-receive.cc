@@ -133,12 +133,7 @@ void SendReceivePlan::OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready)
     Advance(id, ready);
     return;
   }
-  Chunk secondLeg = chunk;
-  secondLeg.sender = chunk.receiver;
-  secondLeg.receiver = LaneOf(id).receiver;
-  secondLeg.preparation = 0;
-  secondLeg.action = Action();
-  ready.push_back(GetPacing().Apply(GetPacing().FromBuffer(), secondLeg));
+  ready.push_back(SecondLeg(chunk, LaneOf(id).receiver, Action()));
 }
 
 void SendReceivePlan::TakePart(LaneId id, std::uint32_t part) {

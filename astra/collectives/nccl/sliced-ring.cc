@@ -85,12 +85,8 @@ void SlicedRingPlan::OnSent(const Chunk& chunk, std::vector<Chunk>& ready) {
 
 void SlicedRingPlan::OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready) {
   if (chunk.action == ChunkAction::Relay) {
-    Chunk secondLeg = chunk;
-    secondLeg.sender = chunk.receiver;
-    secondLeg.receiver = LaneOf(chunk.sender, chunk.channel).next;
-    secondLeg.preparation = 0;
-    secondLeg.action = ActionOf(chunk.step);
-    ready.push_back(GetPacing().Apply(GetPacing().FromBuffer(), secondLeg));
+    ready.push_back(
+        SecondLeg(chunk, LaneOf(chunk.sender, chunk.channel).next, ActionOf(chunk.step)));
     return;
   }
   CountArrival(IndexOf(chunk.receiver, chunk.channel), chunk.step,

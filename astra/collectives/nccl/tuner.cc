@@ -207,8 +207,7 @@ class Estimate {
   double m_steps;
 };
 
-}  // namespace
-
+/// Whether the hardware and the NCCL_*_ENABLE keys let `choice` run one of kTunedCollectives.
 bool CanRun(const NcclCommunicator& comm, CollectiveKind kind, NcclChoice choice) {
   using enum NcclAlgorithm;
   const GroupLayout& layout = comm.layout;
@@ -230,10 +229,7 @@ bool CanRun(const NcclCommunicator& comm, CollectiveKind kind, NcclChoice choice
   return choice.algorithm == CollNetChain || hasNvls;
 }
 
-double TunerEstimateUs(const NcclCommunicator& comm, CollectiveKind kind, std::uint64_t bytes,
-                       NcclChoice choice) {
-  return Estimate(comm, kind, choice).TimeUs(bytes);
-}
+}  // namespace
 
 std::optional<NcclChoice> Tune(const NcclCommunicator& comm, CollectiveKind kind,
                                std::uint64_t bytes, const Permissions& algorithms,
@@ -248,7 +244,7 @@ std::optional<NcclChoice> Tune(const NcclCommunicator& comm, CollectiveKind kind
         !CanRun(comm, kind, choice)) {
       continue;
     }
-    const double timeUs = TunerEstimateUs(comm, kind, bytes, choice);
+    const double timeUs = Estimate(comm, kind, choice).TimeUs(bytes);
     if (best && timeUs >= bestUs) continue;
     best = choice;
     bestUs = timeUs;

@@ -12,15 +12,8 @@ struct NcclChoice {
   Protocol protocol = Protocol::Simple;
 };
 
-/// Whether the hardware and the NCCL_*_ENABLE keys let `choice` run one of kTunedCollectives.
-bool CanRun(const NcclCommunicator& comm, CollectiveKind kind, NcclChoice choice);
-
-/// NCCL's own estimate for a choice that can run. It only ranks choices: no simulated time comes
-/// from it.
-double TunerEstimateUs(const NcclCommunicator& comm, CollectiveKind kind, std::uint64_t bytes,
-                       NcclChoice choice);
-
-/// The choice with the lowest estimate, of those that can run and are allowed.
+/// The choice with the lowest estimate, of those that can run and are allowed. The estimate is
+/// NCCL's own, and only ranks choices: no simulated time comes from it.
 std::optional<NcclChoice> Tune(const NcclCommunicator& comm, CollectiveKind kind,
                                std::uint64_t bytes, const Permissions& algorithms,
                                const Permissions& protocols);

@@ -69,13 +69,6 @@ constexpr auto kModelPresets = std::to_array<ModelPreset>({
     {"mixtral-8x22b", "", Mixtral(56, 6144, 48, 16384, 65536)},
 });
 
-/// "GPT-3_13B" and "gpt3-13b" are the same name.
-std::string WithoutSeparators(std::string_view name) {
-  std::string letters = ToLower(name);
-  std::erase_if(letters, [](char letter) { return letter == '-' || letter == '_'; });
-  return letters;
-}
-
 }  // namespace
 
 LayerMatrices MatricesOf(const ModelShape& model) {

@@ -33,10 +33,7 @@ struct TraceOperation {
   bool Is(CollectiveKind other) const {
     return kind == EntryKind::Collective && collective == other;
   }
-  bool HasRoot() const {
-    return kind == EntryKind::Collective &&
-           (OnlyRootGives(collective) || OnlyRootTakes(collective));
-  }
+  bool HasRoot() const { return kind == EntryKind::Collective && IsRooted(collective); }
   bool HasSize() const { return Communicates() && !Is(CollectiveKind::Barrier); }
 };
 

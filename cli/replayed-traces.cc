@@ -1,0 +1,48 @@
+#include "cli/replayed-traces.h"
+
+#include <filesystem>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "astra/results/replay-json.h"
+
+namespace railyard {
+namespace {
+
+constexpr std::string_view kReplayedTraceStem = "replayedCommsPerf.rank";
+
+/// The replayed traces of an earlier run in `folder`, unless they are this run's input.
+std::set<std::string> EarlierReplayedTraces(const std::filesystem::path& folder,
+                                            const TraceSet& set) {
+  const auto input = std::filesystem::absolute(set.traces.front().source).parent_path();
+  if (std::filesystem::equivalent(input, folder)) return {};
+  std::set<std::string> names;
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    const std::string stem = file.path().stem().string();
+    if (file.path().extension() == ".json" && stem.starts_with(kReplayedTraceStem) &&
+        ParseNumber(stem.substr(kReplayedTraceStem.size()))) {
+      names.insert(file.path().filename().string());
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+void WriteReplayedTraces(const TraceSet& set, const ReplayTimes& times,
+                         const std::vector<std::uint32_t>& ranks, ResultFolder& folder) {
+  std::set<std::string> earlier = EarlierReplayedTraces(folder.Path(), set);
+  // One at a time, since there may be more ranks than a process can have open files.
+  for (const std::uint32_t rank : ranks) {
+    const std::string name = fmt::format("{}{}.json", kReplayedTraceStem, rank);
+    OutputFile file(folder.Path() / name);
+    WriteReplayedTrace(times.OfRank(rank), file);
+    file.Commit();
+    earlier.erase(name);
+  }
+  folder.Supersede({earlier.begin(), earlier.end()});
+  folder.Commit();
+}
+
+}  // namespace railyard
