@@ -7,10 +7,8 @@
 #include <fmt/format.h>
 
 #include "astra/fabrics/spec-reader.h"
-#include "astra/system/graph-job.h"
-#include "astra/system/training-job.h"
 #include "cli/command.h"
-#include "cli/simulation-settings.h"
+#include "cli/keys-page.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -139,10 +137,7 @@ class RecipeWriter {
   /// Of two spellings of a key, the later counts, as it is an axis's.
   void AddSettings(const std::vector<YamlValue>& members) {
     Settings known;
-    DeclareProgramKeys(known);
-    DeclareBackendKeys(known);
-    TrainingJob::DeclareKeys(known);
-    GraphJob::DeclareKeys(known);
+    DeclareEveryKey(known);
     NamedTexts values;
     for (const YamlValue& member : members) {
       const std::string key = ToUpper(member.Key());

@@ -39,6 +39,7 @@ Command SweepCommand();
 Command ReportCommand();
 Command ReproduceCommand();
 Command ValidateCommand();
+Command KeysCommand();
 Command AnalyticalCommand();
 Command SimaiSimulatorCommand();
 Command SimaiAnalyticalCommand();

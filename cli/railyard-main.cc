@@ -14,7 +14,8 @@ namespace {
 std::vector<Command> Subcommands() {
   return {RunCommand(),        FlowsCommand(),  BenchCommand(),     ReplayCommand(),
           AnalyticalCommand(), TopoCommand(),   WorkloadCommand(),  CalibrateCommand(),
-          SweepCommand(),      ReportCommand(), ReproduceCommand(), ValidateCommand()};
+          SweepCommand(),      ReportCommand(), ReproduceCommand(), ValidateCommand(),
+          KeysCommand()};
 }
 
 std::string Overview() {

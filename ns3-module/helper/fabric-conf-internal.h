@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "ns3/fabric-helper.h"
 
 #include "common/log.h"
@@ -11,6 +14,9 @@ namespace ns3::fabric {
 void DeclareConfKeys(railyard::Settings& settings);
 /// Reads the keys that have an effect, and only those, into `helper`.
 void ApplyConf(railyard::Settings& settings, FabricHelper& helper, railyard::Log& log);
+/// The keys of each congestion control and load balancer, by the line that chooses it, such as
+/// "CC_MODE hpcc". Schemes may share a key.
+std::map<std::string, railyard::Settings> KeysOfSchemes();
 /// How many names CC_MODE and LOAD_BALANCER take.
 std::size_t CountSchemes();
 

@@ -186,6 +186,20 @@ void ApplyConf(Settings& settings, FabricHelper& helper, railyard::Log& log) {
   if (settings.Flag("ENABLE_QCN")) ApplyEcnMaps(settings, helper, log);
 }
 
+std::map<std::string, Settings> KeysOfSchemes() {
+  std::map<std::string, Settings> keys;
+  const auto add = [&](const std::string& chooser, const TypeId& base) {
+    for (const auto& [name, scheme] : SchemesOf(base)) {
+      for (const AttributeKey& key : AttributeKey::AllOf(scheme)) {
+        key.Declare(keys[fmt::format("{} {}", chooser, name)]);
+      }
+    }
+  };
+  add("CC_MODE", FabricCongestionControl::GetTypeId());
+  add("LOAD_BALANCER", FabricLoadBalancer::GetTypeId());
+  return keys;
+}
+
 std::size_t CountSchemes() {
   return SchemesOf(FabricCongestionControl::GetTypeId()).size() +
          SchemesOf(FabricLoadBalancer::GetTypeId()).size();

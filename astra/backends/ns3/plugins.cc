@@ -33,4 +33,8 @@ void LoadPlugins(const std::vector<std::string>& paths) {
   }
 }
 
+std::map<std::string, Settings> KeysOfSchemes() {
+  return ns3::fabric::KeysOfSchemes();
+}
+
 }  // namespace railyard

@@ -1,0 +1,215 @@
+#include "cli/keys-page.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "astra/backends/ns3/hpcc-presets.h"
+#include "astra/backends/ns3/model-presets.h"
+#include "astra/backends/ns3/plugins.h"
+#include "astra/system/collective-model.h"
+#include "astra/system/graph-job.h"
+#include "astra/system/training-job.h"
+#include "cli/backends.h"
+#include "cli/monitor-plan.h"
+#include "cli/simulation-settings.h"
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+using MarkdownRow = std::vector<std::string>;
+
+constexpr std::string_view kKeysIntroduction = R"(# Conf keys
+
+<!-- Made by `railyard keys > docs/keys.md`. To change a line, change its key's declaration. -->
+
+`railyard keys` prints this page. Give a key in a [conf file](file-formats.md#conf-files) or with
+`--set KEY=VALUE`. Unless its line says otherwise, a time without a unit is in µs, and a switch is 0
+or 1. A model's [presets](#presets) replace some of the defaults.
+)";
+
+std::string MarkdownTable(const MarkdownRow& heading, const std::vector<MarkdownRow>& rows) {
+  std::string text = fmt::format("\n| {} |\n|{}|\n", fmt::join(heading, " | "),
+                                 fmt::join(MarkdownRow(heading.size(), "---"), "|"));
+  for (const MarkdownRow& row : rows) text += fmt::format("| {} |\n", fmt::join(row, " | "));
+  return text;
+}
+
+std::string AsCode(const std::string& name) {
+  return "`" + name + "`";
+}
+
+std::string MeaningOf(const Settings::Key& key) {
+  return ToUpper(key.help.substr(0, 1)) +
+         key.help.substr(std::min<std::size_t>(key.help.size(), 1));
+}
+
+std::vector<Settings::Key> KeysDeclaredBy(KeyDeclarer declare) {
+  Settings settings;
+  declare(settings);
+  return settings.DeclaredKeys();
+}
+
+/// Keys that differ only in their names share a row.
+std::string KeyTable(const std::vector<Settings::Key>& keys) {
+  std::vector<MarkdownRow> rows;
+  for (const Settings::Key& key : keys) {
+    const auto same = std::ranges::find_if(rows, [&](const MarkdownRow& row) {
+      return row[1] == key.defaultValue && row[2] == MeaningOf(key);
+    });
+    if (same == rows.end()) {
+      rows.push_back({AsCode(key.name), key.defaultValue, MeaningOf(key)});
+    } else {
+      same->front() += ", " + AsCode(key.name);
+    }
+  }
+  return MarkdownTable({"Key", "Default", "Meaning"}, rows);
+}
+
+/// Lists each key under the first topic that asks for it, since one layer declares the keys of
+/// those that it uses too.
+class KeySorter {
+ public:
+  void Take(const std::vector<Settings::Key>& keys) {
+    for (const Settings::Key& key : keys) m_taken.insert(key.name);
+  }
+
+  std::string TableOf(KeyDeclarer declare) {
+    std::vector<Settings::Key> keys = KeysDeclaredBy(declare);
+    std::erase_if(keys, [&](const Settings::Key& key) { return m_taken.contains(key.name); });
+    Take(keys);
+    return KeyTable(keys);
+  }
+
+ private:
+  std::set<std::string> m_taken;
+};
+
+std::string SchemeTables(KeySorter& sorter) {
+  std::string text;
+  for (const auto& [choice, settings] : KeysOfSchemes()) {
+    sorter.Take(settings.DeclaredKeys());
+    text += fmt::format("\n### {}\n{}", choice, KeyTable(settings.DeclaredKeys()));
+  }
+  return text;
+}
+
+std::string ProfileTable(KeySorter& sorter) {
+  MarkdownRow heading = {"Key", "Meaning"};
+  std::vector<std::map<std::string, std::string>> profiles;
+  for (const std::string& name : StockProfileNames()) {
+    Settings settings;
+    Log log;
+    DeclareHardwareKeys(settings);
+    ChooseHardwareProfile(settings, name, log);
+    heading.push_back(name);
+    profiles.push_back(settings.Effective());
+  }
+  std::vector<Settings::Key> keys = KeysDeclaredBy(DeclareHardwareKeys);
+  std::erase_if(keys, [](const Settings::Key& key) { return key.name == kHardwareKey; });
+  sorter.Take(keys);
+  std::vector<MarkdownRow> rows;
+  for (const Settings::Key& key : keys) {
+    MarkdownRow& row = rows.emplace_back(MarkdownRow{AsCode(key.name), MeaningOf(key)});
+    for (const auto& values : profiles) row.push_back(values.at(key.name));
+  }
+  return MarkdownTable(heading, rows);
+}
+
+std::map<std::string, std::string> PresetsOf(const std::function<void(Settings&)>& apply) {
+  Settings settings;
+  DeclareEveryKey(settings);
+  apply(settings);
+  std::map<std::string, std::string> presets;
+  for (const Settings::Key& key : settings.DeclaredKeys()) {
+    if (settings.OriginOf(key.name) != Settings::Origin::Preset) continue;
+    presets[key.name] = settings.Read(key.name, [&](Fields& value) {
+      while (!value.AtEnd()) value.Word(key.name);
+      return fmt::format("{}", fmt::join(value.Words(), " "));
+    });
+  }
+  return presets;
+}
+
+/// Marks those that a conf file turns off.
+std::map<std::string, std::string> PeerPresets(void (*apply)(Settings&, bool hasConf)) {
+  auto presets = PresetsOf([&](Settings& settings) { apply(settings, false); });
+  const auto withConf = PresetsOf([&](Settings& settings) { apply(settings, true); });
+  for (auto& [key, value] : presets) value += withConf.contains(key) ? "" : " †";
+  return presets;
+}
+
+std::string PresetTable() {
+  const auto applyNccl = [](Settings& settings) {
+    Settings hardware;
+    Log log;
+    DeclareHardwareKeys(hardware);
+    ApplyNcclPresets(settings, ChooseHardwareProfile(hardware, "h100", log), log);
+  };
+  const std::vector models = {PresetsOf(applyNccl), PeerPresets(ApplySimaiPresets),
+                              PeerPresets(ApplyHpccPresets)};
+  std::map<std::string, MarkdownRow> rowOfKey;
+  for (std::size_t model = 0; model < models.size(); ++model) {
+    for (const auto& [key, value] : models[model]) {
+      rowOfKey.try_emplace(key, 1 + models.size()).first->second[1 + model] = value;
+    }
+  }
+  std::vector<MarkdownRow> rows;
+  rows.reserve(rowOfKey.size());
+  for (const auto& [key, row] : rowOfKey) rows.emplace_back(row).front() = AsCode(key);
+  return MarkdownTable(
+      {"Key", "`--model nccl`, on H100s", "`--model simai`", "`flows`, under DCQCN"}, rows);
+}
+
+void DeclareNcclModelKeys(Settings& settings) {
+  DeclareModelKeys(settings);
+  DeclareNcclNetworkKeys(settings);
+}
+
+}  // namespace
+
+void DeclareEveryKey(Settings& settings) {
+  DeclareProgramKeys(settings);
+  DeclareBackendKeys(settings);
+  TrainingJob::DeclareKeys(settings);
+}
+
+std::string FormatKeysPage() {
+  KeySorter sorter;
+  const std::string schemes = SchemeTables(sorter);
+  const std::string profiles = ProfileTable(sorter);
+  const std::string nccl = sorter.TableOf(DeclareNcclModelKeys);
+  const std::string monitors = sorter.TableOf(DeclareMonitorKeys);
+  const std::string files = sorter.TableOf(DeclareProgramKeys);
+  const std::string jobs = sorter.TableOf(TrainingJob::DeclareKeys);
+  const std::string fabric = sorter.TableOf(DeclareEveryKey);
+  std::string page(kKeysIntroduction);
+  const auto add = [&](std::string_view title, std::string_view lead, const std::string& tables) {
+    page += fmt::format("\n## {}\n\n{}\n{}", title, lead, tables);
+  };
+  add("The fabric", "See [the network model](network-model.md) and [loss and faults](faults.md).",
+      fabric);
+  add("Congestion control and load balancing",
+      "See [congestion control](congestion-control.md) and [load balancing](load-balancing.md).",
+      schemes);
+  add("Jobs",
+      "See [training](training.md). The `AS_*` keys belong to [`--model simai`](collectives.md).",
+      jobs);
+  add("The NCCL model", "See [the NCCL model](nccl.md). Sizes are in bytes, or have a unit.", nccl);
+  add("Hardware profiles", "A key overrides the constant of the run's [profile](hardware.md).",
+      profiles);
+  add("Files and the log", "See [outputs](outputs.md).", files);
+  add("Monitors", "See [monitors](monitors.md).", monitors);
+  add("Presets",
+      "A value that you give replaces its preset. Those marked † apply only without a conf file.\n"
+      "[Flows](flows.md#defaults) has the presets of the other congestion controls.",
+      PresetTable());
+  return page;
+}
+
+}  // namespace railyard
