@@ -5,7 +5,7 @@
 namespace railyard {
 
 void CappedFile::WarnIfCut(Log& log, std::string_view limitKey) const {
-  if (!IsCut()) return;
+  if (!IsCut() || m_file.Path() == "/dev/null") return;
   log.Warn(fmt::format("{} stops after {} lines; raise {} to get the rest",
                        m_file.Path().filename().string(), m_mostLines, limitKey));
 }
