@@ -44,9 +44,11 @@ std::string AsCode(const std::string& name) {
   return "`" + name + "`";
 }
 
+/// The help of an ns-3 attribute starts with a capital, and that of other keys does not.
 std::string MeaningOf(const Settings::Key& key) {
-  return ToUpper(key.help.substr(0, 1)) +
-         key.help.substr(std::min<std::size_t>(key.help.size(), 1));
+  const std::string word = key.help.substr(0, key.help.find(' '));
+  const bool isName = word.size() > 1 ? word.substr(1) != ToLower(word.substr(1)) : word != "A";
+  return isName ? key.help : ToLower(word) + key.help.substr(word.size());
 }
 
 std::vector<Settings::Key> KeysDeclaredBy(KeyDeclarer declare) {
@@ -107,8 +109,14 @@ std::string ProfileTable(KeySorter& sorter) {
     Log log;
     DeclareHardwareKeys(settings);
     ChooseHardwareProfile(settings, name, log);
-    heading.push_back(name);
-    profiles.push_back(settings.Effective());
+    std::map<std::string, std::string> values = settings.Effective();
+    values.erase(kHardwareKey);
+    if (!profiles.empty() && values == profiles.back()) {
+      heading.back() += ", " + name;
+    } else {
+      heading.push_back(name);
+      profiles.push_back(std::move(values));
+    }
   }
   std::vector<Settings::Key> keys = KeysDeclaredBy(DeclareHardwareKeys);
   std::erase_if(keys, [](const Settings::Key& key) { return key.name == kHardwareKey; });
@@ -181,6 +189,7 @@ void DeclareEveryKey(Settings& settings) {
 
 std::string FormatKeysPage() {
   KeySorter sorter;
+  sorter.Take({{kModelKey}});  // only --model sets it
   const std::string schemes = SchemeTables(sorter);
   const std::string profiles = ProfileTable(sorter);
   const std::string nccl = sorter.TableOf(DeclareNcclModelKeys);
@@ -200,7 +209,10 @@ std::string FormatKeysPage() {
   add("Jobs",
       "See [training](training.md). The `AS_*` keys belong to [`--model simai`](collectives.md).",
       jobs);
-  add("The NCCL model", "See [the NCCL model](nccl.md). Sizes are in bytes, or have a unit.", nccl);
+  add("The NCCL model",
+      "See [the NCCL model](nccl.md). Sizes are in bytes, or have a unit. A key with no default\n"
+      "leaves the value to NCCL's rules, which give what stands in brackets.",
+      nccl);
   add("Hardware profiles", "A key overrides the constant of the run's [profile](hardware.md).",
       profiles);
   add("Files and the log", "See [outputs](outputs.md).", files);

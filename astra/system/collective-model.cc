@@ -29,8 +29,7 @@ void WarnOfNvlinkRate(const Cluster& cluster, const HardwareProfile& profile, Lo
 }  // namespace
 
 void DeclareModelKeys(Settings& settings) {
-  settings.Declare(
-      {kModelKey, kSimaiModel, "records --model in summary.json, and cannot be given"});
+  settings.Declare({kModelKey, kSimaiModel, "the model, which only --model sets"});
   DeclareHardwareKeys(settings);
   DeclareNcclKeys(settings);
   settings.Declare({MscclSelector::kFilesKey, "", "algorithms in MSCCL XML, separated by colons"});

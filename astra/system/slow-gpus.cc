@@ -75,8 +75,9 @@ void WarnOfFirstIdle(const char* key, const std::map<std::uint32_t, Value>& valu
 
 void SlowGpus::DeclareKeys(Settings& settings) {
   settings.Declare(
-      {kSlowGpusKey, "", "ranks whose compute takes a multiple of its time, as in 3:1.5,8-15:1.2"});
-  settings.Declare({kLateGpusKey, "", "ranks that begin after their job, as in 3:20ms,8-15:500us"});
+      {kSlowGpusKey, "", "GPUs whose compute takes a multiple of its time, as in 3:1.5,8-15:1.2"});
+  settings.Declare(
+      {kLateGpusKey, "", "GPUs that begin after their job's start, as in 3:20ms,8-15:500us"});
 }
 
 SlowGpus::SlowGpus(Settings& settings, std::uint32_t ranks)

@@ -103,7 +103,9 @@ struct TrainingJob::Parts {
 void TrainingJob::DeclareKeys(Settings& settings) {
   GraphJob::DeclareKeys(settings);
   DeclarePipelineKeys(settings);
-  settings.Declare({kSchedulingKey, "LIFO", "which waiting collective is next: LIFO or FIFO"});
+  settings.Declare(
+      {kSchedulingKey, "LIFO",
+       "which waiting collective is next: LIFO, or FIFO, which is the default of --model nccl"});
   settings.Declare({"SIMULATE_BROADCAST", "0", "runs the BROADCAST collectives that SimAI skips"});
 }
 

@@ -142,7 +142,9 @@ std::size_t Permissions::IndexOf(CollectiveKind kind) {
 
 void DeclareNcclKeys(Settings& settings) {
   const std::vector<Settings::Key> keys = {
-      {"NCCL_ALGO", "", "the algorithms allowed, such as Ring, ^Tree or allreduce:NVLS,Ring"},
+      {"NCCL_ALGO", "",
+       "the algorithms allowed, of Ring, Tree, NVLS, NVLSTree, PAT, CollnetChain and "
+       "CollnetDirect"},
       {"NCCL_PROTO", "", "the protocols allowed, of LL, LL128 and Simple"},
       {"NCCL_NVLS_ENABLE", "2", "0 turns off reduction in the NVSwitches"},
       {"NCCL_COLLNET_ENABLE", "0", "1 lets the leaf switches reduce, as with SHARP"},
@@ -153,8 +155,8 @@ void DeclareNcclKeys(Settings& settings) {
       {"NCCL_BUFFSIZE", "", "a connection's buffer under Simple (4 MiB)"},
       {"NCCL_LL_BUFFSIZE", "", "a connection's buffer under LL (512 KiB)"},
       {"NCCL_LL128_BUFFSIZE", "", "a connection's buffer under LL128 (4,800 KiB)"},
-      {"NCCL_MIN_NCHANNELS", "", "the fewest channels of a ring or tree"},
-      {"NCCL_MAX_NCHANNELS", "", "the most channels of a ring or tree"},
+      {"NCCL_MIN_NCHANNELS", "", "the fewest channels of a ring or tree (1)"},
+      {"NCCL_MAX_NCHANNELS", "", "the most channels of a ring or tree (64)"},
       {"NCCL_MIN_CTAS", "", "the same as NCCL_MIN_NCHANNELS"},
       {"NCCL_MAX_CTAS", "", "the same as NCCL_MAX_NCHANNELS"},
       {"NCCL_MIN_P2P_NCHANNELS", "", "the fewest channels for sends and receives"},
@@ -162,10 +164,12 @@ void DeclareNcclKeys(Settings& settings) {
       {"NCCL_NCHANNELS_PER_NET_PEER", "", "the channels of one send between servers"},
       {"NCCL_NVLS_NCHANNELS", "", "the channels of NVLS and of the NVLS tree"},
       {"NCCL_NVLS_CHUNKSIZE", "", "the largest chunk of NVLS (128 KiB)"},
-      {"NCCL_NVLSTREE_MAX_CHUNKSIZE", "", "the largest chunk of the NVLS tree"},
+      {"NCCL_NVLSTREE_MAX_CHUNKSIZE", "",
+       "the largest chunk of the NVLS tree (that of NVLS; 64 KiB from four servers)"},
       {"NCCL_P2P_NET_CHUNKSIZE", "", "a send's chunk in a group of several servers (128 KiB)"},
       {"NCCL_P2P_NVL_CHUNKSIZE", "", "a send's chunk in a group on one server (512 KiB)"},
-      {"NCCL_P2P_LL_THRESHOLD", "", "the most that a send gives each channel under LL (16 KiB)"},
+      {"NCCL_P2P_LL_THRESHOLD", "",
+       "the most that a send in one server gives each channel under LL (16 KiB)"},
   };
   for (const Settings::Key& key : keys) settings.Declare(key);
   for (const char* variable : kIdleVariables) settings.Declare({variable, "", "has no effect"});
