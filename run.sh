@@ -65,8 +65,8 @@ build_target() {
 case ${1:-} in
   '')
     build_target cli/all
-    exec "$build/bin/railyard" run --model simai -w "$root/configs/workloads/gpt-1.3b-32gpu.txt" \
-      -n "$root/topologies/spectrum-x-32gpu.txt"
+    exec "$build/bin/railyard" run -w "$root/configs/workloads/pipeline-32gpu.txt" \
+      -n "$root/topologies/rail-optimised-32gpu.yaml"
     ;;
   build)
     build_target cli/all

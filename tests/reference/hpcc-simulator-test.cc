@@ -63,7 +63,7 @@ TEST(HpccCases, StaggeredFlowsUnderPintAgreeOverSeeds) {
     meanUs += MeasureFctUs(folder.Path() / "flows.csv", "mean") / kSeeds;
     maxUs += MeasureFctUs(folder.Path() / "flows.csv", "max") / kSeeds;
   }
-  // The HPCC simulator's means over 30 seeds, as in docs/congestion-control.md.
+  // The HPCC simulator's means over 30 seeds, as in docs/validation.md.
   EXPECT_NEAR(meanUs / 5823, 1, 0.05);
   EXPECT_NEAR(maxUs / 6778, 1, 0.05);
 }

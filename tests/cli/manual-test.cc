@@ -1,0 +1,90 @@
+// The manual against the program.
+
+#include <regex>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "command-fixture.h"
+#include "common/words.h"
+
+namespace railyard::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+/// The blocks of a page that are fenced as `sh`, and for each the `text` block after it, if any.
+struct Example {
+  std::string commands;
+  std::vector<std::string> shownLines;
+};
+
+std::vector<Example> ExamplesOf(const std::string& page) {
+  std::vector<Example> examples;
+  std::string fence;
+  for (const std::string& line : Split(ReadTextFile(SourcePath(page)), '\n')) {
+    if (line.starts_with("```")) {
+      fence = line.substr(3);
+      if (fence == "sh") examples.emplace_back();
+    } else if (fence == "sh") {
+      examples.back().commands += line + '\n';
+    } else if (fence == "text") {
+      examples.back().shownLines.push_back(line);
+    }
+  }
+  return examples;
+}
+
+/// In a stand-in for a checkout that is already built.
+class ManualPage : public CommandFixture, public ::testing::WithParamInterface<const char*> {
+ protected:
+  ManualPage() {
+    namespace fs = std::filesystem;
+    for (const char* folder : {"configs", "topologies"}) {
+      fs::create_directory_symlink(SourcePath(folder), m_folder.Path() / folder);
+    }
+    fs::create_directory(m_folder.Path() / "build");
+    fs::create_directory_symlink(ProgramPath("."), m_folder.Path() / "build/bin");
+    // All of the real script but its installing and building, and its running of these tests.
+    const std::string script = std::regex_replace(ReadTextFile(SourcePath("run.sh")),
+                                                  std::regex("\ncase \\$\\{1:-\\} in\n"),
+                                                  "\nbuild_target() { :; }$&  test) ;;\n");
+    EXPECT_THAT(script, HasSubstr("build_target() { :; }"));
+    if (HasFailure()) return;
+    fs::permissions(m_folder.Write("run.sh", script), fs::perms::owner_all);
+  }
+};
+
+TEST_P(ManualPage, CommandsRunWithoutAWarningAndPrintWhatIsShown) {
+  constexpr char kEndOfExample = '\f';
+  const std::vector<Example> examples = ExamplesOf(GetParam());
+  ASSERT_GT(examples.size(), 1);
+  std::string script;
+  for (const Example& example : examples) {
+    script += fmt::format("{}printf '{}'\n", example.commands, kEndOfExample);
+  }
+  const ProcessResult result = RunProcess({"bash", "-euc", script}, {.cwd = m_folder.Path()});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, Not(HasSubstr("warning")));
+  const std::vector<std::string> outputs = Split(result.out, kEndOfExample);
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    for (const std::string& line : examples[i].shownLines) {
+      EXPECT_THAT(outputs.at(i), HasSubstr(line + '\n')) << examples[i].commands;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(LargeCases, ManualPage,
+                         ::testing::Values("README.md", "docs/tutorial.md"));
+
+using Manual = CommandFixture;
+
+TEST_F(Manual, ThePageOfKeysIsUpToDate) {
+  const std::string page = Succeed("railyard keys");
+  EXPECT_EQ(ReadTextFile(SourcePath("docs/keys.md")), page) << "run: railyard keys > docs/keys.md";
+  EXPECT_THAT(page, HasSubstr("| `RP_TIMER` | 900 |"));
+}
+
+}  // namespace
+}  // namespace railyard::testing
