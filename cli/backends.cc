@@ -10,6 +10,7 @@
 #include "astra/backends/mpi/mpi-network.h"
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/backends/ns3/topology-wiring.h"
+#include "astra/system/collective-model.h"
 #include "cli/simulation-settings.h"
 
 namespace railyard {
@@ -18,8 +19,10 @@ namespace {
 std::unique_ptr<Backend> BuildNs3(const BackendInputs& inputs) {
   inputs.servers.WarnOfNoEffect("under --backend ns3", inputs.log);
   PresetHardware(*inputs.topology, inputs.settings, inputs.log);
-  return std::make_unique<Ns3Network>(*inputs.topology, inputs.settings, inputs.seed, inputs.log,
-                                      inputs.speedUps);
+  auto network = std::make_unique<Ns3Network>(*inputs.topology, inputs.settings, inputs.seed,
+                                              inputs.log, inputs.speedUps);
+  WarnOfNvlinkRate(network->GetCluster(), inputs.settings, inputs.log);
+  return network;
 }
 
 std::unique_ptr<Backend> BuildAnalytical(const BackendInputs& inputs) {

@@ -9,6 +9,7 @@
 
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/system/bench-times.h"
+#include "astra/system/collective-model.h"
 #include "astra/system/graph-job.h"
 #include "cli/interrupt.h"
 #include "cli/simulation-settings.h"
@@ -54,6 +55,7 @@ std::vector<BenchRecord> SimulateNcclTests(const MeasuredSweep& sweep,
                      fmt::format("the run has {} ranks, expected at most the topology's {} GPUs",
                                  sweep.ranks, network.GetCluster().ranks));
   }
+  WarnOfNvlinkRate(network.GetCluster(), settings, log);
   const BenchGraph bench = BuildBenchGraph(BenchSpecOf(sweep), log);
   const GraphJob job(bench.graph, network.GetCluster(), {.timeEveryRank = true}, settings, log);
   settings.WarnOfUnused(log);

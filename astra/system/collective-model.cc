@@ -9,24 +9,6 @@
 #include "astra/collectives/simai-selector.h"
 
 namespace railyard {
-namespace {
-
-void WarnOfNvlinkRate(const Cluster& cluster, const HardwareProfile& profile, Log& log) {
-  const auto nominalBps = static_cast<std::uint64_t>(std::llround(profile.nvlinkGbps * 1e9));
-  for (const std::uint64_t bps : cluster.nvLinkBpsOfRank) {
-    // Links of a GPU that are rounded one by one may miss the total by a little.
-    if (bps == 0 || std::max(bps, nominalBps) - std::min(bps, nominalBps) <= nominalBps / 100) {
-      continue;
-    }
-    log.Warn(fmt::format(
-        "the topology gives a GPU {} of NVLink, and the {} profile {}; --model nccl takes the "
-        "topology's rate as the nominal one, and charges NVLink's overhead on top",
-        FormatRate(bps), profile.name, FormatRate(nominalBps)));
-    return;
-  }
-}
-
-}  // namespace
 
 void DeclareModelKeys(Settings& settings) {
   settings.Declare({kModelKey, kSimaiModel, "the model, which only --model sets"});
@@ -50,8 +32,24 @@ std::unique_ptr<AlgorithmSelector> MakeSelector(const Cluster& cluster, Settings
   const bool areProcesses = cluster.ownRank.has_value();
   NcclSetup setup{ChooseHardwareProfile(settings, areProcesses ? "h100" : cluster.gpuType, log),
                   ReadNcclOptions(settings), areProcesses};
-  WarnOfNvlinkRate(cluster, setup.hardware, log);
   return std::make_unique<MscclSelector>(std::move(setup), settings);
+}
+
+void WarnOfNvlinkRate(const Cluster& cluster, Settings& settings, Log& log) {
+  if (!FollowsNccl(settings)) return;
+  const HardwareProfile profile = ChooseHardwareProfile(settings, cluster.gpuType, log);
+  const auto nominalBps = static_cast<std::uint64_t>(std::llround(profile.nvlinkGbps * 1e9));
+  for (const std::uint64_t bps : cluster.nvLinkBpsOfRank) {
+    // Links of a GPU that are rounded one by one may miss the total by a little.
+    if (bps == 0 || std::max(bps, nominalBps) - std::min(bps, nominalBps) <= nominalBps / 100) {
+      continue;
+    }
+    log.Warn(fmt::format(
+        "the topology gives a GPU {} of NVLink, and the {} profile {}; --model nccl takes the "
+        "topology's rate as the nominal one, and charges NVLink's overhead on top",
+        FormatRate(bps), profile.name, FormatRate(nominalBps)));
+    return;
+  }
 }
 
 }  // namespace railyard

@@ -92,6 +92,10 @@ TEST_F(NcclModel, WarnsOfWhatWasMadeForSimai) {
   ExpectRefusal("railyard bench -n net --set MODEL=simai", "expected --model");
 }
 
+TEST_F(NcclModel, ServersWithoutATopologyGetNoWarningAboutOne) {
+  EXPECT_EQ(Type("railyard bench --ranks 16 --backend analytical -nv 360 -nic 48.5").err, "");
+}
+
 TEST_F(NcclModel, AStoppedCollNetNamesItsLeafAsASwitch) {
   // Nodes 12 to 14 are the NVSwitches, and 15 to 18 the leaves.
   m_folder.Write("faults", "1us switch-down 15\n");
