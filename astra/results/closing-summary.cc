@@ -90,9 +90,12 @@ std::string SlowestCollectives(std::vector<CollectiveRecord> collectives) {
   constexpr std::size_t kShown = 3;
   std::stable_sort(collectives.begin(), collectives.end(),
                    [](const auto& a, const auto& b) { return a.duration > b.duration; });
-  collectives.resize(std::min(collectives.size(), kShown));
-  std::vector<std::string> lines(collectives.size());
-  std::transform(collectives.begin(), collectives.end(), lines.begin(), DescribeCollective);
+  std::vector<std::string> lines;
+  for (std::size_t i = 0; i < collectives.size() && lines.size() < kShown; ++i) {
+    // The stages of a pipeline repeat one another.
+    std::string line = DescribeCollective(collectives[i]);
+    if (std::ranges::count(lines, line) == 0) lines.push_back(std::move(line));
+  }
   return SummaryLines("Slowest collectives", lines);
 }
 
