@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <iostream>
-#include <numeric>
 
 #include <fmt/core.h>
 
@@ -100,8 +99,7 @@ void ApplyLoggedVariables(const MeasuredSweep& sweep, Settings& settings) {
   }
 }
 
-/// The mean over the ranks, which is what nccl-tests prints. The sweep's variables yield to the
-/// command line in `settings`, and that to `profile`.
+/// The sweep's variables yield to the command line in `settings`, and that to `profile`.
 std::vector<double> MeanTimesUs(const MeasuredSweep& sweep, const ns3::FabricTopology& topology,
                                 const HardwareProfile& profile, Settings settings, Log& log) {
   ApplyLoggedVariables(sweep, settings);
@@ -111,8 +109,7 @@ std::vector<double> MeanTimesUs(const MeasuredSweep& sweep, const ns3::FabricTop
   }
   std::vector<double> timesUs;
   for (const BenchRecord& record : SimulateNcclTests(sweep, topology, std::move(settings), log)) {
-    timesUs.push_back(std::reduce(record.timesUs.begin(), record.timesUs.end()) /
-                      static_cast<double>(record.timesUs.size()));
+    timesUs.push_back(record.MeanTimeUs());
   }
   return timesUs;
 }

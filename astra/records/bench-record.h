@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,11 @@ struct BenchRecord {
   std::vector<double> timesUs;
   /// If results were checked.
   std::optional<std::uint64_t> faults;
+
+  /// Over the ranks, which is what nccl-tests prints.
+  double MeanTimeUs() const {
+    return std::reduce(timesUs.begin(), timesUs.end()) / static_cast<double>(timesUs.size());
+  }
 };
 
 }  // namespace railyard

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <span>
 
 #include <fmt/core.h>
@@ -73,13 +72,8 @@ std::string_view NcclNameOf(const DataType& type) {
   return found == kNames.end() ? type.name : found->second;
 }
 
-double MeanTimeUs(const BenchRecord& record) {
-  return std::reduce(record.timesUs.begin(), record.timesUs.end()) /
-         static_cast<double>(record.timesUs.size());
-}
-
 std::string NcclTestsRow(const BenchRecord& record) {
-  const double timeUs = MeanTimeUs(record);
+  const double timeUs = record.MeanTimeUs();
   const int decimals = (timeUs < 10'000 ? 1 : 0) + (timeUs < 100 ? 1 : 0);
   const std::string result = fmt::format("  {:7.{}f}  {:6.2f}  {:6.2f}  {:>5}", timeUs, decimals,
                                          AlgorithmGbs(record, timeUs), BusGbs(record, timeUs),
@@ -180,7 +174,7 @@ std::string FormatNcclTestsTable(const std::vector<BenchRecord>& records) {
     for (const BenchRecord& row : sweep) {
       text += NcclTestsRow(row);
       faults += row.faults.value_or(0);
-      sumOfBusGbs += BusGbs(row, MeanTimeUs(row));
+      sumOfBusGbs += BusGbs(row, row.MeanTimeUs());
     }
     text +=
         fmt::format("# Out of bounds values : {} {}\n# Avg bus bandwidth    : {:g}\n#\n", faults,
