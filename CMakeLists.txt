@@ -6,9 +6,11 @@ if(COMMAND build_lib)
 endif()
 
 cmake_minimum_required(VERSION 3.25)
-project(railyard VERSION 0.1.0 LANGUAGES C CXX)
+project(railyard VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "packet-level simulator of GPU-cluster networks")
 
 option(RAILYARD_TESTS "Build the tests and benchmarks" ON)
+option(RAILYARD_MPI "Build the MPI back end, if MPI is installed" ON)
 option(RAILYARD_WERROR "Treat compiler warnings as errors" OFF)
 set(RAILYARD_SANITIZERS "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 # Most of the compile time goes into library headers, which a unity build reads once a batch.
@@ -52,7 +54,11 @@ foreach(target astra_experiments astra_studies cli)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
+include(packaging/install.cmake)
+include(packaging/debian.cmake)
+
 if(RAILYARD_TESTS)
+  add_subdirectory(examples EXCLUDE_FROM_ALL) # for the linter; a test builds them when installed
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -9,6 +9,7 @@
 #include "astra/fabrics/spec-reader.h"
 #include "cli/command.h"
 #include "cli/keys-page.h"
+#include "cli/presets.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -53,7 +54,7 @@ class RecipeWriter {
       for (const YamlValue& workload : workloads->OneOrMore()) AddWorkload(workload);
     }
     if (const YamlValue* conf = m_inputs.Find("conf"))
-      m_simulation.push_back("-c=" + InputPath(*conf));
+      m_simulation.push_back("-c=" + InputPath(*conf, PresetKindFor("--conf")));
     AddFlags(m_inputs.MembersOf("flags"), m_simulation);
     AddSettings(m_inputs.MembersOf("set"));
     m_recipe.commands.push_back(m_simulation);
@@ -66,8 +67,9 @@ class RecipeWriter {
 
  private:
   /// Cases run in folders of their own, so they get absolute paths.
-  std::string InputPath(const YamlValue& value) {
-    const std::filesystem::path path = (m_study.folder / value.Text()).lexically_normal();
+  std::string InputPath(const YamlValue& value, const PresetKind* presets = nullptr) {
+    const std::filesystem::path path =
+        (m_study.folder / FindPreset(presets, value.Text(), m_study.folder)).lexically_normal();
     std::error_code error;
     const auto changed = std::filesystem::last_write_time(path, error);
     if (error) value.Fail(fmt::format("cannot read {}: {}", path.string(), error.message()));
@@ -87,7 +89,7 @@ class RecipeWriter {
 
   void AddTopology(const YamlValue& topology) {
     if (topology.Is(YamlValue::Kind::Text)) {
-      m_simulation.push_back("-n=" + InputPath(topology));
+      m_simulation.push_back("-n=" + InputPath(topology, PresetKindFor("--topology")));
       return;
     }
     ReadFabricSpec(topology);
@@ -97,7 +99,7 @@ class RecipeWriter {
 
   void AddWorkload(const YamlValue& workload) {
     if (workload.Is(YamlValue::Kind::Text)) {
-      m_simulation.push_back("-w=" + InputPath(workload));
+      m_simulation.push_back("-w=" + InputPath(workload, PresetKindFor("--workload")));
       return;
     }
     const std::size_t earlier = m_recipe.commands.size();

@@ -1,6 +1,7 @@
 #include "cli/command-line.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <utility>
 
@@ -57,6 +58,12 @@ std::string HelpEntry(const CommandLine::Flag& flag) {
 
 }  // namespace
 
+bool CommandLine::Flag::TakesPath() const {
+  return std::ranges::any_of(std::array{"FILE", "DIR", "PATH"}, [this](const char* word) {
+    return valueName.find(word) != std::string::npos;
+  });
+}
+
 CommandLine::CommandLine(std::string name) : m_name(std::move(name)) {}
 
 void CommandLine::Add(Flag flag) {
@@ -100,6 +107,13 @@ std::optional<Fields> CommandLine::Value(std::string_view spelling) const {
 
 std::string CommandLine::Text(std::string_view spelling) const {
   return Has(spelling) ? std::string(Values(spelling).back().Peek()) : "";
+}
+
+void CommandLine::Rewrite(std::string_view spelling,
+                          const std::function<std::string(const std::string&)>& rewrite) {
+  for (Fields& value : m_valuesOfFlag.at(Find(spelling).value_or(m_flags.size()))) {
+    value = Fields({rewrite(std::string(value.Peek()))}, value.Where());
+  }
 }
 
 std::string CommandLine::DescribeFlags() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,8 @@ class CommandLine {
     /// Such as "FILE"; empty for a flag that takes no value, in brackets if it may be left out.
     std::string valueName;
     std::string help;
+
+    bool TakesPath() const;
   };
 
   /// `name` is what a user types before the flags, such as "railyard run".
@@ -26,6 +29,7 @@ class CommandLine {
   void Add(Flag flag);
   /// Lets Parse take words that belong to no flag.
   void AcceptOperands() { m_acceptsOperands = true; }
+  bool AcceptsOperands() const { return m_acceptsOperands; }
   /// Reads `words` from `firstFlag` on. Throws InputError for an unknown flag or a missing value.
   void Parse(const std::vector<std::string>& words, std::size_t firstFlag);
 
@@ -44,6 +48,10 @@ class CommandLine {
   void Forget(std::string_view spelling) {
     m_valuesOfFlag.at(Find(spelling).value_or(m_flags.size())).clear();
   }
+
+  /// Replaces each value given to a flag.
+  void Rewrite(std::string_view spelling,
+               const std::function<std::string(const std::string&)>& rewrite);
 
   const std::vector<Flag>& Flags() const { return m_flags; }
   /// A line or more for each flag.

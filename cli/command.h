@@ -1,10 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "cli/command-line.h"
 
@@ -40,18 +37,11 @@ Command ReportCommand();
 Command ReproduceCommand();
 Command ValidateCommand();
 Command KeysCommand();
+Command PresetsCommand();
 Command AnalyticalCommand();
 Command SimaiSimulatorCommand();
 Command SimaiAnalyticalCommand();
 
 std::string_view Version();
-
-/// Answers --help and --version, or runs the command on `words` from `firstFlag` on. `invocation`
-/// is what a user types before the flags.
-ExitStatus Execute(const Command& command, const std::string& invocation,
-                   const std::vector<std::string>& words, std::size_t firstFlag);
-
-/// Runs the body of a program, and turns an exception into a message and an exit status.
-int ReportErrors(const std::function<ExitStatus()>& body);
 
 }  // namespace railyard

@@ -2,8 +2,17 @@
 
 namespace railyard {
 
-/// From now on SIGINT and SIGTERM only raise a flag, so that a run can write its results so far.
+// An interrupt is SIGINT, SIGTERM or, except under nohup, SIGHUP.
+
+/// From now on an interrupt ends the program at once, with status 130. A limit on the size of files
+/// gives a failed write, as a full disk does.
+void ExitOnInterrupt();
+
+/// From now on an interrupt or a broken pipe only raises a flag, so that a run can write its
+/// results.
 void CatchInterrupts();
 bool WasInterrupted();
+/// Whether a pipe broke, as when Ctrl-C also ends the tee that reads our output.
+bool HasLostItsReader();
 
 }  // namespace railyard

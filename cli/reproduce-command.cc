@@ -10,6 +10,7 @@
 #include "cli/console.h"
 #include "cli/experiment-case.h"
 #include "cli/interrupt.h"
+#include "cli/presets.h"
 #include "cli/result-folder.h"
 #include "common/words.h"
 
@@ -26,18 +27,19 @@ void DeclareReproduceFlags(CommandLine& line) {
   line.Add({{"--quiet"}, "", "no progress or comparison; warnings still show"});
 }
 
+const PresetKind& BundledExperiments() {
+  return *PresetKindFor("reproduce");
+}
+
 std::filesystem::path BundledExperiment(const std::string& name) {
-  return std::filesystem::path(RAILYARD_EXPERIMENT_DIR) / name / kExperimentFileName;
+  return BundledExperiments().Path() / name / kExperimentFileName;
 }
 
 std::vector<std::string> BundledExperimentNames() {
-  std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator(RAILYARD_EXPERIMENT_DIR)) {
-    const std::string name = entry.path().filename().string();
-    if (std::filesystem::exists(BundledExperiment(name))) names.push_back(name);
-  }
-  std::sort(names.begin(), names.end());
-  return names;
+  std::vector<std::string> names = BundledExperiments().Names();
+  if (!names.empty()) return names;
+  throw InputError({BundledExperiments().Path().string()},
+                   "no experiment is here, expected a whole installation");
 }
 
 ExitStatus ListExperiments() {
@@ -49,9 +51,10 @@ ExitStatus ListExperiments() {
 }
 
 std::filesystem::path FindExperiment(const std::string& name) {
-  if (name.ends_with(".yaml") || name.ends_with(".yml")) return name;
+  if (name.ends_with(".yaml") || name.ends_with(".yml"))
+    return FindPreset(&BundledExperiments(), name);
   const std::vector<std::string> names = BundledExperimentNames();
-  if (std::binary_search(names.begin(), names.end(), name)) return BundledExperiment(name);
+  if (std::count(names.begin(), names.end(), name) > 0) return BundledExperiment(name);
   throw InputError(fmt::format("unknown experiment {}{}, expected a .yaml file or {}", Quoted(name),
                                SuggestSpelling(name, names), JoinAsList(names, "or")));
 }

@@ -1,8 +1,6 @@
-#include "cli/command.h"
+#include "cli/executable.h"
 
 int main(int argc, char** argv) {
-  return railyard::ReportErrors([&] {
-    const railyard::Command command = railyard::SimaiAnalyticalCommand();
-    return Execute(command, std::string(command.name), {argv, argv + argc}, 1);
-  });
+  return RunExecutable(railyard::Executable::Of(railyard::SimaiAnalyticalCommand()),
+                       {argv, argv + argc});
 }

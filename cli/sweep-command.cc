@@ -12,6 +12,7 @@
 #include "astra/studies/study-tables.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/presets.h"
 #include "cli/study-runner.h"
 #include "cli/subcommand-process.h"
 #include "common/output-file.h"
@@ -72,7 +73,7 @@ std::size_t TellOfCases(const Study& study, const StudyResults& results,
 
 ExitStatus Sweep(const CommandLine& line) {
   if (line.Operands().size() != 1) line.Fail("expected the file of one study");
-  const std::filesystem::path path = line.Operands().front();
+  const std::filesystem::path path = FindPreset(PresetKindFor("sweep"), line.Operands().front());
   const Study study = ReadStudy(path);
   const std::optional<std::string> rank = RankAmongSeveral();
   std::uint32_t jobs = rank ? 1 : UsableCores();

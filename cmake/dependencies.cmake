@@ -14,8 +14,10 @@ include_directories(SYSTEM ${RAILYARD_RAPIDJSON} ${RAILYARD_PROTOZERO})
 # The report embeds it.
 find_file(RAILYARD_CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI COMPONENTS CXX) # optional
+if(RAILYARD_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI COMPONENTS CXX)
+endif()
 
 find_package(ns3 REQUIRED)
 if(TARGET ns3::network) # the targets lose their "lib" in ns-3.43

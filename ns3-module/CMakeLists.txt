@@ -26,7 +26,8 @@ foreach(header ${GPU_FABRIC_HEADERS})
   cmake_path(GET header FILENAME name)
   file(CONFIGURE OUTPUT ${include_root}/ns3/${name} CONTENT "#include \"${header}\"\n")
 endforeach()
-target_include_directories(gpu_fabric PUBLIC ${include_root})
+target_include_directories(gpu_fabric PUBLIC $<BUILD_INTERFACE:${include_root}>)
+install(FILES ${GPU_FABRIC_HEADERS} DESTINATION include/railyard/ns3)
 
 # What compiles a plugin: c++ @build/plugin.flags my-scheme.cc -o my-scheme.so
 set(plugin_includes $<REMOVE_DUPLICATES:$<TARGET_PROPERTY:gpu_fabric,INTERFACE_INCLUDE_DIRECTORIES>>)

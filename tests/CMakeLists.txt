@@ -63,3 +63,9 @@ foreach(target cli_test reference_test railyard-benchmark)
     add_dependencies(${target} railyard SimAI_simulator SimAI_analytical)
   endif()
 endforeach()
+
+if(NOT RAILYARD_SANITIZERS) # the examples would need the same sanitizers
+  add_test(NAME Installation.WorksWhenMoved
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installation-test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
+                   -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+endif()

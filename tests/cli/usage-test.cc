@@ -18,6 +18,22 @@ TEST_F(Usage, EveryCommandHasHelpAndAVersion) {
   EXPECT_EQ(Succeed("SimAI_simulator --version"), Succeed("railyard --version"));
 }
 
+TEST_F(Usage, TheManPageHasEveryCommandsFlags) {
+  EXPECT_THAT(Succeed("railyard --man-page"),
+              AllOf(HasSubstr(".SS \\&railyard sweep\n"), HasSubstr("\\-\\-fast\\-forward")));
+  EXPECT_THAT(Succeed("SimAI_analytical --man-page"), HasSubstr("\\-busbw"));
+}
+
+TEST_F(Usage, SubcommandsFlagsChoicesKeysAndPresetsAreCompleted) {
+  EXPECT_EQ(Succeed("railyard --complete sw"), "sweep\n");
+  EXPECT_EQ(Succeed("railyard --complete run -w job --fast"), "--fast-forward\n");
+  EXPECT_EQ(Succeed("railyard --complete run --reuse o"), "on\noff\n");
+  EXPECT_EQ(Succeed("railyard --complete flows --set CC_MO"), "CC_MODE=\n");
+  EXPECT_EQ(Succeed("railyard --complete sweep overs"), ":files\noversubscription\n");
+  EXPECT_EQ(Succeed("railyard --complete run --seed 1"), "");
+  EXPECT_EQ(Succeed("SimAI_simulator --complete -n damaged"), ":files\ndamaged-32gpu\n");
+}
+
 TEST_F(Usage, ASlipGetsASuggestion) {
   ExpectRefusal("railyard", "usage: railyard SUBCOMMAND");
   ExpectRefusal("railyard top", "unknown subcommand 'top' (did you mean topo?)");

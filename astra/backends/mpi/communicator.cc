@@ -6,12 +6,12 @@
 #include <fmt/core.h>
 
 #include "common/error.h"
+#include "common/installation.h"
 
 namespace railyard {
 
 std::unique_ptr<Communicator> JoinMpi() {
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
-  const std::filesystem::path path = program.parent_path().parent_path() / "lib/librailyard-mpi.so";
+  const std::filesystem::path path = InstallationPrefix() / "lib/librailyard-mpi.so";
   // MPI's own components look for its symbols among the global ones.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = library != nullptr ? dlsym(library, "RailyardJoinMpi") : nullptr;

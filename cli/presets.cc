@@ -1,0 +1,96 @@
+#include "cli/presets.h"
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+#include "common/installation.h"
+
+namespace railyard {
+namespace {
+
+constexpr std::array kPresetKinds = {
+    PresetKind{"topologies", "--topology"},    PresetKind{"configs/workloads", "--workload"},
+    PresetKind{"configs", "--conf"},           PresetKind{"configs/hardware", "--hardware"},
+    PresetKind{"configs/flow-sizes", "--cdf"}, PresetKind{"configs/traces", "--trace-path"},
+    PresetKind{"configs/studies", "sweep"},    PresetKind{"configs/experiments", "reproduce"},
+};
+
+std::filesystem::path PresetRoot() {
+  return InstallationPrefix() / "share/railyard";
+}
+
+/// A preset is a file or, for an experiment, a folder that holds one.
+std::vector<std::filesystem::path> PresetsIn(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> paths;
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    if (entry.is_regular_file() || std::filesystem::exists(entry.path() / "experiment.yaml")) {
+      paths.push_back(entry.path());
+    }
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+}  // namespace
+
+std::filesystem::path PresetKind::Path() const {
+  return std::filesystem::weakly_canonical(PresetRoot() / folder);
+}
+
+std::vector<std::string> PresetKind::Names() const {
+  std::vector<std::string> names;
+  for (const std::filesystem::path& path : PresetsIn(Path())) names.push_back(path.stem());
+  return names;
+}
+
+std::span<const PresetKind> PresetKinds() {
+  return kPresetKinds;
+}
+
+const PresetKind* PresetKindFor(std::string_view taker) {
+  for (const PresetKind& kind : kPresetKinds) {
+    if (kind.taker == taker) return &kind;
+  }
+  return nullptr;
+}
+
+const PresetKind* PresetKindFor(const CommandLine::Flag& flag) {
+  if (!flag.TakesPath()) return nullptr;
+  return PresetKindFor(flag.spellings.front() == "--spec" ? "--topology" : flag.spellings.back());
+}
+
+std::string FindPreset(const PresetKind* kind, const std::string& text,
+                       const std::filesystem::path& start) {
+  const std::filesystem::path path = text;
+  if (kind == nullptr || path.empty()) return text;
+  std::error_code unknown;
+  const std::filesystem::file_status own = std::filesystem::status(start / *path.begin(), unknown);
+  if (path.has_parent_path()) {
+    // A file missing from the user's own configs/ is a mistake, which a preset must not hide.
+    if (exists(own)) return text;
+    const std::filesystem::path preset = std::filesystem::canonical(PresetRoot() / path, unknown);
+    return unknown ? text : preset.string();
+  }
+  // Only a trace can be a folder. Any other folder of this name may well hold the preset's results.
+  if (is_directory(own) ? kind->taker == "--trace-path" : exists(own)) return text;
+  for (const std::filesystem::path& preset : PresetsIn(kind->Path())) {
+    if (preset.stem() == path) return preset.string();
+  }
+  return text;
+}
+
+void ResolvePresets(CommandLine& line) {
+  for (const CommandLine::Flag& flag : line.Flags()) {
+    const PresetKind* kind = PresetKindFor(flag);
+    if (kind == nullptr) continue;
+    line.Rewrite(flag.spellings.front(), [&](const std::string& text) {
+      // The profiles are also built in, and known by name wherever one is asked for.
+      const bool isProfileName = kind->taker == "--hardware" && text.find('/') == std::string::npos;
+      return isProfileName ? text : FindPreset(kind, text);
+    });
+  }
+}
+
+}  // namespace railyard

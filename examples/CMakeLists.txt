@@ -1,0 +1,16 @@
+# Builds the examples against an installed railyard:
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build-examples
+
+cmake_minimum_required(VERSION 3.25)
+project(railyard-examples LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(railyard REQUIRED COMPONENTS astra)
+endif()
+
+add_library(aimd MODULE plugin/aimd.cc)
+target_link_libraries(aimd PRIVATE railyard::gpu_fabric)
+set_target_properties(aimd PROPERTIES PREFIX "")
+
+add_executable(time-iteration library/time-iteration.cc)
+target_link_libraries(time-iteration PRIVATE railyard::astra_backends_ns3 railyard::astra_fabrics)

@@ -1,0 +1,39 @@
+// Times one training iteration with railyard's libraries, as `railyard run --model simai` does.
+//   time-iteration WORKLOAD TOPOLOGY
+
+#include <iostream>
+
+#include "ns3/fabric-topology.h"
+
+#include "astra/backends/ns3/model-presets.h"
+#include "astra/backends/ns3/ns3-network.h"
+#include "astra/fabrics/topology-input.h"
+#include "astra/system/collective-model.h"
+#include "astra/system/task-log.h"
+#include "astra/system/training-job.h"
+#include "common/text-reader.h"
+
+using namespace railyard;
+
+int main(int argc, char** argv) try {
+  if (argc != 3) throw InputError("expected a workload and a topology");
+  Log log([](std::string_view line) { std::cerr << line << '\n'; });
+
+  Settings settings;
+  DeclareModelKeys(settings);
+  TaskLog::DeclareKey(settings);
+  TrainingJob::DeclareKeys(settings);
+  Ns3Network::DeclareKeys(settings);
+  settings.Set(kModelKey, kSimaiModel, Settings::Origin::Preset);
+  ApplySimaiPresets(settings, false);
+
+  TextReader workload(argv[1]);
+  Ns3Network network(ReadTopologyOrSpec(argv[2], log), settings, 1, log);
+  TrainingJob job(ReadSimaiWorkload(workload, log), network.GetCluster(), settings, log);
+  const JobRecord record = job.Run(network);
+  std::cout << record.time << " ps\n";
+  return record.complete ? 0 : 3;
+} catch (const InputError& error) {
+  std::cerr << "error: " << error.what() << '\n';
+  return 2;
+}

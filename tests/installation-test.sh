@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Installs a build, moves the installation, and uses it as a new user would.
+#   installation-test.sh CMAKE BUILD_DIR [OPTION OF CMAKE FOR THE EXAMPLES...]
+set -euo pipefail
+cmake=$1 build=$2
+
+scratch=$(readlink -f "$(mktemp -d)")
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() { echo "failed: $*" >&2; exit 1; }
+
+# expect TEXT COMMAND...: the command succeeds, and prints the text.
+expect() {
+  local output
+  output=$("${@:2}") || fail "${*:2}"
+  [[ $output == *"$1"* ]] || fail "${*:2}: no '$1' in: $output"
+}
+
+"$cmake" --install "$build" --prefix "$scratch/first" >/dev/null
+prefix="$scratch/moved here"
+mv first "$prefix"
+PATH=$prefix/bin:$PATH
+
+# Nothing leads back to the checkout or the build.
+expect "$prefix/bin/../lib/libns3-gpu-fabric.so" ldd "$prefix/bin/railyard"
+expect "$prefix/share/railyard/topologies" railyard presets
+[[ -z $(find "$prefix" -type l) ]] || fail "a link is installed"
+! grep -rF "$build" "$prefix/lib/cmake" || fail "the CMake package names the build"
+
+expect "Iteration time" railyard run -w pipeline-32gpu -n rail-optimised-32gpu
+expect hpcc-incast railyard reproduce --list
+if [[ -f $build/lib/librailyard-mpi.so ]]; then
+  [[ -f $prefix/lib/librailyard-mpi.so ]] || fail "the MPI back end is not installed"
+fi
+expect "railyard sweep" cat "$prefix/share/man/man1/railyard.1"
+
+# shellcheck source=/dev/null
+source "$prefix/share/bash-completion/completions/railyard"
+touch damaged.txt
+# shellcheck disable=SC2034 # the function reads them
+COMP_WORDS=(railyard run -n dam) COMP_CWORD=3
+_railyard railyard dam -n || :
+[[ ${COMPREPLY[*]} == "damaged.txt damaged-32gpu" ]] || fail "completion gave: ${COMPREPLY[*]}"
+
+"$cmake" -S "$prefix/share/doc/railyard/examples" -B examples -DCMAKE_PREFIX_PATH="$prefix" "${@:3}"
+"$cmake" --build examples
+railyard workload --layers 1 --hidden 64 --heads 2 --seq 16 --vocab 128 --gpus 8 --tp 2 -o job.txt
+railyard topo --ro -g 8 -gps 4 -psn 2 -o net
+railyard run -w job.txt -n net --plugin examples/aimd.so --set CC_MODE=aimd -o plugged --quiet
+expect '"CC_MODE": "aimd"' cat plugged/summary.json
+
+railyard run -w job.txt -n net --model simai -o plain --quiet
+time_ps=$(awk '/"time_us"/ { printf "%.0f", $2 * 1e6; exit }' plain/summary.json)
+[[ $(examples/time-iteration job.txt net) == "$time_ps ps" ]] || fail "the libraries' time differs"
