@@ -4,9 +4,11 @@
 #   ./run.sh                  simulates the bundled example
 #   ./run.sh test [OPTION...] runs the test suite; the options go to ctest
 #   ./run.sh build            only builds; the programs land in build/bin
+#   ./run.sh deb              builds a Debian package in build/
 #   ./run.sh SUBCOMMAND ...   runs railyard SUBCOMMAND ...
 #
-# RAILYARD_WERROR=ON in the environment turns compiler warnings into errors.
+# In the environment, RAILYARD_WERROR=ON turns compiler warnings into errors, and RAILYARD_APT=OFF
+# leaves the packages to you.
 set -euo pipefail
 
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
@@ -26,14 +28,28 @@ quietly() {
   output=$("$@" 2>&1 </dev/null) || { echo "$output" >&2; return 1; }
 }
 
-as_root() {
-  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+install_packages() {
+  local sudo=()
+  if ((EUID != 0)); then
+    sudo=(sudo)
+    # Asks for the password now, while its prompt can be seen.
+    hash sudo 2>/dev/null && sudo true || return
+  fi
+  # One unreachable source fails the update, though the others may hold all that is needed.
+  quietly "${sudo[@]}" apt-get update || :
+  quietly "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y --no-install-recommends "$@"
+}
+
+name_packages() {
+  say "railyard needs a C++20 compiler, CMake 3.25, Ninja, ns-3.37 or later, Boost.Program_options,"
+  say "fmt, nlohmann-json, RapidJSON, yaml-cpp, pugixml, protozero, zlib, GoogleTest and Chart.js,"
+  say "and MPI for --backend mpi; see docs/install.md. Debian's packages are: ${packages[*]}"
 }
 
 install_missing_packages() {
-  if ! command -v apt-get >/dev/null; then
-    [[ -f $build/build.ninja ]] ||
-      say "install your system's equivalents of these Debian packages: ${packages[*]}"
+  if [[ ${RAILYARD_APT:-} == OFF ]] || ! hash apt-get dpkg-query 2>/dev/null; then
+    [[ -f $build/build.ninja ]] || name_packages
     return
   fi
   local installed package missing=()
@@ -43,11 +59,10 @@ install_missing_packages() {
   done
   ((${#missing[@]} > 0)) || return 0
   say "installing ${missing[*]}"
-  # One unreachable source fails the update, though the others may hold all that is needed.
-  quietly as_root apt-get update || :
-  quietly as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y --no-install-recommends "${missing[@]}" ||
-    { say "could not install them; as root, run: apt-get install ${missing[*]}"; exit 1; }
+  install_packages "${missing[@]}" && return
+  say "could not install them; as root, run: apt-get install ${missing[*]}"
+  say "if you have them from elsewhere, set RAILYARD_APT=OFF"
+  exit 1
 }
 
 # build_target TARGET: "all", or "cli/all" for the programs without the tests.
@@ -72,12 +87,24 @@ case ${1:-} in
     build_target cli/all
     say "the programs are in $build/bin"
     ;;
+  deb)
+    packages+=(dpkg-dev file)
+    build_target cli/all
+    quietly cpack --config "$build/CPackConfig.cmake"
+    say "to install it: sudo apt-get install $(echo "$build"/railyard_*.deb)"
+    ;;
   test)
     say "building the tests"
-    packages+=(chromium)
+    # Ubuntu has no such package.
+    if grep -qsx ID=debian /etc/os-release; then packages+=(chromium); fi
     build_target all
+    left_out=()
+    if ! hash chromium 2>/dev/null; then
+      say "there is no chromium, so the tests of the report in a browser are left out"
+      left_out=(--exclude-regex /Browser)
+    fi
     exec ctest --test-dir "$build" --parallel "$(nproc)" --progress --output-on-failure \
-      --no-tests=error "${@:2}"
+      --no-tests=error "${left_out[@]}" "${@:2}"
     ;;
   *)
     build_target cli/all
