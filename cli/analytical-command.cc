@@ -4,11 +4,11 @@
 #include "astra/results/closing-summary.h"
 #include "astra/results/end-to-end-csv.h"
 #include "astra/results/simai-console.h"
-#include "astra/results/summary-json.h"
 #include "astra/results/time-chart.h"
 #include "cli/analytical-estimate.h"
 #include "cli/command.h"
 #include "cli/flag-values.h"
+#include "cli/saved-file.h"
 #include "cli/simulation.h"
 
 namespace railyard {
@@ -113,8 +113,9 @@ std::vector<std::string> PathsIn(const ResultFolder& folder) {
 }
 
 ExitStatus RunAsSimaiAnalytical(const CommandLine& line) {
+  if (line.Has("-n")) RequireWritableFolder("results");
   AnalyticalRun run(line);
-  ResultFolder folder(run.SimaiFolder(), ResultFolder::IfTaken::Reuse);
+  ResultFolder folder(run.SimaiFolder());
   run.AddFiles(folder, run.Label());
   folder.Commit();
   std::cout << FormatSimaiAnalyticalRows(run.Estimate().table)
@@ -123,30 +124,19 @@ ExitStatus RunAsSimaiAnalytical(const CommandLine& line) {
   return ExitStatus::Done;
 }
 
-void SupersedeEarlierEstimate(ResultFolder& folder, bool quiet) {
-  std::vector<std::string> names = ReadSummaryFileNames(folder.Path() / "summary.json");
-  if (names.empty()) return;
-  Console(quiet).Note("this run replaces the earlier one in " + folder.Path().string());
-  // What an earlier run measured may be this one's input.
-  std::erase_if(names, [](const std::string& name) { return name.ends_with("busbw.yaml"); });
-  folder.Supersede(std::move(names));
-}
-
 ExitStatus RunAnalytical(const CommandLine& line) {
-  AnalyticalRun run(line);
   const bool isPlain = line.Has("-o");
-  ResultFolder folder(isPlain ? std::filesystem::path(line.Text("-o")) : run.SimaiFolder(),
-                      ResultFolder::IfTaken::Reuse);
+  if (line.Has("-n")) RequireWritableFolder(isPlain ? line.Text("-o") : "results");
+  AnalyticalRun run(line);
+  ResultFolder folder(isPlain ? std::filesystem::path(line.Text("-o")) : run.SimaiFolder());
   const std::string namePrefix = isPlain ? "" : run.Label();
   run.AddFiles(folder, namePrefix);
   if (isPlain && line.Has("-r") && !run.Label().empty()) run.AddFiles(folder, run.Label());
   if (isPlain && line.Has("-r_f")) WarnOfIdleFlags({"-r_f"}, "with -o", run.GetLog());
-  if (isPlain) SupersedeEarlierEstimate(folder, line.Has("--quiet"));
 
-  OutputFile& summary = folder.Add(namePrefix + "summary.json");
-  const RunReport report = run.Report(line);
-  summary.Write(FormatSummaryJson(report, folder.NamesInside()));
-  folder.Commit();
+  folder.AddSummary(namePrefix + ResultFolder::kSummaryName);
+  RunReport report = run.Report(line);
+  folder.Commit(report);
   if (!line.Has("--quiet")) std::cout << FormatClosingSummary(report, PathsIn(folder));
   return ExitStatus::Done;
 }

@@ -11,6 +11,7 @@
 #include "cli/console.h"
 #include "cli/flag-values.h"
 #include "cli/nccl-tests-simulation.h"
+#include "cli/saved-file.h"
 #include "cli/simulation-settings.h"
 #include "cli/simulation.h"
 #include "common/output-file.h"
@@ -149,7 +150,7 @@ ExitStatus Calibrate(const CommandLine& line) {
   const HardwareProfile start = ChooseHardwareProfile(settings, gpu, log);
   const bool isRack = ToLower(gpu.empty() ? start.name : gpu).starts_with("gb");
 
-  OutputFile file(line.Text("-o"));
+  OutputFile(line.Text("-o")).Close();  // a bad path is to fail before the fit
   const auto simulate = [&](const MeasuredSweep& sweep, const HardwareProfile& profile) {
     return MeanTimesUs(sweep,
                        topology ? *topology : PlainTopologyFor(sweep, line, start, isRack, log),
@@ -161,8 +162,7 @@ ExitStatus Calibrate(const CommandLine& line) {
         "a constant ended at its bound; the topology, the NIC rate or NCCL's variables may "
         "differ from those of the runs");
   }
-  file.Write(FormatFittedProfile(fit, sweeps));
-  file.Commit();
+  SaveFile(line.Text("-o"), FormatFittedProfile(fit, sweeps));
   std::cout << fmt::format("{}Wrote {}, starting from {}; use it with --hardware.\n",
                            DescribeFit(fit, sweeps), line.Text("-o"), start.name);
   return ExitStatus::Done;

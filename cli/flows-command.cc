@@ -7,6 +7,7 @@
 #include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/workload/flow-file.h"
 #include "cli/command.h"
+#include "cli/saved-file.h"
 #include "cli/simulation.h"
 #include "cli/traffic-flags.h"
 #include "cli/traffic-run.h"
@@ -45,6 +46,7 @@ std::filesystem::path ChooseFlowFile(const CommandLine& line, Settings& settings
 ExitStatus SaveFlows(const FlowStream& flows, const CommandLine& line) {
   OutputFile file(line.Text("--save-flows"));
   const FlowTotals totals = WriteFlowFile(file, flows);
+  NoteIfReplaced(file.Path());
   file.Commit();
   if (!line.Has("--quiet")) {
     std::cout << fmt::format("{}: {} flows, {} in all\n", file.Path().string(), totals.flows,

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <ctime>
 #include <string_view>
 #include <unistd.h>
 
@@ -10,7 +11,8 @@
 namespace railyard {
 namespace {
 
-std::atomic<bool> interruptArrived = false;
+/// 0 until an interrupt arrives.
+std::atomic<std::time_t> interruptedAt = 0;
 std::atomic<bool> pipeBroke = false;
 
 void HandleSignal(int signal, void (*handler)(int)) {
@@ -28,24 +30,36 @@ void HandleInterrupts(void (*handler)(int)) {
   if (hangUp.sa_handler != SIG_IGN) HandleSignal(SIGHUP, handler);
 }
 
+void ExitInterrupted(std::string_view message) {
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(static_cast<int>(ExitStatus::Interrupted));
+}
+
+/// One Ctrl-C may arrive twice, as from timeout, so only a later one means that the user gives up.
+void NoteInterrupt(int signal) {
+  constexpr std::time_t kPatienceSeconds = 5;
+  const std::time_t now = std::time(nullptr);
+  if (interruptedAt == 0) interruptedAt = now;
+  if (signal == SIGINT && now - interruptedAt >= kPatienceSeconds) {
+    ExitInterrupted("error: interrupted again, before the results were saved\n");
+  }
+}
+
 }  // namespace
 
 void ExitOnInterrupt() {
   HandleSignal(SIGXFSZ, SIG_IGN);
-  HandleInterrupts([](int /*signal*/) {
-    constexpr std::string_view kMessage = "error: interrupted before there was any result\n";
-    [[maybe_unused]] const auto written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
-    _exit(static_cast<int>(ExitStatus::Interrupted));
-  });
+  HandleInterrupts(
+      [](int /*signal*/) { ExitInterrupted("error: interrupted before there was any result\n"); });
 }
 
 void CatchInterrupts() {
   HandleSignal(SIGPIPE, [](int /*signal*/) { pipeBroke = true; });
-  HandleInterrupts([](int /*signal*/) { interruptArrived = true; });
+  HandleInterrupts(NoteInterrupt);
 }
 
 bool WasInterrupted() {
-  return interruptArrived;
+  return interruptedAt != 0;
 }
 
 bool HasLostItsReader() {

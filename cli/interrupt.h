@@ -9,7 +9,7 @@ namespace railyard {
 void ExitOnInterrupt();
 
 /// From now on an interrupt or a broken pipe only raises a flag, so that a run can write its
-/// results.
+/// results. A SIGINT some seconds after the first interrupt still ends the program.
 void CatchInterrupts();
 bool WasInterrupted();
 /// Whether a pipe broke, as when Ctrl-C also ends the tee that reads our output.

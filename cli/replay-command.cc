@@ -14,6 +14,7 @@
 #include "cli/flag-values.h"
 #include "cli/replay-flags.h"
 #include "cli/replayed-traces.h"
+#include "cli/saved-file.h"
 #include "cli/simulation.h"
 #include "common/words.h"
 
@@ -191,7 +192,8 @@ ExitStatus ReplayTraces(const CommandLine& line) {
 
   std::optional<ResultFolder> traceFolder;
   if (!outputRanks.empty() && simulation.Reports()) {
-    traceFolder.emplace(flags.outputPath, ResultFolder::IfTaken::Reuse);
+    RequireWritableFolder(flags.outputPath);
+    traceFolder.emplace(flags.outputPath);
   }
   OutputFile& collectives = simulation.OpenResultFolder("replay").Add("collectives.csv");
   simulation.Watch(job.PlannedBytes());
@@ -203,7 +205,9 @@ ExitStatus ReplayTraces(const CommandLine& line) {
   collectives.Write(FormatCollectivesCsv(record.collectives, true));
   const ExitStatus status =
       simulation.Conclude(std::move(record), ReportOnRankZero(set, times, flags));
-  if (traceFolder) WriteReplayedTraces(set, times, outputRanks, *traceFolder);
+  // They have no way to say that they are incomplete.
+  if (traceFolder && status != ExitStatus::Interrupted)
+    WriteReplayedTraces(set, times, outputRanks, *traceFolder);
   return status;
 }
 

@@ -36,6 +36,7 @@ void WriteReplayedTraces(const TraceSet& set, const ReplayTimes& times,
   // One at a time, since there may be more ranks than a process can have open files.
   for (const std::uint32_t rank : ranks) {
     const std::string name = fmt::format("{}{}.json", kReplayedTraceStem, rank);
+    if (!earlier.empty() || std::filesystem::exists(folder.Path() / name)) folder.NoteReplacement();
     OutputFile file(folder.Path() / name);
     WriteReplayedTrace(times.OfRank(rank), file);
     file.Commit();

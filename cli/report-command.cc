@@ -4,7 +4,7 @@
 
 #include "astra/report/report-page.h"
 #include "cli/command.h"
-#include "common/output-file.h"
+#include "cli/saved-file.h"
 
 namespace railyard {
 namespace {
@@ -22,7 +22,7 @@ ExitStatus WriteReport(const CommandLine& line) {
   if (folders.empty()) line.Fail("no folder is given, expected the folder of a run or of a study");
   std::filesystem::path path = line.Text("-o");
   if (path.empty()) path = folders.size() == 1 ? folders[0] / kReportPageName : "comparison.html";
-  WriteFile(path, FormatReportPage(folders));
+  SaveFile(path, FormatReportPage(folders));
   if (!line.Has("--quiet")) std::cout << path.string() << '\n';
   return ExitStatus::Done;
 }

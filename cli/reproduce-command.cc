@@ -62,7 +62,6 @@ std::filesystem::path FindExperiment(const std::string& name) {
 ExitStatus RunExperimentCases(const Experiment& experiment, const std::filesystem::path& folder,
                               bool quiet) {
   Console console(quiet);
-  CatchInterrupts();
   console.BeginProgress(experiment.cases.size());
   std::uint64_t done = 0;
   for (const ExperimentCase& each : experiment.cases) {
@@ -83,16 +82,21 @@ ExitStatus Reproduce(const CommandLine& line) {
   const std::string& name = line.Operands().front();
   const Experiment experiment = ReadExperiment(FindExperiment(name), line.Has("--short"));
 
-  ResultFolder folder(
-      line.Has("-o") ? std::filesystem::path(line.Text("-o"))
-                     : "results" / std::filesystem::path(name).stem(),
-      line.Has("-o") ? ResultFolder::IfTaken::Reuse : ResultFolder::IfTaken::Renumber);
+  CatchInterrupts();
+  ResultFolder folder(line.Text("-o"), std::filesystem::path(name).stem());
   OutputFile& figure = folder.Add("figure.svg");
   OutputFile& numbers = folder.Add("numbers.csv");
   OutputFile& findings = folder.Add("findings.csv");
   const std::filesystem::path cases = folder.Path() / "cases";
   const ExitStatus status = RunExperimentCases(experiment, cases, line.Has("--quiet"));
-  if (status != ExitStatus::Done) return status;
+  if (status != ExitStatus::Done) {
+    const std::string reason = status == ExitStatus::Interrupted ? "interrupted" : "a case failed";
+    Console().Print(fmt::format("error: {}; the cases so far are in {}", reason, cases.string()));
+    folder.DiscardFiles();
+    folder.MarkIncomplete({reason});
+    folder.Commit();
+    return status;
+  }
 
   const Measurements measurements(experiment, cases);
   std::vector<Verdict> verdicts;

@@ -4,13 +4,20 @@
 #include <exception>
 #include <system_error>
 #include <unistd.h>
+#include <utility>
 
+#include "astra/results/summary-json.h"
+#include "cli/console.h"
+#include "cli/interrupt.h"
+#include "cli/saved-file.h"
 #include "common/error.h"
 
 namespace railyard {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kIncompleteMarkName = "INCOMPLETE.txt";
 
 fs::path FolderOf(const fs::path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
@@ -27,22 +34,30 @@ bool IsDevice(const fs::path& path) {
   return fs::is_character_file(path, ignored);
 }
 
-/// False if the folder was there already. Of several runs that start at once, one gets true.
-bool CreateFolder(const fs::path& path) {
-  std::error_code error;
-  const bool created = fs::create_directories(path, error);
-  if (error) throw InputError({path.string()}, "cannot create the folder: " + error.message());
-  return created;
+bool IsPlainFile(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+/// Makes the first of PATH, PATH-2, PATH-3 and so on that is free. Runs that start at once get one
+/// each.
+fs::path CreateNewFolder(const fs::path& path, std::error_code& error) {
+  fs::path numbered = path;
+  std::error_code unknown;
+  for (int number = 2; !fs::create_directories(numbered, error) && fs::exists(numbered, unknown);
+       ++number) {
+    numbered = path.string() + "-" + std::to_string(number);
+  }
+  return numbered;
 }
 
 }  // namespace
 
-ResultFolder::ResultFolder(const fs::path& path, IfTaken ifTaken)
-    : m_path(path), m_created(CreateFolder(path)) {
-  for (int number = 2; !m_created && ifTaken == IfTaken::Renumber; ++number) {
-    m_path = path.string() + "-" + std::to_string(number);
-    m_created = CreateFolder(m_path);
-  }
+ResultFolder::ResultFolder(const fs::path& named, const std::string& name) : m_path(named) {
+  std::error_code error;
+  if (named.empty()) m_path = CreateNewFolder(fs::path("results") / name, error);
+  m_created = named.empty() || fs::create_directories(named, error);
+  if (error) throw InputError({m_path.string()}, "cannot create the folder: " + error.message());
 }
 
 ResultFolder::~ResultFolder() {
@@ -50,9 +65,41 @@ ResultFolder::~ResultFolder() {
   if (m_created) rmdir(m_path.c_str());
 }
 
+OutputFile& ResultFolder::Add(const std::string& name) {
+  OutputFile* file = TryOpen(m_path == kNowhere ? m_path : m_path / name);
+  if (file != nullptr) return *file;
+  throw InputError({m_path.string()},
+                   "another run is writing " + name + " here, expected a folder for each run");
+}
+
 OutputFile& ResultFolder::AddPreferably(const fs::path& path) {
-  const bool folderIsWritable = access((FolderOf(path) / ".").c_str(), W_OK) == 0;
-  return Open(folderIsWritable || IsDevice(path) ? path : m_path / path.filename());
+  if (access((FolderOf(path) / ".").c_str(), W_OK) == 0 || IsDevice(path)) {
+    if (OutputFile* file = TryOpen(path)) return *file;
+    if (!IsSameFolder(FolderOf(path), m_path)) {
+      Console().Note("another run is writing " + path.string() + ", so this run's goes into " +
+                     m_path.string());
+    }
+  }
+  return Add(path.filename());
+}
+
+void ResultFolder::AddSummary(const std::string& name) {
+  m_summary = &Add(name);
+  std::vector<std::string> earlier = ReadSummaryFileNames(m_summary->Path());
+  // What an earlier run measured may be this one's input.
+  std::erase_if(earlier, [](const std::string& file) { return file.ends_with("busbw.yaml"); });
+  Supersede(earlier);
+}
+
+void ResultFolder::Supersede(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (name.find('/') == std::string::npos) m_superseded.insert(name);
+  }
+}
+
+void ResultFolder::NoteReplacement() {
+  if (std::exchange(m_notedReplacement, true)) return;
+  Console().Note("this run replaces the earlier one in " + m_path.string());
 }
 
 std::vector<std::string> ResultFolder::NamesInside() const {
@@ -72,20 +119,61 @@ std::vector<std::string> ResultFolder::PathsOutside() const {
   return paths;
 }
 
+void ResultFolder::MarkIncomplete(const std::vector<std::string>& reasons) {
+  OutputFile& mark = Add(kIncompleteMarkName);
+  mark.Write("railyard's results in this folder are incomplete.\n");
+  for (const std::string& reason : reasons) mark.Write(reason + '\n');
+}
+
+void ResultFolder::DiscardFiles() {
+  Supersede(NamesInside());
+  m_summary = nullptr;
+  m_files.clear();
+}
+
 void ResultFolder::Commit() {
+  Supersede({kIncompleteMarkName});
+  bool isWhole = !WasInterrupted();
+  for (OutputFile& file : m_files) isWhole = file.Close() && isWhole;
+  if (!isWhole) SetEarlierAside();
+
+  // The summary goes first and comes last, so that it never stands beside another run's files.
+  if (m_summary != nullptr && m_superseded.contains(m_summary->Path().filename()) &&
+      !fs::is_symlink(m_summary->Path())) {
+    unlink(m_summary->Path().c_str());
+  }
+  m_files.sort(
+      [&](const OutputFile& a, const OutputFile& b) { return &a != m_summary && &b == m_summary; });
+  for (const std::string& name : NamesInside()) m_superseded.erase(name);
+  for (const std::string& name : m_superseded) unlink((m_path / name).c_str());
+
   std::exception_ptr failure;
   for (OutputFile& file : m_files) {
     try {
       file.Commit();
     } catch (const std::runtime_error&) {
-      failure = std::current_exception();
+      if (!failure) failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);
-  RemoveSuperseded();
 }
 
-OutputFile& ResultFolder::Open(const fs::path& path) {
+void ResultFolder::Commit(RunReport& report) {
+  std::vector<std::string> names = NamesInside();
+  for (OutputFile& file : m_files) {
+    if (&file == m_summary || file.Close()) continue;
+    report.warnings.push_back(file.Path().string() + " could not be written");
+    if (Holds(file)) std::erase(names, file.Path().filename().string());
+  }
+  if (m_summary != nullptr) {
+    m_summary->Write(FormatSummaryJson(report, names));
+  } else if (!report.job.complete) {
+    MarkIncomplete(report.job.obstacles);
+  }
+  Commit();
+}
+
+OutputFile* ResultFolder::TryOpen(const fs::path& path) {
   const auto isSame = [&](const OutputFile& file) {
     return file.Path().filename() == path.filename() &&
            IsSameFolder(FolderOf(file.Path()), FolderOf(path));
@@ -93,21 +181,40 @@ OutputFile& ResultFolder::Open(const fs::path& path) {
   if (!IsDevice(path) && std::any_of(m_files.begin(), m_files.end(), isSame)) {
     throw InputError({path.string()}, "two outputs have this name, expected a file for each");
   }
-  return m_files.emplace_back(path);
+  OutputFile& file = m_files.emplace_back(path);
+  if (file.HasRival()) {
+    m_files.pop_back();
+    return nullptr;
+  }
+  if (!Holds(file)) {
+    NoteIfReplaced(path);
+  } else if (IsPlainFile(path)) {
+    NoteReplacement();
+  }
+  return &file;
 }
 
 bool ResultFolder::Holds(const OutputFile& file) const {
   return IsSameFolder(FolderOf(file.Path()), m_path);
 }
 
-void ResultFolder::RemoveSuperseded() const {
-  const std::vector<std::string> current = NamesInside();
-  for (const std::string& name : m_superseded) {
-    const bool isPlainName = name.find('/') == std::string::npos;
-    if (isPlainName && !std::binary_search(current.begin(), current.end(), name)) {
-      unlink((m_path / name).c_str());
-    }
-  }
+std::set<std::string> ResultFolder::EarlierNames() const {
+  std::set<std::string> names = m_superseded;
+  for (const std::string& name : NamesInside()) names.insert(name);
+  std::erase_if(names, [&](const std::string& name) {
+    return !IsPlainFile(m_path / name) || fs::is_symlink(m_path / name);
+  });
+  return names;
+}
+
+void ResultFolder::SetEarlierAside() const {
+  const std::set<std::string> names = EarlierNames();
+  if (names.empty()) return;
+  std::error_code error;
+  const fs::path aside = CreateNewFolder(m_path / "earlier", error);
+  if (error) throw std::system_error(error, aside.string() + ": cannot create the folder");
+  for (const std::string& name : names) fs::rename(m_path / name, aside / name);
+  Console().Note("the earlier run's files are kept in " + aside.string());
 }
 
 }  // namespace railyard

@@ -8,6 +8,7 @@
 #include "cli/background.h"
 #include "cli/command.h"
 #include "cli/job-flags.h"
+#include "cli/saved-file.h"
 #include "cli/simulation.h"
 #include "cli/workload-flag.h"
 
@@ -28,6 +29,7 @@ ExitStatus RunWorkload(const CommandLine& line) {
   TrainingJob job(std::move(plan), simulation.Network().GetCluster(), simulation.GetSettings(),
                   simulation.GetLog());
   Background background(line, simulation);
+  if (job.Jobs() > 1) RequireWritableFolder(line.Has("-o") ? line.Text("-o") : "results");
   RunJobsAlone(line, job, simulation);
 
   ResultFolder& folder = simulation.OpenResultFolder(workload.stem().string());

@@ -10,15 +10,9 @@
 #include "astra/results/closing-summary.h"
 #include "astra/results/csv-tables.h"
 #include "astra/results/flow-logs.h"
-#include "astra/results/summary-json.h"
 #include "cli/interrupt.h"
 
 namespace railyard {
-namespace {
-
-constexpr const char* kSummaryName = "summary.json";
-
-}  // namespace
 
 std::optional<ns3::FabricTopology> LoadTopology(const SimulationOptions& options,
                                                 Settings& settings, Log& log) {
@@ -82,28 +76,19 @@ Ns3Network& Simulation::PacketNetwork() {
 }
 
 ResultFolder& Simulation::OpenResultFolder(const std::string& name) {
-  if (m_options.resultPath.empty()) {
-    Open(std::filesystem::path("results") / name, ResultFolder::IfTaken::Renumber);
-  } else {
-    Open(m_options.resultPath, ResultFolder::IfTaken::Reuse);
-  }
+  Open(m_options.resultPath, name);
   if (m_options.backend.hasPackets) m_links = &m_folder->Add("links.csv");
-  m_summary = &m_folder->Add(kSummaryName);
+  m_folder->AddSummary();
   m_reportFiles = ReportFiles(m_options, *m_folder);
-  std::vector<std::string> earlierFiles = ReadSummaryFileNames(m_folder->Path() / kSummaryName);
-  if (!earlierFiles.empty()) {
-    m_console.Note("this run replaces the earlier one in " + m_folder->Path().string());
-  }
-  m_folder->Supersede(std::move(earlierFiles));
   return *m_folder;
 }
 
 ResultFolder& Simulation::OpenWorkingFolder() {
-  Open(std::filesystem::current_path(), ResultFolder::IfTaken::Reuse);
+  Open(std::filesystem::current_path(), "");
   return *m_folder;
 }
 
-void Simulation::Open(const std::filesystem::path& path, ResultFolder::IfTaken ifTaken) {
+void Simulation::Open(const std::filesystem::path& named, const std::string& name) {
   const bool hasPackets = m_options.backend.hasPackets;
   const std::string fctPath = hasPackets ? m_settings.Text(kFctFileKey) : "";
   const std::string pfcPath = hasPackets ? m_settings.Text(kPfcFileKey) : "";
@@ -113,7 +98,7 @@ void Simulation::Open(const std::filesystem::path& path, ResultFolder::IfTaken i
   m_settings.WarnOfUnused(GetLog());
   CatchInterrupts();
   m_folder =
-      Reports() ? std::make_unique<ResultFolder>(path, ifTaken) : std::make_unique<ResultFolder>();
+      Reports() ? std::make_unique<ResultFolder>(named, name) : std::make_unique<ResultFolder>();
   if (!hasPackets) return;
   const auto openLog = [&](const std::string& namedPath, const std::string& defaultName) {
     return std::make_unique<CappedFile>(
@@ -149,8 +134,7 @@ ExitStatus Simulation::Conclude(JobRecord job, std::string_view table) {
   m_reportFiles.Conclude(report, GetLog());
   report.cost = CostSince(m_began);
   if (m_links != nullptr) m_links->Write(FormatLinksCsv(report.network.links, report.job.Span()));
-  if (m_summary != nullptr) m_summary->Write(FormatSummaryJson(report, m_folder->NamesInside()));
-  m_folder->Commit();
+  m_folder->Commit(report);
   std::cout << table;
   Announce(report);
   if (report.job.check && !report.job.check->faults.empty()) {

@@ -67,7 +67,7 @@ class Simulation {
   ExitStatus Conclude(JobRecord job, std::string_view table = {});
 
  private:
-  void Open(const std::filesystem::path& path, ResultFolder::IfTaken ifTaken);
+  void Open(const std::filesystem::path& named, const std::string& name);
   RunReport Report(JobRecord job);
   void Announce(const RunReport& report);
 
@@ -87,7 +87,6 @@ class Simulation {
   std::unique_ptr<CappedFile> m_fct;
   std::unique_ptr<CappedFile> m_pfc;
   OutputFile* m_links = nullptr;
-  OutputFile* m_summary = nullptr;
   ReportFiles m_reportFiles;
   std::optional<Monitors> m_monitors;
 };

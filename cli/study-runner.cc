@@ -8,8 +8,10 @@
 
 #include <fmt/format.h>
 
+#include "astra/studies/study-manifest.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/result-folder.h"
 #include "cli/subcommand-process.h"
 #include "common/output-file.h"
 #include "common/text-reader.h"
@@ -17,8 +19,6 @@
 
 namespace railyard {
 namespace {
-
-constexpr const char* kStudyStateFolder = "state";
 
 /// A case's folder is emptied before it runs, so nothing else may be there.
 void MakeStudyFolder(const std::filesystem::path& folder) {
@@ -28,6 +28,9 @@ void MakeStudyFolder(const std::filesystem::path& folder) {
       !std::filesystem::exists(folder / kStudyStateFolder, error)) {
     throw InputError({folder.string()},
                      "this holds cases of something else, expected a new folder or a study's");
+  }
+  if (std::filesystem::exists(folder / ResultFolder::kSummaryName, error)) {
+    throw InputError({folder.string()}, "this holds a run, expected a new folder or a study's");
   }
   std::filesystem::create_directories(folder / kStudyStateFolder, error);
   if (error) throw InputError({folder.string()}, "cannot create the folder: " + error.message());
@@ -62,6 +65,24 @@ StudyRunner::StudyRunner(const Study& study, std::filesystem::path folder, Conso
       m_outcomes(study.cases.size()) {
   for (const StudyPoint& point : study.points) m_recipes.push_back(WriteRecipe(study, point));
   MakeStudyFolder(m_folder);
+  // With no outcome in it yet, the manifest is the same for all the runners of one study.
+  m_lock.emplace(m_folder, std::hash<std::string>()(Manifest()));
+  for (std::size_t i = 0; i < m_outcomes.size(); ++i) Recall(i);
+}
+
+std::string StudyRunner::Manifest() const {
+  std::vector<std::string> fingerprints;
+  fingerprints.reserve(m_recipes.size());
+  for (const CaseRecipe& recipe : m_recipes) fingerprints.push_back(recipe.fingerprint);
+  return FormatStudyManifest(m_study, m_outcomes, fingerprints);
+}
+
+std::size_t StudyRunner::CasesOutOfDate() const {
+  return static_cast<std::size_t>(std::ranges::count_if(m_study.cases, [&](const StudyCase& each) {
+    const auto earlier = ReadCaseOutcome(CaseStatePath(m_folder, each.name));
+    return earlier && earlier->status == 0 &&
+           earlier->fingerprint != m_recipes[each.point].fingerprint;
+  }));
 }
 
 void StudyRunner::RunFreeCases(std::uint32_t jobs) {
@@ -84,19 +105,21 @@ void StudyRunner::AwaitAllCases(std::uint32_t jobs) {
   }
   // An interrupt comes before some cases are looked at, which earlier runners may have settled.
   for (std::size_t i = 0; i < m_outcomes.size(); ++i) {
-    if (!m_outcomes[i]) Settle(i);
+    if (!m_outcomes[i]) Recall(i);
   }
+}
+
+bool StudyRunner::Recall(std::size_t index) {
+  const StudyCase& each = m_study.cases[index];
+  const auto earlier = ReadCaseOutcome(CaseStatePath(m_folder, each.name));
+  if (earlier && Stands(*earlier, each)) m_outcomes[index] = earlier;
+  return m_outcomes[index].has_value();
 }
 
 void StudyRunner::Settle(std::size_t index) {
   const StudyCase& each = m_study.cases[index];
-  const CaseClaim claim(m_folder / kStudyStateFolder / (each.name + ".json"));
-  if (!claim.IsHeld()) return;
-  if (const auto earlier = claim.Outcome(); earlier && Stands(*earlier, each)) {
-    m_outcomes[index] = earlier;
-    return;
-  }
-  if (WasInterrupted()) return;
+  const CaseClaim claim(CaseStatePath(m_folder, each.name));
+  if (!claim.IsHeld() || Recall(index) || WasInterrupted()) return;
   claim.Forget();
   const auto began = std::chrono::steady_clock::now();
   const CaseOutcome outcome = Run(each);
@@ -131,7 +154,8 @@ CaseOutcome StudyRunner::Run(const StudyCase& each) const {
 /// full disk, get another try.
 bool StudyRunner::Stands(const CaseOutcome& outcome, const StudyCase& each) const {
   if (outcome.fingerprint != m_recipes[each.point].fingerprint) return false;
-  if (outcome.status == 0) return std::filesystem::exists(FolderOf(each) / "summary.json");
+  if (outcome.status == 0)
+    return std::filesystem::exists(FolderOf(each) / ResultFolder::kSummaryName);
   return std::filesystem::exists(FolderOf(each)) &&
          (outcome.status == static_cast<int>(ExitStatus::BadInput) ||
           outcome.status == static_cast<int>(ExitStatus::Unfinished));

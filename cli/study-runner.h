@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "astra/studies/case-claim.h"
+#include "astra/studies/study-lock.h"
 #include "astra/studies/study.h"
 #include "cli/case-recipe.h"
 #include "cli/console.h"
@@ -17,7 +18,7 @@ namespace railyard {
 /// on any machines: each case goes to the first that claims it.
 class StudyRunner {
  public:
-  /// Checks every case's inputs, and then makes the folder.
+  /// Checks every case's inputs, makes the folder, and takes over the outcomes that still stand.
   StudyRunner(const Study& study, std::filesystem::path folder, Console& console, bool quiet);
 
   /// Runs `jobs` cases at a time, until each is settled or another runner's.
@@ -27,9 +28,15 @@ class StudyRunner {
 
   /// By case. Some are missing after an interrupt.
   const std::vector<std::optional<CaseOutcome>>& Outcomes() const { return m_outcomes; }
+  /// The text of study.json.
+  std::string Manifest() const;
+  /// How many cases have results from other inputs, which this study will replace.
+  std::size_t CasesOutOfDate() const;
   std::size_t CasesRunHere() const { return m_casesRunHere; }
 
  private:
+  /// False unless the case has a recorded outcome that stands.
+  bool Recall(std::size_t index);
   void Settle(std::size_t index);
   CaseOutcome Run(const StudyCase& each) const;
   bool Stands(const CaseOutcome& outcome, const StudyCase& each) const;
@@ -41,6 +48,7 @@ class StudyRunner {
   bool m_quiet;
   /// By point.
   std::vector<CaseRecipe> m_recipes;
+  std::optional<StudyLock> m_lock;
   std::vector<std::optional<CaseOutcome>> m_outcomes;
   std::atomic<std::size_t> m_casesRunHere = 0;
   std::mutex m_consoleMutex;

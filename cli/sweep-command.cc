@@ -9,6 +9,7 @@
 #include "astra/report/report-page.h"
 #include "astra/studies/study-chart.h"
 #include "astra/studies/study-file.h"
+#include "astra/studies/study-manifest.h"
 #include "astra/studies/study-tables.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
@@ -20,6 +21,10 @@
 
 namespace railyard {
 namespace {
+
+constexpr const char* kCasesTableName = "cases.csv";
+constexpr const char* kStudyTableName = "study.csv";
+constexpr const char* kStudyChartName = "study.svg";
 
 void DeclareSweepFlags(CommandLine& line) {
   line.AcceptOperands();
@@ -71,6 +76,20 @@ std::size_t TellOfCases(const Study& study, const StudyResults& results,
   return done;
 }
 
+/// From here on `railyard report` can read the folder, however the sweep ends, and no table in it
+/// tells of other cases.
+void BeginStudy(const StudyRunner& runner, const std::filesystem::path& folder, Console& console) {
+  if (const std::size_t cases = runner.CasesOutOfDate(); cases > 0) {
+    console.Note(fmt::format(
+        "this replaces the earlier results of {} of the cases in {}, whose inputs have changed",
+        cases, folder.string()));
+  }
+  WriteFile(folder / kStudyManifestName, runner.Manifest());
+  for (const char* table : {kCasesTableName, kStudyTableName, kStudyChartName, kReportPageName}) {
+    std::filesystem::remove(folder / table);
+  }
+}
+
 ExitStatus Sweep(const CommandLine& line) {
   if (line.Operands().size() != 1) line.Fail("expected the file of one study");
   const std::filesystem::path path = FindPreset(PresetKindFor("sweep"), line.Operands().front());
@@ -84,16 +103,18 @@ ExitStatus Sweep(const CommandLine& line) {
   Console console;
   StudyRunner runner(study, folder, console, line.Has("--quiet"));
   CatchInterrupts();
+  const bool writesTables = !rank || *rank == "0";
+  if (writesTables) BeginStudy(runner, folder, console);
   runner.RunFreeCases(jobs);
-  if (rank && *rank != "0") return WasInterrupted() ? ExitStatus::Interrupted : ExitStatus::Done;
+  if (!writesTables) return WasInterrupted() ? ExitStatus::Interrupted : ExitStatus::Done;
   runner.AwaitAllCases(jobs);
 
   const StudyResults results = GatherStudyResults(study, runner.Outcomes(), folder);
   const std::size_t done = TellOfCases(study, results, folder, console);
-  WriteFile(folder / "study.json", FormatStudyManifest(study, results));
-  WriteFile(folder / "cases.csv", FormatCasesCsv(study, results));
-  WriteFile(folder / "study.csv", FormatStudyCsv(study, results));
-  WriteFile(folder / "study.svg", DrawStudy(study, results, console.GetLog()));
+  WriteFile(folder / kStudyManifestName, runner.Manifest());
+  WriteFile(folder / kCasesTableName, FormatCasesCsv(study, results));
+  WriteFile(folder / kStudyTableName, FormatStudyCsv(study, results));
+  WriteFile(folder / kStudyChartName, DrawStudy(study, results, console.GetLog()));
   WriteFile(folder / kReportPageName, FormatReportPage(std::vector{folder}));
   if (!line.Has("--quiet")) {
     std::cout << fmt::format(

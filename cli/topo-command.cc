@@ -13,6 +13,7 @@
 #include "astra/results/fabric-drawing.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/saved-file.h"
 #include "cli/topo-cluster-flags.h"
 #include "cli/topo-tree-flags.h"
 #include "common/output-file.h"
@@ -40,8 +41,10 @@ void WriteTopologyFiles(const CommandLine& line, const ns3::FabricTopology& topo
     drawing.emplace(line.Text("--svg"));
     drawing->Write(DrawFabric(RecordOfTopology(topology), title));
   }
-  if (!path.empty()) WriteFile(path, ns3::FormatFabricTopology(topology));
-  if (drawing) drawing->Commit();
+  if (!path.empty()) SaveFile(path, ns3::FormatFabricTopology(topology));
+  if (!drawing) return;
+  NoteIfReplaced(drawing->Path());
+  drawing->Commit();
 }
 
 void DescribeTopology(const ns3::FabricTopology& topology, const std::string& path) {

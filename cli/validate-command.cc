@@ -69,6 +69,7 @@ std::vector<SimulatedPoint> SimulateHardwareRun(const HardwareRun& run, const st
   return points;
 }
 
+/// An interrupt leaves only the runs that were simulated.
 ExitStatus SimulateRuns(HardwareComparison& comparison, bool quiet) {
   Console console(quiet);
   CatchInterrupts();
@@ -79,22 +80,27 @@ ExitStatus SimulateRuns(HardwareComparison& comparison, bool quiet) {
     for (std::size_t model = 0; model < comparison.models.size(); ++model) {
       comparison.simulated[model].push_back(
           SimulateHardwareRun(run, comparison.models[model], console.GetLog()));
-      if (WasInterrupted()) return ExitStatus::Interrupted;
     }
+    if (WasInterrupted()) break;
     console.ShowProgress(++done);
   }
-  return ExitStatus::Done;
+  if (done == comparison.runs.size()) return ExitStatus::Done;
+  comparison.runs.resize(done);
+  return ExitStatus::Interrupted;
 }
 
 ExitStatus Validate(const CommandLine& line) {
   HardwareComparison comparison = ReadComparison(line);
-  ResultFolder folder(
-      line.Has("-o") ? line.Text("-o") : "results/validate",
-      line.Has("-o") ? ResultFolder::IfTaken::Reuse : ResultFolder::IfTaken::Renumber);
+  ResultFolder folder(line.Text("-o"), "validate");
   OutputFile& curves = folder.Add("curves.svg");
   OutputFile& errors = folder.Add("errors.csv");
   const ExitStatus status = SimulateRuns(comparison, line.Has("--quiet"));
-  if (status != ExitStatus::Done) return status;
+  if (status != ExitStatus::Done) {
+    const std::string reason =
+        fmt::format("interrupted after {} of the runs", comparison.runs.size());
+    Console().Print("error: " + reason);
+    folder.MarkIncomplete({reason});
+  }
   curves.Write(FormatBandwidthCurves(comparison));
   errors.Write(FormatErrorsCsv(comparison));
   folder.Commit();
@@ -102,7 +108,7 @@ ExitStatus Validate(const CommandLine& line) {
     std::cout << fmt::format("{}\nResults in {}: {}\n", FormatErrorTable(comparison),
                              folder.Path().string(), JoinAsList(folder.NamesInside(), "and"));
   }
-  return ExitStatus::Done;
+  return status;
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/model-flags.h"
-#include "common/output-file.h"
+#include "cli/saved-file.h"
 
 namespace railyard {
 namespace {
@@ -56,7 +56,7 @@ ExitStatus WriteModelWorkload(const CommandLine& line) {
         "weights, gradients and optimiser state take {:.0f} GB a GPU, and the {} has {:g} GB",
         stateGb, job.gpu.name, job.gpu.memoryGb));
   }
-  WriteFile(line.Text("-o"), FormatSimaiWorkload(workload));
+  SaveFile(line.Text("-o"), FormatSimaiWorkload(workload));
   std::cout << description
             << fmt::format("wrote       {}, {} rows\n", line.Text("-o"), workload.rows.size());
   return ExitStatus::Done;

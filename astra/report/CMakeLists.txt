@@ -1,4 +1,5 @@
-railyard_layer(astra/report USES astra_results HIDES astra_experiments nlohmann_json::nlohmann_json)
+railyard_layer(astra/report USES astra_results
+               HIDES astra_experiments astra_studies nlohmann_json::nlohmann_json)
 
 # The page is put together when it is built, with the Chart.js that is installed.
 file(GLOB parts CONFIGURE_DEPENDS web/*)

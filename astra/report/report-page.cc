@@ -6,6 +6,7 @@
 #include "astra/report/page-assets.h"
 #include "astra/report/report-data.h"
 #include "astra/report/stored-run.h"
+#include "astra/studies/study-manifest.h"
 #include "common/error.h"
 #include "common/text-reader.h"
 
@@ -14,7 +15,6 @@ namespace {
 
 using PageData = nlohmann::ordered_json;
 
-constexpr const char* kStudyIndexName = "study.json";
 constexpr int kStudyIndexFormat = 1;
 
 /// JSON has "<" only within strings, where its escape keeps any name from ending the script
@@ -70,9 +70,9 @@ class RunList {
 };
 
 std::string FormatStudyPage(const std::filesystem::path& folder) {
-  const Location where{(folder / kStudyIndexName).string()};
+  const Location where{(folder / kStudyManifestName).string()};
   try {
-    const PageData study = PageData::parse(ReadTextFile(where.source));
+    const PageData study = PageData::parse(ReadStudyManifest(folder));
     if (study.at("format") != kStudyIndexFormat) {
       throw InputError(where, fmt::format("its format is {}, expected {}", study["format"].dump(),
                                           kStudyIndexFormat));
@@ -105,7 +105,7 @@ std::string FormatReportPage(std::string_view reportData) {
 std::string FormatReportPage(const std::vector<std::filesystem::path>& folders) {
   RunList runs;
   for (const std::filesystem::path& folder : folders) {
-    if (!std::filesystem::exists(folder / kStudyIndexName)) {
+    if (!std::filesystem::exists(folder / kStudyManifestName)) {
       runs.Add(folder, {{"name", folders.size() == 1 ? "" : folder.string()}});
     } else if (folders.size() == 1) {
       return FormatStudyPage(folder);

@@ -10,7 +10,23 @@
 
 #include <nlohmann/json.hpp>
 
+#include "astra/studies/study.h"
+
 namespace railyard {
+
+std::filesystem::path CaseStatePath(const std::filesystem::path& studyFolder,
+                                    const std::string& name) {
+  return studyFolder / kStudyStateFolder / (name + ".json");
+}
+
+std::optional<CaseOutcome> ReadCaseOutcome(const std::filesystem::path& path) {
+  try {
+    const nlohmann::json json = nlohmann::json::parse(std::ifstream(path));
+    return CaseOutcome{json.at("fingerprint"), json.at("status"), json.at("error")};
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
 
 CaseClaim::CaseClaim(std::filesystem::path path)
     : m_path(std::move(path)),
@@ -27,15 +43,6 @@ CaseClaim::~CaseClaim() {
   // A child that another thread is starting shares the lock until its exec.
   if (m_isHeld) flock(m_descriptor, LOCK_UN);
   close(m_descriptor);
-}
-
-std::optional<CaseOutcome> CaseClaim::Outcome() const {
-  try {
-    const nlohmann::json json = nlohmann::json::parse(std::ifstream(m_path));
-    return CaseOutcome{json.at("fingerprint"), json.at("status"), json.at("error")};
-  } catch (const nlohmann::json::exception&) {
-    return std::nullopt;
-  }
 }
 
 void CaseClaim::Forget() const {

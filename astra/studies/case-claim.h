@@ -15,6 +15,12 @@ struct CaseOutcome {
   std::string error;
 };
 
+/// The file that holds a case's outcome.
+std::filesystem::path CaseStatePath(const std::filesystem::path& studyFolder,
+                                    const std::string& name);
+/// Nothing unless an outcome was recorded whole. It needs no claim.
+std::optional<CaseOutcome> ReadCaseOutcome(const std::filesystem::path& path);
+
 /// The right to run one case, among all the threads, processes and machines that share a study's
 /// folder. It is a lock on the file that holds the case's outcome, so it ends with its holder,
 /// however that ends.
@@ -28,8 +34,6 @@ class CaseClaim {
 
   /// False if another has it.
   bool IsHeld() const { return m_isHeld; }
-  /// Nothing unless an outcome was recorded whole.
-  std::optional<CaseOutcome> Outcome() const;
   void Forget() const;
   void Record(const CaseOutcome& outcome) const;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "astra/results/csv-tables.h"
 
@@ -41,26 +40,6 @@ std::string AlignColumns(const std::vector<std::vector<std::string>>& rows) {
 }
 
 }  // namespace
-
-std::string FormatStudyManifest(const Study& study, const StudyResults& results) {
-  using Json = nlohmann::ordered_json;
-  Json cases = Json::array();
-  for (std::size_t i = 0; i < study.cases.size(); ++i) {
-    const StudyCase& each = study.cases[i];
-    Json values = Json::object();
-    for (std::size_t axis = 0; axis < study.axes.size(); ++axis) {
-      values[study.axes[axis]] = study.points[each.point].labels[axis];
-    }
-    cases.push_back({{"folder", fmt::format("{}/{}", kStudyCasesFolder, each.name)},
-                     {"values", values},
-                     {"seed", each.seed},
-                     {"status", results.cases[i].status},
-                     {"error", results.cases[i].error}});
-  }
-  const Json manifest = {
-      {"format", 1}, {"name", study.name}, {"axes", study.axes}, {"cases", cases}};
-  return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
 
 std::string FormatCasesCsv(const Study& study, const StudyResults& results) {
   const std::vector<std::string> metrics = MetricsOf(results);

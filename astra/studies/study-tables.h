@@ -6,8 +6,6 @@
 
 namespace railyard {
 
-/// study.json: the axes, and each case's folder, values, seed and status.
-std::string FormatStudyManifest(const Study& study, const StudyResults& results);
 /// A row for each case, and a column for each metric.
 std::string FormatCasesCsv(const Study& study, const StudyResults& results);
 /// A row for each point and metric.

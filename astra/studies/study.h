@@ -38,5 +38,6 @@ struct Study {
 };
 
 inline constexpr const char* kStudyCasesFolder = "cases";
+inline constexpr const char* kStudyStateFolder = "state";
 
 }  // namespace railyard

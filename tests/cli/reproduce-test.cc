@@ -154,7 +154,7 @@ TEST_F(Reproduce, NamesWhatTheResultsLack) {
     const ProcessResult result = Type("railyard reproduce own.yaml -o out");
     EXPECT_EQ(result.status, 2) << fault[1];
     EXPECT_THAT(result.err, HasSubstr(fault[2]));
-    EXPECT_THAT(List("out"), ElementsAre("cases"));
+    EXPECT_THAT(List("out"), ::testing::IsSubsetOf({"INCOMPLETE.txt", "cases"}));
   }
 }
 
@@ -168,7 +168,7 @@ TEST_F(Reproduce, StopsAfterTheCaseInWhichItIsInterrupted) {
       Type("railyard reproduce dcqcn-victim -o out",
            {.interruption = Interruption{.signal = SIGINT, .afterFile = "out/cases"}});
   EXPECT_EQ(result.status, 130);
-  EXPECT_THAT(List("out"), ElementsAre("cases"));
+  EXPECT_THAT(List("out"), ElementsAre("INCOMPLETE.txt", "cases"));
 }
 
 std::vector<std::string> BundledPapers() {

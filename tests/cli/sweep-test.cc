@@ -3,6 +3,8 @@
 
 #include "astra/experiments/result-rows.h"
 #include "astra/studies/case-claim.h"
+#include "astra/studies/study-lock.h"
+#include "astra/studies/study-manifest.h"
 #include "mpirun-fixture.h"
 
 namespace railyard::testing {
@@ -78,6 +80,27 @@ TEST_F(Sweep, OneKilledHalfwayResumesToTheTablesOfAPlainRun) {
        {"study.csv", "cases.csv", "study.json", "study.svg", "report.html"}) {
     EXPECT_EQ(Contents("out/" + name), Contents("plain/" + name));
   }
+}
+
+TEST_F(Sweep, AKilledOneCanBeReportedAndShowsNoCaseOfOtherInputs) {
+  m_folder.Write("study.yaml", kSmallStudy + std::string("set: {CC_MODE: hpcc}\n"));
+  Succeed("railyard sweep study.yaml -o out");
+  m_folder.Write("study.yaml", kSmallStudy);
+  EXPECT_THAT(StopHalfway(SIGKILL).err, HasSubstr("replaces the earlier results of 6 of"));
+  EXPECT_THAT(List("out"), ElementsAre("cases", "state", "study.json"));
+  const auto cases = nlohmann::json::parse(ReadStudyManifest(m_folder.Path() / "out"))["cases"];
+  EXPECT_EQ(cases[2]["status"], "done");
+  EXPECT_EQ(cases[5]["status"], "pending");
+  Succeed("railyard report out");
+  EXPECT_THAT(Contents("out/report.html"), HasSubstr(R"("seed":3,"run":{)"));
+}
+
+TEST_F(Sweep, AFolderInUseByAnotherStudyOrHoldingARunIsRefused) {
+  std::filesystem::create_directories(m_folder.Path() / "out/state");
+  const StudyLock other(m_folder.Path() / "out", 0);
+  ExpectRefusal("railyard sweep study.yaml -o out", "a study with other cases is running here");
+  Succeed("railyard run -w job.txt -n net -o single");
+  ExpectRefusal("railyard sweep study.yaml -o single", "this holds a run");
 }
 
 TEST_F(Sweep, AnInterruptLeavesTheTablesSoFar) {

@@ -47,9 +47,36 @@ TEST(OutputFile, WritesThroughALink) {
   const ScratchFolder folder;
   const auto target = folder.Write("target", "old");
   std::filesystem::create_symlink(target, folder.Path() / "link");
+  OutputFile(folder.Path() / "link").Write("abandoned");
+  EXPECT_EQ(ReadTextFile(target), "old");
   WriteFile(folder.Path() / "link", "new");
   EXPECT_TRUE(std::filesystem::is_symlink(folder.Path() / "link"));
   EXPECT_EQ(ReadTextFile(target), "new");
+}
+
+TEST(OutputFile, ASecondWriterKnowsOfTheFirstAndNeitherIsGarbled) {
+  const ScratchFolder folder;
+  OutputFile first(folder.Path() / "out.csv");
+  OutputFile second(first.Path());
+  EXPECT_FALSE(first.HasRival());
+  EXPECT_TRUE(second.HasRival());
+  first.Write("the first");
+  second.Write("2nd");
+  first.Commit();
+  EXPECT_EQ(ReadTextFile(first.Path()), "the first");
+  second.Commit();
+  EXPECT_EQ(ReadTextFile(first.Path()), "2nd");
+}
+
+TEST(OutputFile, TakesOverTheDraftOfAKilledRun) {
+  const ScratchFolder folder;
+  folder.Write("out.csv.partial", "left behind");
+  OutputFile file(folder.Path() / "out.csv");
+  EXPECT_FALSE(file.HasRival());
+  file.Write("new");
+  file.Commit();
+  EXPECT_EQ(ReadTextFile(file.Path()), "new");
+  EXPECT_EQ(FilesIn(folder), 1);
 }
 
 TEST(OutputFile, LeavesADeviceInPlace) {
