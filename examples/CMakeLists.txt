@@ -1,6 +1,11 @@
 # Builds the examples against an installed railyard:
 #   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build-examples
 
+# An ns-3 source tree takes this folder for the module's examples, which ns3-contrib.cmake adds.
+if(COMMAND build_lib)
+  return()
+endif()
+
 cmake_minimum_required(VERSION 3.25)
 project(railyard-examples LANGUAGES CXX)
 
