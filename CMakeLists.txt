@@ -30,7 +30,7 @@ railyard_embed_profiles(astra_collectives)
 railyard_layer(astra/calibration USES astra_collectives)
 railyard_layer(astra/system USES astra_workload astra_collectives astra_records)
 railyard_layer(astra/results USES astra_records HIDES nlohmann_json::nlohmann_json)
-railyard_layer(astra/analytical USES astra_workload astra_records HIDES ${YAML_CPP_LIBRARIES})
+railyard_layer(astra/analytical USES astra_workload astra_records HIDES astra_yaml)
 railyard_layer(astra/backends/analytical USES astra_system astra_analytical)
 railyard_layer(astra/backends/mpi USES astra_system HIDES ${CMAKE_DL_LIBS})
 if(MPI_FOUND) # loaded only by --backend mpi

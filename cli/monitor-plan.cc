@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "astra/results/monitors/frame-trace.h"
+#include "astra/workload/node-list.h"
 #include "cli/simulation-settings.h"
 #include "common/words.h"
 
@@ -89,18 +90,6 @@ MonitorPlan::Series ReadSeries(Settings& settings, bool qlenIsTaken) {
           .cnpPath = settings.Text("CNP_MON_FILE")};
 }
 
-/// A count, then node ids. As in the peers, ids beyond the topology are skipped.
-std::set<std::uint64_t> ReadTracedNodes(const std::filesystem::path& path) {
-  TextReader reader(path);
-  Fields line = reader.RequireLine("the number of nodes");
-  std::set<std::uint64_t> nodes;
-  for (std::uint64_t left = line.Count("the number of nodes"); left > 0; --left) {
-    if (line.AtEnd()) line = reader.RequireLine("a node");
-    nodes.insert(line.Count("the node"));
-  }
-  return nodes;
-}
-
 std::optional<MonitorPlan::ScopedFile> ReadTrace(Settings& settings, MonitorScope scope,
                                                  const Probe& probe, Log& log) {
   const std::filesystem::path list = settings.InputPath("TRACE_FILE");
@@ -112,7 +101,8 @@ std::optional<MonitorPlan::ScopedFile> ReadTrace(Settings& settings, MonitorScop
                    .Say(fmt::format("there is no {}, so no node is traced", list.string())));
       return std::nullopt;
     }
-    const std::set<std::uint64_t> listed = ReadTracedNodes(list);
+    // As in the peers, ids beyond the topology are skipped.
+    const std::set<std::uint64_t> listed = ReadNodeList(list);
     for (std::uint32_t node = 0; node < probe.Nodes(); ++node) {
       if (!listed.contains(node)) scope.isWatched[node] = false;
     }

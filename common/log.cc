@@ -16,7 +16,11 @@ void Log::Info(std::string_view message) const {
 }
 
 void Log::Warn(std::string message) {
+  // A file that is wrong on every line would otherwise take quadratic time.
+  constexpr std::size_t kMostWarnings = 1'000;
+  if (m_warnings.size() > kMostWarnings) return;
   if (std::find(m_warnings.begin(), m_warnings.end(), message) != m_warnings.end()) return;
+  if (m_warnings.size() == kMostWarnings) message = "further warnings are left out";
   Write(LogLevel::Warning, "warning: ", message);
   m_warnings.push_back(std::move(message));
 }

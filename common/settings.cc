@@ -1,64 +1,16 @@
 #include "common/settings.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "common/columns.h"
+#include "common/conf-file.h"
 #include "common/words.h"
 
 namespace railyard {
-namespace {
-
-bool StartsWithDigit(std::string_view word) {
-  return !word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) != 0;
-}
-
-/// One key of a conf file with the words that follow it.
-struct Statement {
-  std::string key;
-  std::vector<std::string> words;
-  Location where;
-};
-
-/// Takes the key from "KEY value", "KEY: value", "KEY = value" and "KEY=value" alike.
-Statement StartStatement(Fields& line) {
-  std::string word = line.Word("key");
-  if (line.Peek().starts_with('=') || line.Peek() == ":") word += line.Word("=");
-  const std::size_t mark = word.find_first_of("=:");
-  Statement statement{ToUpper(word.substr(0, mark)), {}, line.Where()};
-  if (mark != std::string::npos && mark + 1 < word.size()) {
-    statement.words.push_back(word.substr(mark + 1));
-  }
-  return statement;
-}
-
-/// The peers read a stream of words, so a value may go on in the next line, and a key may follow
-/// the previous value on the same line.
-template <typename IsKey>
-std::vector<Statement> ReadStatements(TextReader& reader, IsKey isKey) {
-  std::vector<Statement> statements;
-  while (auto line = reader.NextLine()) {
-    if (statements.empty() || !StartsWithDigit(line->Peek())) {
-      statements.push_back(StartStatement(*line));
-    }
-    while (!line->AtEnd()) {
-      std::vector<std::string>& words = statements.back().words;
-      const bool afterValue =
-          words.size() == 1 || (!words.empty() && StartsWithDigit(words.back()));
-      if (afterValue && line->Left() > 1 && isKey(line->Peek())) {
-        statements.push_back(StartStatement(*line));
-      } else {
-        words.push_back(line->Word("value"));
-      }
-    }
-  }
-  return statements;
-}
-
-}  // namespace
 
 void Settings::Declare(const Key& key) {
   Entry& entry = m_entries[key.name];
@@ -75,15 +27,20 @@ std::vector<Settings::Key> Settings::DeclaredKeys() const {
 
 void Settings::ReadConf(TextReader& reader, Log& log) {
   const auto isKey = [&](std::string_view word) { return IsDeclared(word); };
-  const std::vector<Statement> statements = ReadStatements(reader, isKey);
-  const auto isKnown = [&](const Statement& statement) { return IsDeclared(statement.key); };
+  const std::vector<ConfStatement> statements = ReadConfStatements(reader, isKey);
+  const auto isKnown = [&](const ConfStatement& statement) { return IsDeclared(statement.key); };
   if (!statements.empty() && std::none_of(statements.begin(), statements.end(), isKnown)) {
     throw InputError(statements[0].where,
                      DescribeUnknown(statements[0].key) + ", expected lines such as 'CC_MODE 1'");
   }
   std::set<std::string> unknown;
-  for (const Statement& statement : statements) {
+  for (const ConfStatement& statement : statements) {
     if (isKnown(statement)) {
+      const Entry& earlier = m_entries.at(statement.key);
+      if (earlier.origin == Origin::File && earlier.value.Words() != statement.words) {
+        log.Warn(statement.where.Say(fmt::format("{} is also set on line {}; the last one counts",
+                                                 statement.key, earlier.value.Where().line)));
+      }
       Store(statement.key, {statement.words, statement.where}, Origin::File);
     } else if (unknown.insert(statement.key).second) {
       log.Warn(statement.where.Say(DescribeUnknown(statement.key) + " is ignored"));
@@ -142,7 +99,7 @@ std::size_t Settings::Choice(std::string_view key, const std::vector<std::string
 std::string Settings::Text(std::string_view key) {
   const Fields value = Use(key);
   // The shell has already delimited a value from the command line, which may hold spaces.
-  if (OriginOf(key) > Origin::File) return fmt::format("{}", fmt::join(value.Words(), " "));
+  if (OriginOf(key) > Origin::File) return TextOfLine(value);
   std::string text(value.Peek());
   m_entries.at(std::string(key)).value = Fields::Of(text, value.Where());
   return text;
@@ -170,7 +127,7 @@ void Settings::WarnOfUnused(Log& log) const {
 std::map<std::string, std::string> Settings::Effective() const {
   std::map<std::string, std::string> effective;
   for (const auto& [name, entry] : m_entries) {
-    if (entry.used) effective[name] = fmt::format("{}", fmt::join(entry.value.Words(), " "));
+    if (entry.used) effective[name] = TextOfLine(entry.value);
   }
   return effective;
 }
@@ -201,7 +158,7 @@ Fields Settings::Use(std::string_view key) {
 
 void Settings::DropNote(std::string_view key, const Fields& value) {
   // In a file, words after the value are a note; a number there is more likely a mistake.
-  const bool isNote = OriginOf(key) == Origin::File && !StartsWithDigit(value.Peek());
+  const bool isNote = OriginOf(key) == Origin::File && !StartsAsNumber(value.Peek());
   if (!isNote) value.ExpectEnd(fmt::format("the value of {}", key));
   std::vector<std::string> words = value.Words();
   words.resize(words.size() - value.Left());

@@ -14,6 +14,7 @@ namespace railyard {
 namespace {
 
 constexpr std::size_t kLargestTextBytes = std::size_t{4} << 30;
+constexpr std::size_t kLongestLineBytes = std::size_t{64} << 20;
 
 std::string FromUtf16(std::string bytes, const Location& file) {
   std::string text(bytes.size() * 2, '\0');
@@ -33,7 +34,22 @@ bool StartsAsUtf16(std::string_view bytes) {
   return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
 }
 
+void CheckTextSize(std::uintmax_t bytes, const Location& file) {
+  if (bytes > kLargestTextBytes) throw InputError(file, "the file is over 4 GiB, expected less");
+}
+
+[[noreturn]] void RefuseBinary(std::string_view bytes, const Location& file) {
+  if (bytes.starts_with("\x1f\x8b")) {
+    throw InputError(file, "the file is gzipped, expected text; only traces may be compressed");
+  }
+  throw InputError(file, "the file holds NUL bytes, expected text in UTF-8 or UTF-16");
+}
+
 std::string ReadBytes(const std::filesystem::path& path, const Location& file) {
+  std::error_code hasNoSize;
+  if (const auto size = std::filesystem::file_size(path, hasNoSize); !hasNoSize) {
+    CheckTextSize(size, file);
+  }
   std::ifstream stream(path, std::ios::binary);
   std::string bytes;
   std::array<char, 1 << 16> block{};
@@ -41,9 +57,9 @@ std::string ReadBytes(const std::filesystem::path& path, const Location& file) {
     const std::string_view read(block.data(), static_cast<std::size_t>(stream.gcount()));
     bytes += read;
     if (!StartsAsUtf16(bytes) && read.find('\0') != std::string_view::npos) {
-      throw InputError(file, "the file holds NUL bytes, expected text in UTF-8 or UTF-16");
+      RefuseBinary(bytes, file);
     }
-    if (bytes.size() > kLargestTextBytes) throw InputError(file, "the file is over 4 GiB");
+    CheckTextSize(bytes.size(), file);
   }
   if (!stream.eof()) {
     throw InputError(file, "cannot read the file: " + std::generic_category().message(errno));
@@ -98,6 +114,9 @@ std::optional<Fields> TextReader::NextLine() {
     const std::string_view line = std::string_view(m_text).substr(m_offset, end - m_offset);
     m_offset = end + 1;
     ++m_line;
+    if (line.size() > kLongestLineBytes) {
+      throw InputError(Where(), "the line is over 64 MiB, expected a shorter one");
+    }
     Fields fields = Fields::Of(WithoutComment(line), Where());
     if (!fields.AtEnd()) return fields;
   }

@@ -35,10 +35,19 @@ long double TakeMultiplier(std::string_view& unit, long double baseOfBarePrefix)
   const std::string lower = ToLower(unit);
   const std::size_t power = lower.empty() ? 0 : std::string_view("kmgt").find(lower[0]) + 1;
   if (power == 0) return 1;
-  const bool binary = lower.size() > 1 && lower[1] == 'i';
-  unit.remove_prefix(binary ? 2 : 1);
+  constexpr std::array kSpeltOut = {"kilo", "mega", "giga", "tera"};
+  const bool isSpeltOut = lower.starts_with(kSpeltOut.at(power - 1));
+  const bool binary = !isSpeltOut && lower.size() > 1 && lower[1] == 'i';
+  unit.remove_prefix((isSpeltOut ? 4U : 1U) + (binary ? 1U : 0U));
   const long double decimalBase = unit.empty() ? baseOfBarePrefix : 1000;
   return std::pow(binary ? 1024 : decimalBase, static_cast<int>(power));
+}
+
+std::string_view WithoutPerSecond(std::string_view unit) {
+  for (const std::string_view ending : {"ps", "/s", "/sec", "/second"}) {
+    if (unit.ends_with(ending)) return unit.substr(0, unit.size() - ending.size());
+  }
+  return unit;
 }
 
 std::string FormatScaled(double value, std::initializer_list<std::string_view> units) {
@@ -61,27 +70,32 @@ std::optional<long double> ParseRateBps(std::string_view text) {
   auto quantity = SplitQuantity(text);
   if (!quantity) return std::nullopt;
   const long double value = quantity->number * TakeMultiplier(quantity->unit, 1000);
+  const std::string lower = ToLower(quantity->unit);
+  const std::string_view amount = WithoutPerSecond(lower);
   // As in ns-3, a capital B means bytes, but not in a unit that is all capitals.
-  const std::string unit = ToLower(quantity->unit);
-  if (IsOneOf(quantity->unit, {"Bps", "B/s"}) || IsOneOf(unit, {"byte/s", "bytes/s"})) {
+  const bool isCapitalB = amount == "b" && quantity->unit.starts_with('B');
+  if (isCapitalB && lower.size() == 1) return std::nullopt;
+  if ((isCapitalB && quantity->unit.ends_with(lower.back())) ||
+      IsOneOf(amount, {"byte", "bytes"})) {
     return value * 8;
   }
-  if (IsOneOf(unit, {"", "bps", "b/s", "bit", "bit/s", "bits/s", "bit/sec"})) return value;
+  if (lower.empty() || IsOneOf(amount, {"b", "bit", "bits"})) return value;
   return std::nullopt;
 }
 
 std::optional<long double> ParseDurationPs(std::string_view text, Picoseconds bareUnit) {
   const auto quantity = SplitQuantity(text);
   if (!quantity) return std::nullopt;
-  const std::string unit = ToLower(quantity->unit);
+  std::string unit = ToLower(quantity->unit);
+  if (unit.ends_with("secs") || unit.ends_with("seconds") || unit == "minutes") unit.pop_back();
   const auto in = [&](Picoseconds size) { return quantity->number * size; };
   if (unit.empty()) return in(bareUnit);
-  if (IsOneOf(unit, {"ps", "psec"})) return in(1);
-  if (IsOneOf(unit, {"ns", "nsec"})) return in(kNanosecond);
-  if (IsOneOf(unit, {"us", "usec", "\u00b5s", "\u03bcs"})) return in(kMicrosecond);
-  if (IsOneOf(unit, {"ms", "msec"})) return in(kMillisecond);
-  if (IsOneOf(unit, {"s", "sec"})) return in(kSecond);
-  if (unit == "min") return in(60 * kSecond);
+  if (IsOneOf(unit, {"ps", "psec", "picosecond"})) return in(1);
+  if (IsOneOf(unit, {"ns", "nsec", "nanosecond"})) return in(kNanosecond);
+  if (IsOneOf(unit, {"us", "usec", "microsecond", "\u00b5s", "\u03bcs"})) return in(kMicrosecond);
+  if (IsOneOf(unit, {"ms", "msec", "millisecond"})) return in(kMillisecond);
+  if (IsOneOf(unit, {"s", "sec", "second"})) return in(kSecond);
+  if (IsOneOf(unit, {"min", "minute"})) return in(60 * kSecond);
   return std::nullopt;
 }
 

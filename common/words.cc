@@ -7,7 +7,9 @@
 namespace railyard {
 namespace {
 
-std::size_t EditDistance(std::string_view a, std::string_view b) {
+/// Gives `limit` as soon as it is clear that the distance is no less.
+std::size_t EditDistance(std::string_view a, std::string_view b, std::size_t limit) {
+  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= limit) return limit;
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : a) {
@@ -17,6 +19,7 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
       diagonal = row[j];
       row[j] = std::min({substitution, row[j] + 1, row[j - 1] + 1});
     }
+    if (*std::min_element(row.begin(), row.end()) >= limit) return limit;
   }
   return row.back();
 }
@@ -42,7 +45,9 @@ std::string WithoutSeparators(std::string_view name) {
 }
 
 bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && ToLower(a) == ToLower(b);
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](unsigned char x, unsigned char y) {
+    return std::tolower(x) == std::tolower(y);
+  });
 }
 
 std::vector<std::string> Split(std::string_view text, char separator) {
@@ -82,7 +87,7 @@ std::string SuggestSpelling(std::string_view word, const std::vector<std::string
   std::size_t fewestSlips = word.size() < 6 ? 2 : 3;
   std::string suggestion;
   for (const std::string& candidate : candidates) {
-    const std::size_t slips = EditDistance(upper, ToUpper(candidate));
+    const std::size_t slips = EditDistance(upper, ToUpper(candidate), fewestSlips);
     if (slips < fewestSlips) {
       fewestSlips = slips;
       suggestion = " (did you mean " + candidate + "?)";

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <yaml-cpp/yaml.h>
 
 #include "astra/analytical/server-hardware.h"
+#include "astra/yaml/yaml-value.h"
+#include "common/columns.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 
@@ -94,40 +95,45 @@ class EntryCollector {
 };
 
 /// SimAI's form has a title line and no indentation, so it is not a YAML map of maps.
-std::optional<YAML::Node> ParseNestedYaml(const std::string& text) {
+std::optional<YamlValue> ParseNestedYaml(const std::string& source, const std::string& text) {
   try {
-    const YAML::Node root = YAML::Load(text);
-    const auto holdsMap = [](const auto& section) { return section.second.IsMap(); };
-    if (root.IsMap() && std::any_of(root.begin(), root.end(), holdsMap)) return root;
-  } catch (const YAML::Exception&) {
+    YamlValue root = YamlValue::Parse(source, text);
+    const auto isMap = [](const YamlValue& section) { return section.Is(YamlValue::Kind::Map); };
+    if (std::any_of(root.Members().begin(), root.Members().end(), isMap)) return root;
+  } catch (const InputError&) {
     // The reader of lines takes over, and says what is wrong if it fails too.
   }
   return std::nullopt;
 }
 
-void ReadYaml(const YAML::Node& root, const std::string& source, EntryCollector& collector) {
-  const auto where = [&](const YAML::Node& node) {
-    return Location{source, static_cast<std::size_t>(node.Mark().line) + 1};
-  };
-  for (const auto& section : root) {
-    const std::string& name = section.first.Scalar();
-    collector.OpenSection(name, where(section.first));
-    if (!FindSection(name) || section.second.IsNull()) continue;
-    if (!section.second.IsMap()) {
-      throw InputError(where(section.first), name + " has no keys, expected 'key: GiB/s' below it");
+void ReadYaml(const YamlValue& root, EntryCollector& collector) {
+  for (const YamlValue& section : root.Members()) {
+    collector.OpenSection(section.Key(), section.Where());
+    const bool isNull = section.Is(YamlValue::Kind::Text) && section.Text().empty();
+    if (!FindSection(section.Key()) || isNull) continue;
+    if (!section.Is(YamlValue::Kind::Map)) {
+      section.Fail(section.Key() + " has no keys, expected 'key: GiB/s' below it");
     }
-    for (const auto& entry : section.second) {
-      const std::string value = entry.second.IsScalar() ? entry.second.Scalar()  //
-                                                        : YAML::Dump(entry.second);
-      collector.Add(entry.first.Scalar(), Fields::Of(value, where(entry.first)));
+    for (const YamlValue& entry : section.Members()) {
+      collector.Add(entry.Key(), Fields::Of(entry.Text(), entry.Where()));
     }
   }
 }
 
+/// Tells a section or an entry, even one without its colon, from the notes that follow them.
+bool LooksLikeBusbwLine(const Fields& line) {
+  return TextOfLine(line).find(':') != std::string::npos ||
+         (line.Left() == 2 && StartsAsNumber(line.Words()[1]));
+}
+
 void ReadLines(TextReader reader, EntryCollector& collector) {
   bool isFirst = true;
-  while (const std::optional<Fields> line = reader.NextLine()) {
-    const std::string text = fmt::format("{}", fmt::join(line->Words(), " "));
+  const auto next = [&] {
+    return isFirst ? reader.NextLine()
+                   : NextDataLine(reader, "'SECTION:' or 'key: GiB/s'", LooksLikeBusbwLine);
+  };
+  while (const std::optional<Fields> line = next()) {
+    const std::string text = TextOfLine(*line);
     if (text == "---") continue;
     const std::size_t colon = text.find(':');
     const std::string name = text.substr(0, colon);
@@ -171,8 +177,8 @@ BusBandwidths ReadBusBandwidths(const std::filesystem::path& path, Log& log) {
   BusBandwidths bandwidths{.source = path.string()};
   EntryCollector collector(bandwidths, log);
   const std::string text = ReadTextFile(path);
-  if (const std::optional<YAML::Node> root = ParseNestedYaml(text)) {
-    ReadYaml(*root, bandwidths.source, collector);
+  if (const std::optional<YamlValue> root = ParseNestedYaml(bandwidths.source, text)) {
+    ReadYaml(*root, collector);
   } else {
     ReadLines({bandwidths.source, text}, collector);
   }

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "common/columns.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 
@@ -19,16 +20,31 @@ std::size_t ColumnOf(std::uint32_t servers) {
   return static_cast<std::size_t>(std::countr_zero(isListed ? servers : 16));
 }
 
+/// Spreadsheets also write semicolons or tabs between cells, and quotes around them.
+std::vector<std::string> CellsOf(const Fields& line) {
+  std::string text = fmt::format("{}", fmt::join(line.Words(), ""));
+  std::erase(text, '"');
+  for (const char separator : {';', ','}) {
+    if (text.find(separator) != std::string::npos) return Split(text, separator);
+  }
+  return WithUnitsJoined(line).Words();
+}
+
+bool LooksLikeRatios(const Fields& line) {
+  return LineStartsAsNumber(SplitAlsoAt(line, "\",;"));
+}
+
 }  // namespace
 
 RatioTable::RatioTable(const std::filesystem::path& path) {
   TextReader reader(path);
   reader.RequireLine("the names of the columns");
-  while (const std::optional<Fields> line = reader.NextLine()) {
-    std::vector<std::string> words = Split(fmt::format("{}", fmt::join(line->Words(), "")), ',');
+  while (const std::optional<Fields> line =
+             NextDataLine(reader, "a size and its efficiencies", LooksLikeRatios)) {
+    std::vector<std::string> words = CellsOf(*line);
     std::replace(words.begin() + 1, words.end(), std::string(), std::string("1"));
     Fields cells(std::move(words), line->Where());
-    Row row{.bytes = static_cast<double>(cells.Count("the size in bytes"))};
+    Row row{.bytes = static_cast<double>(cells.Bytes("the size"))};
     if (!m_rows.empty() && row.bytes <= m_rows.back().bytes) {
       cells.Fail("the size is not above the one before, expected ascending sizes");
     }

@@ -15,6 +15,7 @@ class RatioTable {
 
   explicit RatioTable(const std::filesystem::path& path);
 
+  std::size_t Sizes() const { return m_rows.size(); }
   /// The efficiency at `bytes` over that at the table's largest size.
   double Ratio(std::uint64_t bytes, std::uint32_t servers) const;
 

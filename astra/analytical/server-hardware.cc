@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include <fmt/format.h>
+
 namespace railyard {
 namespace {
 
@@ -47,6 +49,12 @@ void ReadNicType(Fields type, ServerHardware& server) {
 }
 
 float ReadGibPerSecond(Fields& fields, std::string_view what) {
+  constexpr double kBpsOfGib = 8.0 * (1 << 30);
+  constexpr std::uint64_t kSlowestBps = 10'000'000;
+  const std::string text = fmt::format("{}", fmt::join(fields.Words(), ""));
+  if (!ParseNumber(text) && ParseRateBps(text)) {
+    return static_cast<float>(static_cast<double>(fields.RateBps(what, kSlowestBps)) / kBpsOfGib);
+  }
   return static_cast<float>(fields.Number(std::string(what) + " in GiB/s", 0.001, 1e6));
 }
 

@@ -35,15 +35,25 @@ constexpr auto kNcclTestsPrograms =
     });
 
 /// Blanks a terminal's colours and mpirun's tags, which need have no space around them.
-std::string WithoutTags(std::string line) {
-  for (std::size_t at = 0; (at = line.find('\x1b', at)) != std::string::npos;) {
-    line.replace(at, std::min(line.find('m', at), line.size()) - at + 1, " ");
+std::string WithoutTags(std::string_view line) {
+  constexpr std::string_view kTagEnd = "<stdout>:";
+  std::string text;
+  std::size_t bracket = std::string::npos;
+  while (!line.empty()) {
+    if (line[0] == '\x1b') {
+      line.remove_prefix(std::min(line.find('m'), line.size() - 1) + 1);
+      text += ' ';
+    } else if (EqualsIgnoringCase(line.substr(0, kTagEnd.size()), kTagEnd)) {
+      line.remove_prefix(kTagEnd.size());
+      text.resize(std::min(std::exchange(bracket, std::string::npos), text.size()));
+      text += ' ';
+    } else {
+      if (line[0] == '[') bracket = text.size();
+      text += line[0];
+      line.remove_prefix(1);
+    }
   }
-  for (std::size_t at = 0; (at = line.find("<stdout>:")) != std::string::npos;) {
-    const std::size_t start = std::min(line.rfind('[', at), at);
-    line.replace(start, line.find(':', at) - start + 1, " ");
-  }
-  return line;
+  return text;
 }
 
 std::optional<std::uint64_t> WholeNumber(std::string_view word) {
@@ -54,14 +64,17 @@ std::optional<std::uint64_t> WholeNumber(std::string_view word) {
 
 /// The word after the first `label`; empty if there is none.
 std::string_view WordAfter(LogWords words, std::string_view label) {
-  const auto found = std::find(words.begin(), words.end(), label);
+  const auto found = std::find_if(words.begin(), words.end(), [&](const std::string& word) {
+    return EqualsIgnoringCase(word, label);
+  });
   return words.end() - found < 2 ? std::string_view() : found[1];
 }
 
 bool IsElementType(std::string_view word) {
   constexpr std::array kStarts = {"float", "half", "double", "bfloat", "int", "uint", "f8e", "fp8"};
-  return std::any_of(kStarts.begin(), kStarts.end(),
-                     [&](std::string_view start) { return word.starts_with(start); });
+  return std::any_of(kStarts.begin(), kStarts.end(), [&](std::string_view start) {
+    return EqualsIgnoringCase(word.substr(0, start.size()), start);
+  });
 }
 
 /// The columns between the type and the time differ by version and collective, so the time is
@@ -165,13 +178,13 @@ class NcclTestsLogReader {
   void ReadProgramName(LogWords words) {
     if (!WordAfter(words, "concluded:").empty()) return;
     // "# all_reduce on 8 ranks" is how railyard bench heads the same table.
-    if (words.size() == 5 && words[0] == "#" && words[2] == "on" && words[4] == "ranks" &&
-        WholeNumber(words[3])) {
+    if (words.size() == 5 && words[0] == "#" && EqualsIgnoringCase(words[4], "ranks") &&
+        WholeNumber(WordAfter(words, "on"))) {
       Header().program = words[1];
       m_run.ranks = Fields::Of(words[3], m_where).Count32("the ranks", 1, kMostLoggedRanks);
     }
     for (const std::string& word : words) {
-      const std::string name = word.substr(word.rfind('/') + 1);
+      const std::string name = ToLower(word.substr(word.rfind('/') + 1));
       if (name.ends_with("_perf") || name.ends_with("_perf_mpi")) Header().program = name;
     }
   }
@@ -180,15 +193,15 @@ class NcclTestsLogReader {
   void ReadVariables(LogWords words) {
     for (std::size_t at = 0; at < words.size(); ++at) {
       const std::string& word = words[at];
-      if (!word.starts_with("NCCL_")) continue;
+      if (!EqualsIgnoringCase(std::string_view(word).substr(0, 5), "NCCL_")) continue;
       const std::size_t equals = word.find('=');
       if (equals != std::string::npos) {
         std::string value = word.substr(equals + 1);
         std::erase_if(value, [](char letter) { return letter == '"' || letter == '\''; });
-        Header().variables[word.substr(0, equals)] = value;
-      } else if (at + 5 < words.size() && words[at + 3] == "environment") {
+        Header().variables[ToUpper(word.substr(0, equals))] = value;
+      } else if (at + 5 < words.size() && EqualsIgnoringCase(words[at + 3], "environment")) {
         const std::string& value = words[at + 5];
-        m_run.variables[word] = value.substr(0, value.find_last_not_of('.') + 1);
+        m_run.variables[ToUpper(word)] = value.substr(0, value.find_last_not_of('.') + 1);
       }
     }
   }

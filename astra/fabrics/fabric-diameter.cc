@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <boost/pending/disjoint_sets.hpp>
+#include "astra/fabrics/connected-parts.h"
 
 namespace railyard {
 namespace {
@@ -14,13 +14,10 @@ namespace {
 using NodeKind = TopologyRecord::Node;
 
 std::uint32_t CountParts(const TopologyRecord& topology) {
-  boost::disjoint_sets_with_storage<> sets(topology.nodes.size());
-  for (const TopologyRecord::Link& link : topology.links) {
-    sets.union_set(std::size_t{link.a}, std::size_t{link.b});
-  }
-  std::set<std::size_t> parts;
+  const std::vector<std::uint32_t> partOfNode = PartOfEachNode(topology);
+  std::set<std::uint32_t> parts;
   for (std::size_t node = 0; node < topology.nodes.size(); ++node) {
-    if (topology.nodes[node] == NodeKind::Gpu) parts.insert(sets.find_set(node));
+    if (topology.nodes[node] == NodeKind::Gpu) parts.insert(partOfNode[node]);
   }
   return static_cast<std::uint32_t>(parts.size());
 }

@@ -124,6 +124,10 @@ std::uint32_t TrainingJob::Jobs() const {
   return static_cast<std::uint32_t>(m_parts->plan.jobs.size());
 }
 
+const TaskGraph& TrainingJob::Graph() const {
+  return m_parts->placed;
+}
+
 std::uint64_t TrainingJob::PlannedBytes() const {
   return m_parts->job.PlannedBytes();
 }

@@ -11,6 +11,7 @@
 #include "astra/system/network-api.h"
 #include "astra/workload/placement.h"
 #include "astra/workload/simai-workload.h"
+#include "astra/workload/task-graph.h"
 #include "common/log.h"
 #include "common/settings.h"
 
@@ -48,6 +49,8 @@ class TrainingJob {
   ~TrainingJob();
 
   std::uint32_t Jobs() const;
+  /// Of all the jobs, on the cluster's GPUs.
+  const TaskGraph& Graph() const;
   /// The payload of all the chunks that a whole run sends.
   std::uint64_t PlannedBytes() const;
 

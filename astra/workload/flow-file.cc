@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <limits>
 #include <string>
+#include <utility>
 
 #include <fmt/core.h>
+
+#include "common/columns.h"
 
 namespace railyard {
 namespace {
@@ -18,10 +21,9 @@ constexpr std::string_view kConWeaveLayout = "'src dst priority bytes start'";
 /// Tells a flow, even a faulty one, from the notes that follow the flows.
 bool LooksLikeFlow(const Fields& line) {
   const std::vector<std::string>& words = line.Words();
-  const auto numbers = std::count_if(words.begin(), words.end(), [](const std::string& word) {
-    return ParseNumber(word).has_value();
-  });
-  return words.size() > 1 && 2 * static_cast<std::size_t>(numbers) > words.size();
+  const auto columns = static_cast<std::ptrdiff_t>(std::min(words.size(), kHpccColumns));
+  return columns > 1 &&
+         2 * std::count_if(words.begin(), words.begin() + columns, StartsAsNumber) > columns;
 }
 
 std::uint64_t CountFlowLines(TextReader& reader) {
@@ -57,6 +59,13 @@ void CheckColumns(const Fields& line, std::size_t columnsOfFirst) {
   if (columns == kHpccColumns) RefuseDcqcnLayout(line);
 }
 
+/// Null if the node is not a host.
+const FlowHost* FindHost(const std::vector<FlowHost>& hosts, std::uint32_t node) {
+  const auto host = std::partition_point(hosts.begin(), hosts.end(),
+                                         [&](const FlowHost& each) { return each.node < node; });
+  return host != hosts.end() && host->node == node ? &*host : nullptr;
+}
+
 Flow ParseFlow(Fields& line, const std::vector<FlowHost>* hosts) {
   const bool hasPort = line.Left() == kHpccColumns;
   Flow flow;
@@ -64,6 +73,12 @@ Flow ParseFlow(Fields& line, const std::vector<FlowHost>* hosts) {
   flow.destination = ReadFlowHost(line, "the destination", hosts);
   if (flow.source == flow.destination) {
     line.Fail(fmt::format("node {} sends to itself, expected two different hosts", flow.source));
+  }
+  if (hosts != nullptr &&
+      FindHost(*hosts, flow.source)->part != FindHost(*hosts, flow.destination)->part) {
+    line.Fail(fmt::format(
+        "the topology has no path from node {} to node {}, expected hosts that links join",
+        flow.source, flow.destination));
   }
   flow.priority = static_cast<std::uint8_t>(line.Count("the priority", 0, 7));
   if (hasPort) {
@@ -86,9 +101,7 @@ std::string FormatStart(Picoseconds start) {
 std::uint32_t ReadFlowHost(Fields& value, std::string_view what,
                            const std::vector<FlowHost>* hosts) {
   const std::uint32_t node = value.Count32(what);
-  const auto byNode = [](const FlowHost& a, const FlowHost& b) { return a.node < b.node; };
-  if (hosts != nullptr &&
-      !std::binary_search(hosts->begin(), hosts->end(), FlowHost{node}, byNode)) {
+  if (hosts != nullptr && FindHost(*hosts, node) == nullptr) {
     value.Fail(fmt::format(
         "{} is node {}, expected one of the topology's {} hosts{}", what, node, hosts->size(),
         hosts->empty()
@@ -112,13 +125,20 @@ std::vector<Flow> ReadFlowFile(TextReader& reader, Log& log, const std::vector<F
     declared = line->Count("the number of flows");
     line = reader.NextLine();
   }
-  const std::size_t columns = line ? line->Left() : 0;
+  std::size_t columns = 0;
+  bool hasWarned = false;
   std::vector<Flow> flows;
-  for (; line && flows.size() != declared; line = reader.NextLine()) {
-    const bool notesBegin = !flows.empty() && !LooksLikeFlow(*line) && CountFlowLines(reader) == 0;
-    if (notesBegin) break;
-    CheckColumns(*line, columns);
-    flows.push_back(ParseFlow(*line, hosts));
+  while (line && flows.size() != declared) {
+    Fields flow = WithUnitsJoined(std::move(*line));
+    if (DropNoteAfter(flows.empty() ? kHpccColumns : columns, flow) &&
+        !std::exchange(hasWarned, true)) {
+      log.Warn(flow.Where().Say("words after a flow's start are ignored"));
+    }
+    if (flows.empty()) columns = flow.Left();
+    CheckColumns(flow, columns);
+    flows.push_back(ParseFlow(flow, hosts));
+    line = flows.size() == declared ? reader.NextLine()
+                                    : NextDataLine(reader, "a flow", LooksLikeFlow);
   }
   const std::uint64_t surplus = CountFlowLines(reader) + (line && LooksLikeFlow(*line) ? 1 : 0);
   if (surplus > 0) {

@@ -5,12 +5,18 @@
 
 #include <fmt/core.h>
 
+#include "common/columns.h"
+
 namespace railyard {
 
 FlowSizes::FlowSizes(TextReader& reader) {
   Location last;
-  std::optional<Fields> line = reader.RequireLine("a flow size and its cumulative share");
-  for (; line; line = reader.NextLine()) {
+  constexpr std::string_view kWhat = "a flow size and its cumulative share";
+  std::optional<Fields> line = reader.RequireLine(kWhat);
+  const bool isHeading = std::none_of(line->Words().begin(), line->Words().end(), StartsAsNumber);
+  if (isHeading) line = reader.RequireLine(kWhat);
+  for (; line; line = NextDataLine(reader, kWhat)) {
+    line = SplitAlsoAt(*line, ",;%");
     const Point point{static_cast<double>(line->Bytes("the size")),
                       line->Number("the cumulative share", 0, 100)};
     line->ExpectEnd("the size and its cumulative share");

@@ -27,6 +27,8 @@ struct FlowHost {
   std::uint32_t node = 0;
   /// What a load of 1 means for it.
   std::uint64_t rateBps = 0;
+  /// The same for all hosts that links join, directly or not.
+  std::uint32_t part = 0;
 };
 
 /// Gives flows one at a time in the order of their starts, and then nothing. A copy goes on

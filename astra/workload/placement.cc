@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "astra/workload/draws.h"
+#include "common/columns.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 
@@ -101,23 +102,6 @@ void ListGpus(const std::string& entry, const Location& where, std::vector<bool>
   }
 }
 
-Placement ReadPlacementFile(const std::string& path, const Floor& floor) {
-  Placement placement{.prefersEmptyServers = false, .file = Location{path}};
-  std::vector<bool> listed(floor.gpus);
-  TextReader reader(path);
-  while (const std::optional<Fields> line = reader.NextLine()) {
-    for (const std::string& word : line->Words()) {
-      for (const std::string& entry : Split(word, ',')) {
-        if (!entry.empty()) ListGpus(entry, line->Where(), listed, placement.gpus);
-      }
-    }
-  }
-  if (placement.gpus.empty()) {
-    throw InputError(*placement.file, "the file lists no GPU, expected one for each rank");
-  }
-  return placement;
-}
-
 /// Hands out each GPU once.
 class GpuPool {
  public:
@@ -167,6 +151,23 @@ class GpuPool {
 
 }  // namespace
 
+Placement ReadPlacementFile(const std::string& path, std::uint32_t gpus) {
+  Placement placement{.prefersEmptyServers = false, .file = Location{path}};
+  std::vector<bool> listed(gpus);
+  TextReader reader(path);
+  // A first line that is no list is refused, and not taken for a note.
+  for (auto line = reader.NextLine(); line; line = NextDataLine(reader, "GPU or FIRST-LAST")) {
+    const Fields entries = SplitAlsoAt(*line, ",");
+    for (const std::string& entry : entries.Words()) {
+      ListGpus(entry, entries.Where(), listed, placement.gpus);
+    }
+  }
+  if (placement.gpus.empty()) {
+    throw InputError(*placement.file, "the file lists no GPU, expected one for each rank");
+  }
+  return placement;
+}
+
 Placement ReadPlacement(Fields name, const Floor& floor, std::uint64_t seed) {
   const std::string word = name.Word("the placement");
   for (const NamedPlacement& placement : kPlacements) {
@@ -177,7 +178,7 @@ Placement ReadPlacement(Fields name, const Floor& floor, std::uint64_t seed) {
     name.Fail(fmt::format("the placement is {}{}, expected {}", Quoted(word),
                           SuggestSpelling(word, PlacementNames()), DescribePlacements()));
   }
-  return ReadPlacementFile(word, floor);
+  return ReadPlacementFile(word, floor.gpus);
 }
 
 std::string DescribePlacements() {

@@ -28,6 +28,8 @@ struct Placement {
   std::optional<Location> file;
 };
 
+/// GPUs and ranges of them, each below `gpus` and listed once.
+Placement ReadPlacementFile(const std::string& path, std::uint32_t gpus);
 /// The next word names a placement or a file. Throws InputError if it is neither.
 Placement ReadPlacement(Fields name, const Floor& floor, std::uint64_t seed);
 /// For the help.

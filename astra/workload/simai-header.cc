@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
+#include "common/columns.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -78,14 +79,6 @@ constexpr auto kHeaderKeys = std::to_array<HeaderKey>({
     {"mode", [](const HeaderField& f) { f.workload.isInference = f.fields.Word(f.key) != "0"; }},
 });
 
-/// Files have "pp_comm: 0" and "pp_comm 0", and people also type "ep:8" and "ep=8".
-Fields WithoutKeyMarks(const Fields& line) {
-  std::string text = fmt::format("{}", fmt::join(line.Words(), " "));
-  const auto isMark = [](char letter) { return letter == ':' || letter == '='; };
-  std::replace_if(text.begin(), text.end(), isMark, ' ');
-  return Fields::Of(text, line.Where());
-}
-
 void SkipUnknownKey(const std::string& word, Fields& fields, Log& log) {
   std::vector<std::string> names;
   names.reserve(kHeaderKeys.size());
@@ -104,7 +97,8 @@ void CheckRowExists(const SimaiWorkload& workload, std::string_view key, std::ui
 }  // namespace
 
 SimaiWorkload ReadSimaiHeader(const Fields& line, Log& log) {
-  Fields fields = WithoutKeyMarks(line);
+  // Files have "pp_comm: 0" and "pp_comm 0", and people also type "ep:8" and "ep=8".
+  Fields fields = SplitAlsoAt(line, ":=");
   SimaiWorkload workload;
   workload.header = line.Where();
   workload.policy = ReadSimaiPolicy(fields, "the parallelism policy");

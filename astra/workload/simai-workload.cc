@@ -6,12 +6,14 @@
 #include <fmt/core.h>
 
 #include "astra/workload/simai-header.h"
+#include "common/columns.h"
 #include "common/words.h"
 
 namespace railyard {
 namespace {
 
 constexpr std::size_t kColumns = 12;
+constexpr std::uint32_t kMostWorkloadRows = 10'000'000;
 
 constexpr auto kCollectiveWords = std::to_array<std::pair<std::string_view, CollectiveKind>>({
     {"ALLREDUCE", CollectiveKind::AllReduce},
@@ -60,8 +62,10 @@ class RowReader {
  public:
   explicit RowReader(const SimaiPolicy& policy) : m_policy(policy) {}
 
-  SimaiRow Read(Fields& line) {
+  SimaiRow Read(Fields line) {
     const std::size_t columns = m_policy.namedByRow ? kColumns + 1 : kColumns;
+    if (line.Left() != columns) line = WithUnitsJoined(std::move(line));
+    if (DropNoteAfter(columns, line) && !m_firstNote) m_firstNote = line.Where();
     if (line.Left() != columns) {
       line.Fail(fmt::format("the row has {} columns, expected {}{}", line.Left(), columns,
                             m_policy.namedByRow ? ", the last naming the row's policy" : ""));
@@ -83,6 +87,7 @@ class RowReader {
       log.Warn(fmt::format("{}; the file has {} unknown collectives in all", m_firstMisspelling,
                            m_misspellings));
     }
+    if (m_firstNote) log.Warn(m_firstNote->Say("words after a row's last column are ignored"));
     if (m_firstDependency) {
       log.Warn(m_firstDependency->Say("column 2 is ignored, as in SimAI: rows run in file order"));
     }
@@ -131,6 +136,7 @@ class RowReader {
   std::size_t m_misspellings = 0;
   std::string m_firstMisspelling;
   std::optional<Location> m_firstDependency;
+  std::optional<Location> m_firstNote;
 };
 
 /// Notes may follow the rows, but further rows there suggest a count that was not updated.
@@ -164,7 +170,7 @@ std::string FormatStep(const SimaiStep& step) {
 SimaiWorkload ReadSimaiWorkload(TextReader& reader, Log& log) {
   SimaiWorkload workload = ReadSimaiHeader(reader.RequireLine("the parallelism policy"), log);
   Fields countLine = reader.RequireLine("the row count");
-  const std::uint32_t declared = countLine.Count32("the row count", 1);
+  const std::uint32_t declared = countLine.Count32("the row count", 1, kMostWorkloadRows);
 
   RowReader rows(workload.policy);
   while (workload.rows.size() < declared) {
@@ -173,7 +179,7 @@ SimaiWorkload ReadSimaiWorkload(TextReader& reader, Log& log) {
       countLine.Fail(
           fmt::format("the row count is {} but the file holds {}", declared, workload.rows.size()));
     }
-    workload.rows.push_back(rows.Read(*line));
+    workload.rows.push_back(rows.Read(std::move(*line)));
   }
   CheckRowsOfHeader(workload);
   rows.Warn(log);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include "common/text-reader.h"
@@ -16,35 +17,82 @@ namespace {
 
 /// Stops an alias that holds itself, and a variable that does.
 constexpr std::size_t kDeepestNesting = 12;
+constexpr std::size_t kLargestYamlBytes = std::size_t{16} << 20;
+/// Aliases and variables can multiply a few lines into billions of values.
+constexpr std::size_t kMostYamlValues = 200'000;
 
 Location LocationOfMark(const std::string& source, const YAML::Mark& mark) {
   return {source, static_cast<std::size_t>(std::max(mark.line + 1, 0))};
 }
 
-YamlValue ConvertNode(const YAML::Node& node, const std::string& key, const Location& where,
-                      std::size_t depth) {
-  if (depth > kDeepestNesting) {
-    throw InputError(where, fmt::format("{} is nested over {} deep", Quoted(key), kDeepestNesting));
-  }
-  if (!node.IsSequence() && !node.IsMap()) {
-    return {YamlValue::Kind::Text, key, where, node.Scalar(), {}};
-  }
-  std::vector<YamlValue> parts;
-  std::set<std::string> keys;
-  for (const auto& part : node) {
-    if (node.IsSequence()) {
-      parts.push_back(ConvertNode(part, key, LocationOfMark(where.source, part.Mark()), depth + 1));
-      continue;
+/// Copies a document, with its aliases written out.
+class NodeConverter {
+ public:
+  YamlValue Convert(const YAML::Node& node, const std::string& key, const Location& where,
+                    std::size_t depth) {
+    if (depth > kDeepestNesting) {
+      throw InputError(where,
+                       fmt::format("{} is nested over {} deep", Quoted(key), kDeepestNesting));
     }
-    const std::string& name = part.first.Scalar();
-    const Location place = LocationOfMark(where.source, part.first.Mark());
-    if (!keys.insert(name).second) {
-      throw InputError(place, Quoted(name) + " is given twice, expected it once");
+    m_bytes += key.size() + node.Scalar().size();
+    if (++m_values > kMostYamlValues || m_bytes > kLargestYamlBytes) {
+      throw InputError(where, fmt::format("with its aliases the file holds over {} values or 16 "
+                                          "MiB, expected less",
+                                          kMostYamlValues));
     }
-    parts.push_back(ConvertNode(part.second, name, place, depth + 1));
+    if (node.IsMap()) return {YamlValue::Kind::Map, key, where, "", Members(node, where, depth)};
+    if (!node.IsSequence()) return {YamlValue::Kind::Text, key, where, node.Scalar(), {}};
+    std::vector<YamlValue> items;
+    for (const auto& item : node) {
+      items.push_back(Convert(item, key, LocationOfMark(where.source, item.Mark()), depth + 1));
+    }
+    return {YamlValue::Kind::List, key, where, "", std::move(items)};
   }
-  return {node.IsMap() ? YamlValue::Kind::Map : YamlValue::Kind::List, key, where, "",
-          std::move(parts)};
+
+ private:
+  std::vector<YamlValue> Members(const YAML::Node& map, const Location& where, std::size_t depth) {
+    std::vector<YamlValue> members;
+    std::set<std::string> keys;
+    for (const auto& member : map) {
+      const std::string& name = member.first.Scalar();
+      const Location place = LocationOfMark(where.source, member.first.Mark());
+      if (!keys.insert(name).second) {
+        throw InputError(place, Quoted(name) + " is given twice, expected it once");
+      }
+      members.push_back(Convert(member.second, name, place, depth + 1));
+    }
+    return members;
+  }
+
+  std::size_t m_values = 0;
+  std::size_t m_bytes = 0;
+};
+
+/// YAML forbids the tabs that editors indent with. It also allows several documents, of which
+/// yaml-cpp would read the first in silence.
+std::string AsOneDocument(const std::string& source, const std::string& text) {
+  constexpr std::size_t kTabStop = 8;
+  std::string document;
+  Location where{source};
+  bool hasBegun = false;
+  bool hasEnded = false;
+  for (const std::string& line : Split(text, '\n')) {
+    ++where.line;
+    const std::size_t first = std::min(line.find_first_not_of(" \t"), line.size());
+    std::size_t indent = 0;
+    for (std::size_t i = 0; i < first; ++i) {
+      indent += line[i] == '\t' ? kTabStop - indent % kTabStop : 1;
+    }
+    document.append(indent, ' ').append(line, first) += '\n';
+    if (line.starts_with("---") || line.starts_with("...")) {
+      hasEnded = hasBegun;
+    } else if (first < line.size() && line[first] != '#' && line[0] != '%') {
+      if (hasEnded) throw InputError(where, "a second YAML document starts here, expected one");
+      hasBegun = true;
+    }
+  }
+  document.pop_back();
+  return document;
 }
 
 YAML::Node NodeOfValue(const YamlValue& value) {
@@ -62,11 +110,23 @@ YAML::Node NodeOfValue(const YamlValue& value) {
 }  // namespace
 
 YamlValue YamlValue::Load(const std::filesystem::path& path) {
+  return Parse(path, ReadTextFile(path));
+}
+
+YamlValue YamlValue::Parse(const std::filesystem::path& source, const std::string& text) {
+  const Location start{source.string(), 1};
+  if (text.size() > kLargestYamlBytes) {
+    throw InputError({start.source}, "the file is over 16 MiB, expected less of YAML");
+  }
   try {
-    return ConvertNode(YAML::Load(ReadTextFile(path)), path.filename().string(), {path.string(), 1},
-                       0);
+    const YAML::Node root = YAML::Load(AsOneDocument(start.source, text));
+    if (root.IsNull()) throw InputError(start, "the file is empty, expected lines of 'key: value'");
+    return NodeConverter().Convert(root, source.filename().string(), start, 0);
+  } catch (const YAML::DeepRecursion& error) {
+    throw InputError(LocationOfMark(start.source, error.mark),
+                     fmt::format("values are nested over {} deep", kDeepestNesting));
   } catch (const YAML::Exception& error) {
-    throw InputError(LocationOfMark(path.string(), error.mark), error.msg + ", expected YAML");
+    throw InputError(LocationOfMark(start.source, error.mark), error.msg + ", expected YAML");
   }
 }
 
@@ -106,16 +166,26 @@ std::vector<YamlValue> YamlValue::OneOrMore() const {
 
 void YamlValue::AllowKeys(const std::vector<std::string>& keys) const {
   for (const YamlValue& member : Members()) {
-    if (std::find(keys.begin(), keys.end(), member.Key()) != keys.end()) continue;
-    member.Fail(fmt::format("unknown key {}{}, expected {}", Quoted(member.Key()),
-                            SuggestSpelling(member.Key(), keys), JoinAsList(keys, "or")));
+    const auto key = std::find_if(keys.begin(), keys.end(), [&](const std::string& known) {
+      return EqualsIgnoringCase(known, member.Key());
+    });
+    if (key == keys.end()) {
+      member.Fail(fmt::format("unknown key {}{}, expected {}", Quoted(member.Key()),
+                              SuggestSpelling(member.Key(), keys), JoinAsList(keys, "or")));
+    }
+    if (Find(*key) != &member && std::count(keys.begin(), keys.end(), member.Key()) == 0) {
+      member.Fail(Quoted(member.Key()) + " is given twice, expected it once");
+    }
   }
 }
 
 const YamlValue* YamlValue::Find(std::string_view key) const {
-  const auto member = std::find_if(Members().begin(), Members().end(),
-                                   [&](const YamlValue& part) { return part.Key() == key; });
-  return member == m_parts.end() ? nullptr : &*member;
+  const YamlValue* found = nullptr;
+  for (const YamlValue& member : Members()) {
+    if (member.Key() == key) return &member;
+    if (EqualsIgnoringCase(member.Key(), key)) found = &member;
+  }
+  return found;
 }
 
 const YamlValue& YamlValue::Get(std::string_view key) const {
@@ -144,7 +214,8 @@ YamlValue YamlValue::Filled(const NamedTexts& variables) const {
   std::vector<YamlValue> parts;
   parts.reserve(m_parts.size());
   for (const YamlValue& part : m_parts) parts.push_back(part.Filled(variables));
-  return {m_kind, m_key, m_where, Fill(m_text, variables, 0), std::move(parts)};
+  std::size_t uses = 0;
+  return {m_kind, m_key, m_where, Fill(m_text, variables, 0, uses), std::move(parts)};
 }
 
 YamlValue YamlValue::Renamed(std::string key) const {
@@ -170,8 +241,8 @@ void YamlValue::Expect(Kind kind) const {
                    kNames.at(static_cast<std::size_t>(kind))));
 }
 
-std::string YamlValue::Fill(std::string_view text, const NamedTexts& variables,
-                            std::size_t depth) const {
+std::string YamlValue::Fill(std::string_view text, const NamedTexts& variables, std::size_t depth,
+                            std::size_t& uses) const {
   std::string filled;
   for (std::size_t sign = text.find('$'); sign != std::string_view::npos; sign = text.find('$')) {
     const std::size_t end =
@@ -182,7 +253,12 @@ std::string YamlValue::Fill(std::string_view text, const NamedTexts& variables,
                        name));
     }
     if (depth > kDeepestNesting) Fail(fmt::format("${} is defined by itself", name));
-    filled.append(text.substr(0, sign)).append(Fill(variables.at(name), variables, depth + 1));
+    filled.append(text.substr(0, sign))
+        .append(Fill(variables.at(name), variables, depth + 1, uses));
+    if (++uses > kMostYamlValues || filled.size() > kLargestYamlBytes) {
+      Fail(fmt::format("${} makes the text grow beyond {} variables or 16 MiB, expected less", name,
+                       kMostYamlValues));
+    }
     text.remove_prefix(end);
   }
   return filled.append(text);

@@ -19,6 +19,7 @@ class YamlValue {
   enum class Kind : std::uint8_t { Text, List, Map };
 
   static YamlValue Load(const std::filesystem::path& path);
+  static YamlValue Parse(const std::filesystem::path& source, const std::string& text);
 
   YamlValue(Kind kind, std::string key, Location where, std::string text,
             std::vector<YamlValue> parts);
@@ -38,7 +39,7 @@ class YamlValue {
   std::vector<YamlValue> OneOrMore() const;
 
   void AllowKeys(const std::vector<std::string>& keys) const;
-  /// Null if the map has no such key.
+  /// In any letter case. Null if the map has no such key.
   const YamlValue* Find(std::string_view key) const;
   const YamlValue& Get(std::string_view key) const;
   // These are empty if the map has no such key.
@@ -59,7 +60,8 @@ class YamlValue {
 
  private:
   void Expect(Kind kind) const;
-  std::string Fill(std::string_view text, const NamedTexts& variables, std::size_t depth) const;
+  std::string Fill(std::string_view text, const NamedTexts& variables, std::size_t depth,
+                   std::size_t& uses) const;
 
   Kind m_kind;
   std::string m_key;

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "common/columns.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 #include "fabric-fault-keys-internal.h"
@@ -37,6 +38,13 @@ FabricFault ReadFault(Fields line) {
   return fault;
 }
 
+/// Tells a fault, even one without its time, from the notes that follow the faults.
+bool LooksLikeFault(const Fields& line) {
+  const std::string first = railyard::ToLower(line.Peek());
+  return railyard::StartsAsNumber(first) || first.starts_with("link-") ||
+         first.starts_with("switch-");
+}
+
 std::vector<FabricFault> ReadFaultList(Fields& value) {
   std::string text;
   while (!value.AtEnd()) text += value.Word("FAULTS") + " ";
@@ -68,12 +76,22 @@ void DeclareFaultKeys(railyard::Settings& settings) {
   settings.Declare({"LINK_DOWN", "0 0 0", "T A B: link A-B fails at 2 s + T us; never if T is 0"});
 }
 
+std::vector<FabricFault> ReadFaultFile(const std::filesystem::path& path) {
+  std::vector<FabricFault> faults;
+  railyard::TextReader reader(path);
+  for (auto line = reader.NextLine(); line;
+       line = railyard::NextDataLine(reader, "a fault", LooksLikeFault)) {
+    faults.push_back(ReadFault(*line));
+  }
+  return faults;
+}
+
 std::vector<FabricFault> ReadFaults(railyard::Settings& settings) {
   std::vector<FabricFault> faults = settings.Read("FAULTS", ReadFaultList);
   if (const auto fault = settings.Read("LINK_DOWN", ReadPeersLinkDown)) faults.push_back(*fault);
   if (const std::filesystem::path path = settings.InputPath("FAULT_FILE"); !path.empty()) {
-    railyard::TextReader reader(path);
-    while (const auto line = reader.NextLine()) faults.push_back(ReadFault(*line));
+    const std::vector<FabricFault> listed = ReadFaultFile(path);
+    faults.insert(faults.end(), listed.begin(), listed.end());
   }
   return faults;
 }

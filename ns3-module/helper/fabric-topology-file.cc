@@ -1,7 +1,6 @@
 #include "ns3/fabric-topology-file.h"
 
 #include <algorithm>
-#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -215,13 +214,13 @@ std::string FormatFabricTopology(const FabricTopology& topology) {
       fmt::format("{} {} {} {} {} {}\n", topology.nodes.size(), topology.gpusPerServer,
                   nvSwitches.size(), switches.size(), topology.links.size(),
                   topology.gpuType.empty() ? "unknown" : topology.gpuType);
-  const auto out = std::back_inserter(text);
-  for (const std::uint32_t id : nvSwitches) fmt::format_to(out, "{} ", id);
-  for (const std::uint32_t id : switches) fmt::format_to(out, "{} ", id);
+  for (const std::uint32_t id : nvSwitches) text += fmt::format("{} ", id);
+  for (const std::uint32_t id : switches) text += fmt::format("{} ", id);
   text += '\n';
   for (const FabricLink& link : topology.links) {
-    fmt::format_to(out, "{} {} {}Gbps {}ms {}\n", link.a, link.b, FromBillionths(link.rateBps),
-                   FromBillionths(static_cast<std::uint64_t>(link.delayPs)), link.lossProbability);
+    text +=
+        fmt::format("{} {} {}Gbps {}ms {}\n", link.a, link.b, FromBillionths(link.rateBps),
+                    FromBillionths(static_cast<std::uint64_t>(link.delayPs)), link.lossProbability);
   }
   return text;
 }

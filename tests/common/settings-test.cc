@@ -77,7 +77,8 @@ TEST_F(SettingsTest, AConfMaySpellAnAssignmentManyWays) {
     ReadConf(text);
     EXPECT_NO_THROW(EXPECT_EQ(m_settings.Count("CC_MODE"), 3U));
   }
-  EXPECT_THAT(m_log.Warnings(), ElementsAre());
+  EXPECT_THAT(m_log.Warnings(),
+              ElementsAre("a.conf:2: CC_MODE is also set on line 1; the last one counts"));
 }
 
 TEST_F(SettingsTest, AValueMayGoOnInTheNextLines) {

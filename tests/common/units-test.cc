@@ -142,5 +142,15 @@ TEST(Units, TheLargestUnitNeverTakesAnExponent) {
   EXPECT_EQ(FormatBytes(UINT64_MAX), "18447 PB");
 }
 
+TEST(Units, MayBeSpeltOut) {
+  for (const char* rate : {"8Gb", "8Gbits/sec", "8gigabit/s", "8GBPS", "1GB/sec", "1gigabytes/s"}) {
+    EXPECT_EQ(ParseRateBps(rate), 8e9L) << rate;
+  }
+  EXPECT_EQ(ParseRateBps("8GB"), std::nullopt);  // bits or bytes?
+  EXPECT_EQ(ParseDurationPs("2Microseconds", 1), 2 * kMicrosecond);
+  EXPECT_EQ(ParseDurationPs("2secs", 1), 2 * kSecond);
+  EXPECT_EQ(ParseBytes("2megabytes", 1), 2e6L);
+}
+
 }  // namespace
 }  // namespace railyard

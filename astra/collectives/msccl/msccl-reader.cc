@@ -16,6 +16,8 @@ namespace {
 constexpr std::uint32_t kMostMscclGpus = 1U << 16U;
 constexpr std::uint32_t kMostMscclChunks = 1U << 20U;
 constexpr std::uint32_t kMostMscclChannels = 1U << 10U;
+/// The verifier follows every chunk of every step.
+constexpr std::uint64_t kMostMscclChunksMoved = 1U << 24U;
 /// MSCCL's limit for a file that gives no maxBytes.
 constexpr std::uint64_t kUsualMscclEndBytes = 128U << 20U;
 
@@ -74,18 +76,18 @@ class XmlElement {
  public:
   XmlElement(const XmlFile& file, pugi::xml_node node, std::string_view expectedName)
       : m_file(&file), m_node(node) {
-    if (node.name() == expectedName) return;
+    if (EqualsIgnoringCase(node.name(), expectedName)) return;
     Fail(fmt::format("the element is {}, expected <{}>", Quoted(node.name()), expectedName));
   }
 
   Location Where() const { return m_file->At(m_node.offset_debug()); }
   [[noreturn]] void Fail(std::string_view message) const { throw InputError(Where(), message); }
 
-  bool Has(const char* key) const { return !m_node.attribute(key).empty(); }
+  bool Has(const char* key) const { return !Attribute(key).empty(); }
   Fields Value(const char* key) const {
     if (!Has(key))
       Fail(fmt::format("<{}> has no {}, expected {}=\"...\"", m_node.name(), key, key));
-    return {{m_node.attribute(key).value()}, Where()};
+    return {{Attribute(key).value()}, Where()};
   }
   std::uint32_t Count(const char* key, std::uint32_t least, std::uint32_t most) const {
     return Value(key).Count32(key, least, most);
@@ -125,6 +127,11 @@ class XmlElement {
   }
 
  private:
+  pugi::xml_attribute Attribute(const char* key) const {
+    return m_node.find_attribute(
+        [&](pugi::xml_attribute each) { return EqualsIgnoringCase(each.name(), key); });
+  }
+
   const XmlFile* m_file;
   pugi::xml_node m_node;
 };
@@ -212,6 +219,11 @@ class MscclBodyReader {
     };
     for (const XmlElement& step : element.Numbered("step", "s")) {
       const MscclAction& action = block.steps.emplace_back(ReadStep(step, siblings)).action;
+      m_chunksMoved += block.steps.back().count;
+      if (m_chunksMoved > kMostMscclChunksMoved) {
+        step.Fail(
+            fmt::format("the steps' cnt add up to over {}, expected less", kMostMscclChunksMoved));
+      }
       if ((action.sends && !to) || (action.receives && !from)) {
         step.Fail("the step has no peer; expected one in its thread block's send or recv");
       }
@@ -286,6 +298,7 @@ class MscclBodyReader {
   /// Of the GPU being read, by MscclBuffer.
   std::array<std::uint32_t, 3> m_bufferChunks{};
   ConnectionEnds m_receiverOn;
+  std::uint64_t m_chunksMoved = 0;
 };
 
 }  // namespace

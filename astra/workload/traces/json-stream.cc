@@ -12,6 +12,8 @@ namespace {
 
 using JsonType = JsonTokens::Type;
 
+constexpr std::size_t kLargestPartBytes = std::size_t{256} << 20;
+
 /// Characters as RapidJSON asks for them, with a count of lines and bytes.
 class JsonCharacters {
  public:
@@ -87,9 +89,12 @@ class PartCollector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Par
     }
   }
 
+  [[noreturn]] void Fail(std::string_view message) const {
+    throw InputError({m_tokens.source, m_characters.Line()}, message);
+  }
+
  private:
   static constexpr std::size_t kDeepest = 200;
-  static constexpr std::size_t kLargestPartBytes = std::size_t{256} << 20;
 
   bool Scalar(JsonType type, std::string_view text) {
     if (Begin(type, text) && m_open.empty()) Deliver();
@@ -156,10 +161,6 @@ class PartCollector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Par
     if (!m_part->itemByItem) m_part = nullptr;
   }
 
-  [[noreturn]] void Fail(std::string_view message) const {
-    throw InputError({m_tokens.source, m_characters.Line()}, message);
-  }
-
   const JsonCharacters& m_characters;
   const std::vector<JsonPart>& m_parts;
   JsonTokens& m_tokens;
@@ -171,10 +172,25 @@ class PartCollector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Par
   std::vector<std::size_t> m_open;
 };
 
+/// RapidJSON holds each string whole, and a small gzip file can unpack into an endless one.
+struct BoundedAllocator : rapidjson::CrtAllocator {
+  const PartCollector* collector = nullptr;
+
+  void* Realloc(void* memory, std::size_t bytes, std::size_t newBytes) {
+    if (bytes > kLargestPartBytes) collector->Fail("a value takes over 256 MiB, expected less");
+    return CrtAllocator::Realloc(memory, bytes, newBytes);
+  }
+};
+
 rapidjson::ParseResult ParseParts(JsonCharacters& characters, PartCollector& collector) {
   constexpr unsigned kFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag |
-                              rapidjson::kParseNumbersAsStringsFlag;
-  return rapidjson::Reader().Parse<kFlags>(characters, collector);
+                              rapidjson::kParseNumbersAsStringsFlag |
+                              rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag;
+  BoundedAllocator allocator;
+  allocator.collector = &collector;
+  using Utf8 = rapidjson::UTF8<>;
+  return rapidjson::GenericReader<Utf8, Utf8, BoundedAllocator>(&allocator)
+      .Parse<kFlags>(characters, collector);
 }
 
 }  // namespace

@@ -113,10 +113,14 @@ class ParamReader {
   }
 
   void ReadMembers(const JsonValue& record, std::uint32_t group) {
-    const auto ranks = record["global_ranks"].Counts("global_ranks", kMostTraceRanks);
+    auto ranks = record["global_ranks"].Counts("global_ranks", kMostTraceRanks);
     m_builder.SetMembers(group, ranks, record.Where());
     const TraceGroup& known = m_trace.groups[group];
-    if (ranks.empty() || std::ranges::is_permutation(ranks, known.members)) return;
+    if (ranks.empty() || std::ranges::equal(ranks, known.members)) return;
+    std::vector<std::uint64_t> members(known.members.begin(), known.members.end());
+    std::ranges::sort(members);
+    std::ranges::sort(ranks);
+    if (ranks == members) return;
     throw InputError(record.Where(),
                      fmt::format("group {} is defined again with other members, expected the same "
                                  "global_ranks or another pg_id",

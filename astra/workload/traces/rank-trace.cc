@@ -40,6 +40,13 @@ void TraceBuilder::SetMembers(std::uint32_t group, const std::vector<std::uint64
                               const Location& where) {
   TraceGroup& defined = m_trace.groups[group];
   if (!defined.members.empty() || ranks.empty()) return;
+  // A first rank, a stride and a size define a million members in a few bytes.
+  constexpr std::size_t kMostMembers = std::size_t{1} << 24;
+  m_members += ranks.size();
+  if (m_members > kMostMembers) {
+    throw InputError(
+        where, fmt::format("the groups have over {} members in all, expected fewer", kMostMembers));
+  }
   std::vector<std::uint64_t> sorted = ranks;
   std::sort(sorted.begin(), sorted.end());
   if (sorted.back() >= kMostTraceRanks) {

@@ -142,6 +142,7 @@ class TraceBuilder {
   RankTrace& m_trace;
   std::unordered_map<std::string, std::uint32_t> m_texts = {{"", 0}};
   std::unordered_map<std::string, std::uint32_t> m_groups = {{"", 0}};
+  std::size_t m_members = 0;
 };
 
 }  // namespace railyard

@@ -28,6 +28,17 @@ void WarnOfSplitThatDoesNotAddUp(const RankTrace& trace, Log& log) {
   }
 }
 
+std::string_view AfterJsonComments(std::string_view text) {
+  while (true) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+    if (!text.starts_with("//") && !text.starts_with("/*")) return text;
+    const std::string_view ending = text[1] == '/' ? "\n" : "*/";
+    const std::size_t end = text.find(ending, 2);
+    if (end == std::string_view::npos) return {};
+    text.remove_prefix(end + ending.size());
+  }
+}
+
 }  // namespace
 
 const TraceOperation* TraceReading::Operation(std::string_view name) const {
@@ -48,8 +59,7 @@ bool StartsAsJson(std::string_view head, char bracket) {
   const bool isText = std::none_of(start.begin(), start.end(), [](char c) {
     return static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\r' && c != '\t';
   });
-  const std::size_t first = head.find_first_not_of(" \t\r\n");
-  return isText && first != std::string_view::npos && head[first] == bracket;
+  return isText && AfterJsonComments(head).starts_with(bracket);
 }
 
 bool StartsAsJsonObject(std::string_view head, std::initializer_list<std::string_view> keys) {

@@ -60,7 +60,8 @@ TEST_F(FlowFile, RefusesWithTheLineAndTheCause) {
   EXPECT_THAT(Parsing("1\n0 1 3 100 1 -2"), Rejects("f:2: the start is '-2'"));
   EXPECT_THAT(Parsing("1\n0 1 3 64000 2.0 3"), Rejects("f:2: this is the older DCQCN"));
   EXPECT_THAT(Parsing("2\n0 1 3 100 1 2\n0 1 3 100 1"), Rejects("f:3: found 5 columns"));
-  EXPECT_THAT(Parsing("2\n0 1 3 100 1 2\noops\n0 1 3 100 1 2"), Rejects("f:3: found 1 column,"));
+  EXPECT_THAT(Parsing("2\n0 1 3 100 1 2\noops\n0 1 3 100 1 2"),
+              Rejects("f:3: found 'oops', expected a flow"));
   EXPECT_THAT(Parsing("1\n0,1,3,100,1,2\n"), Rejects("f:2: found 1 column,"));
 }
 

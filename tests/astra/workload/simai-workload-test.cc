@@ -104,7 +104,7 @@ TEST(SimaiWorkload, RejectsBadFilesWithLineAndCause) {
       {"DATA\n", "the row count"},
       {"DATA\n0\n", "w.txt:2: the row count is '0'"},
       {"DATA\n" + row, "w.txt:2: the row count is 'r'"},
-      {"DATA\n4000000000\n" + row, "w.txt:2: the row count is 4000000000 but the file holds 1"},
+      {"DATA\n4000000000\n" + row, "w.txt:2: the row count is '4000000000', expected"},
       {"DATA ep:\n1\n" + row, "w.txt:1: ep is missing"},
       {"DATA model_parallel_NPU_group: 0\n1\n" + row, "model_parallel_NPU_group is '0'"},
       {"DATA\n1\nr -1 1 NONE 0\n", "w.txt:3: the row has 5 columns, expected 12"},
