@@ -36,6 +36,8 @@ railyard_test(ns3-module gpu_fabric_internals)
 add_test(NAME Examples.FabricIncast COMMAND fabric-incast --senders=64)
 set_tests_properties(Examples.FabricIncast PROPERTIES
   PASS_REGULAR_EXPRESSION "falls to 50000000000bps.*64000000 bytes delivered, 0 drops")
+railyard_test(fuzz astra_analytical astra_calibration astra_fabrics astra_studies
+              gpu_fabric_internals)
 railyard_test(cli cli nlohmann_json::nlohmann_json)
 if(MPI_FOUND)
   add_library(flip-a-bit MODULE cli/mpi-fault/flip-a-bit.cc)

@@ -1,0 +1,182 @@
+#include "fuzz-targets.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ns3/fabric-topology-file.h"
+
+#include "astra/analytical/bus-bandwidths.h"
+#include "astra/analytical/ratio-table.h"
+#include "astra/calibration/nccl-tests-log.h"
+#include "astra/collectives/msccl/msccl-reader.h"
+#include "astra/collectives/nccl/hardware-profile.h"
+#include "astra/experiments/experiment-file.h"
+#include "astra/fabrics/fabric-builder.h"
+#include "astra/fabrics/spec-advice.h"
+#include "astra/fabrics/spec-reader.h"
+#include "astra/studies/study-file.h"
+#include "astra/workload/flow-file.h"
+#include "astra/workload/flow-sizes.h"
+#include "astra/workload/models/hugging-face-config.h"
+#include "astra/workload/node-list.h"
+#include "astra/workload/pipeline-graph.h"
+#include "astra/workload/placement.h"
+#include "astra/workload/traces/replay-graph.h"
+#include "ns3-module/helper/fabric-conf-internal.h"
+#include "ns3-module/helper/fabric-fault-keys-internal.h"
+
+namespace railyard::testing {
+namespace {
+
+using std::filesystem::path;
+
+/// Larger jobs and fabrics take the same paths through the code, only for longer.
+constexpr std::uint32_t kMostFuzzedGpus = 64;
+
+/// Gives the file to each of several small readers, and refuses it if they all do.
+void TryEach(const path& file, std::initializer_list<void (*)(const path&)> readers) {
+  std::size_t refusals = 0;
+  for (const auto read : readers) {
+    try {
+      read(file);
+    } catch (const InputError&) {
+      if (++refusals == readers.size()) throw;
+    }
+  }
+}
+
+void FuzzWorkload(const path& file) {
+  Log log;
+  TextReader reader(file);
+  const SimaiWorkload workload = ReadSimaiWorkload(reader, log);
+  const Machine machine{.ranks = kMostFuzzedGpus, .gpusPerServer = 8};
+  BuildTrainingGraph(workload, machine, {}, log);
+  constexpr std::uint32_t kMostMicroBatches = 64;
+  if (workload.policy.IsTransformer() && workload.ga <= kMostMicroBatches) {
+    BuildPipelineGraph(workload, machine, {}, log);
+  }
+}
+
+void FuzzTopology(const path& file) {
+  ns3::FormatFabricTopology(ns3::ReadFabricTopology(file));
+}
+
+void FuzzFabricConf(const path& file) {
+  static const Settings kDeclared = [] {
+    ns3::FabricHelper::SetUpSimulator();
+    Settings settings;
+    ns3::fabric::DeclareConfKeys(settings);
+    // The input must not choose a file to open.
+    settings.Assign("FAULT_FILE=");
+    return settings;
+  }();
+  Log log;
+  Settings settings = kDeclared;
+  TextReader reader(file);
+  settings.ReadConf(reader, log);
+  ns3::FabricHelper helper;
+  ns3::fabric::ApplyConf(settings, helper, log);
+}
+
+void FuzzFaults(const path& file) {
+  ns3::FabricHelper::SetUpSimulator();
+  ns3::fabric::ReadFaultFile(file);
+}
+
+void FuzzProfile(const path& file) {
+  Log log;
+  TextReader reader(file);
+  ReadHardwareProfile(reader, log);
+}
+
+void FuzzFlows(const path& file) {
+  Log log;
+  TextReader reader(file);
+  ReadFlowFile(reader, log);
+}
+
+void FuzzFlowSizes(const path& file) {
+  TextReader reader(file);
+  const FlowSizes sizes(reader);
+  for (const double share : {0.0, 0.5, 0.999999}) sizes.Quantile(share);
+}
+
+void FuzzPlacement(const path& file) {
+  ReadPlacementFile(file, kMostFuzzedGpus);
+}
+
+void FuzzNodeList(const path& file) {
+  ReadNodeList(file);
+}
+
+void FuzzRatios(const path& file) {
+  RatioTable(file).Ratio(1 << 20, 2);
+}
+
+void FuzzSpec(const path& file) {
+  Log log;
+  const FabricSpec spec = ReadFabricSpec(YamlValue::Load(file));
+  const FabricPlan plan = PlanOrAdvise(spec, log);
+  if (spec.gpus <= kMostFuzzedGpus && plan.siteLinks <= kMostFuzzedGpus) BuildFabric(spec, log);
+}
+
+void FuzzExperiment(const path& file) {
+  if (YamlValue::Load(file).Find("inputs") != nullptr) {
+    throw InputError({file}, "the input must not choose files to open");
+  }
+  ReadExperiment(file, true);
+}
+
+void FuzzBusbw(const path& file) {
+  Log log;
+  FormatBusBandwidths(ReadBusBandwidths(file, log));
+}
+
+void FuzzNcclLog(const path& file) {
+  Log log;
+  ReadNcclTestsLog(file, log);
+}
+
+/// Each format has a target of its own, so that none is starved of inputs by the others.
+template <TraceFormat (*kFormat)()>
+void FuzzTrace(const path& file) {
+  if (!kFormat().recognises(TraceInput(file).Head())) throw InputError({file}, "another format");
+  Log log;
+  const TraceSet set = ReadTraceSet({.path = file}, log);
+  const std::uint32_t ranks = std::max(set.RecordedRanks(), 2U);
+  if (ranks <= kMostFuzzedGpus) BuildReplayGraph(set, {.ranks = ranks});
+}
+
+constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
+    {"workload", FuzzWorkload},
+    {"topology", FuzzTopology},
+    {"conf",
+     [](const path& file) {
+       TryEach(file, {FuzzProfile, FuzzFaults, FuzzFabricConf});
+     }},
+    {"lists",
+     [](const path& file) {
+       TryEach(file, {FuzzFlowSizes, FuzzPlacement, FuzzRatios, FuzzNodeList, FuzzFlows});
+     }},
+    {"spec", FuzzSpec},
+    {"study",
+     [](const path& file) {
+       TryEach(file, {FuzzExperiment, [](const path& study) { ReadStudy(study); }});
+     }},
+    {"busbw", FuzzBusbw},
+    {"nccl-log", FuzzNcclLog},
+    {"msccl", [](const path& file) { ReadMscclXml(file); }},
+    {"model", [](const path& file) { ReadHuggingFaceConfig(file); }},
+    {"param", FuzzTrace<ParamTraceFormat>},
+    {"pytorch", FuzzTrace<ExecutionTraceFormat>},
+    {"kineto", FuzzTrace<KinetoTraceFormat>},
+    {"chakra", FuzzTrace<ChakraTraceFormat>},
+});
+
+}  // namespace
+
+std::span<const FuzzTarget> FuzzTargets() {
+  return kFuzzTargets;
+}
+
+}  // namespace railyard::testing

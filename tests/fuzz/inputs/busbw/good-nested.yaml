@@ -1,0 +1,5 @@
+TP: {all_reduce: 200, allgather: ~}
+DP:
+  reducescatter: 30
+PP:
+  busbw: 40
