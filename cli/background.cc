@@ -27,7 +27,7 @@ Background::Background(const CommandLine& line, Simulation& simulation) : m_simu
       line.Fail("--start needs --background, --cdf, --incast or --permutation");
     return;
   }
-  const std::vector<FlowHost> hosts = FlowHostsOf(simulation.PacketNetwork());
+  const std::vector<FlowHost> hosts = simulation.FlowHosts();
   std::vector<Flow> flows;
   for (const Fields& path : line.Values("--background")) {
     TextReader reader(path.Peek());

@@ -74,6 +74,7 @@ ExitStatus RunBench(const CommandLine& line) {
   const BenchSpec spec = ReadBenchSpec(line, network, options);
   const BenchGraph bench = BuildBenchGraph(spec, simulation.GetLog());
   const TaskGraph placed = PlaceBench(bench.graph, line, simulation);
+  simulation.Paths().Require(placed);
   const GraphJob job(placed, network.GetCluster(),
                      {.timeEveryRank = true, .checkResults = options.checkResults},
                      simulation.GetSettings(), simulation.GetLog());

@@ -30,6 +30,7 @@ Command FlowsCommand();
 Command BenchCommand();
 Command ReplayCommand();
 Command TopoCommand();
+Command CheckCommand();
 Command WorkloadCommand();
 Command CalibrateCommand();
 Command SweepCommand();

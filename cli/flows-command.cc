@@ -62,7 +62,7 @@ ExitStatus RunFlows(const CommandLine& line) {
   Simulation simulation(options, PresetFlowsKeys);
   Ns3Network& network = simulation.PacketNetwork();
 
-  const std::vector<FlowHost> hosts = FlowHostsOf(network);
+  const std::vector<FlowHost> hosts = simulation.FlowHosts();
   const std::filesystem::path path = ChooseFlowFile(line, simulation.GetSettings());
   std::vector<Flow> flowsOfFile;
   if (!path.empty()) {

@@ -88,31 +88,6 @@ ExitStatus DescribeTraces(const ReplayFlags& flags) {
   return ExitStatus::Done;
 }
 
-/// Decides how many ranks replay, and fits the traces to them. The network is built here.
-std::uint32_t FitToNetwork(TraceSet& set, const ReplayFlags& flags, Simulation& simulation) {
-  const std::uint32_t recorded = set.RecordedRanks();
-  std::uint32_t ranks = flags.ranks.value_or(recorded);
-  if (ranks > 0) simulation.ExpectRanks(ranks);
-  const std::uint32_t gpus = simulation.Network().GetCluster().ranks;
-  if (gpus == 0) throw InputError("the topology has no GPU, expected at least one");
-  if (!flags.ranks && (flags.autoShrink || recorded == 0)) {
-    ranks = set.shared ? gpus : std::min({gpus, recorded, *set.traces.back().rank + 1});
-  }
-  if (ranks > gpus) {
-    throw InputError({flags.ranks ? "--ranks" : set.path},
-                     fmt::format("the replay has {} ranks and the network {}, expected no more{}",
-                                 ranks, gpus, flags.ranks ? "" : ", or --auto-shrink"));
-  }
-  if (flags.autoShrink) ShrinkTraces(set, ranks, simulation.GetLog());
-  return ranks;
-}
-
-/// Where the ranks' own traces disagree, that matters more than the size of the network.
-void MatchIfIncomplete(const TraceSet& set, const ReplayFlags& flags) {
-  const std::uint32_t recorded = set.RecordedRanks();
-  if (!set.shared && !flags.autoShrink && set.traces.size() < recorded) MatchTraces(set, recorded);
-}
-
 void FindFlagsIdleForTrace(const CommandLine& line, const TraceSet& set, ReplayFlags& flags) {
   std::vector<std::string>& idle = flags.param.idleFlags;
   const RankTrace& trace = set.traces.front();
@@ -174,7 +149,6 @@ ExitStatus ReplayTraces(const CommandLine& line) {
         "--output-path: the files leave out this trace's compute and "
         "dependencies, so replaying them gives other times");
   }
-  MatchIfIncomplete(set, flags);
   flags.replay.ranks = FitToNetwork(set, flags, simulation);
   Backend& network = simulation.Network();
   // A simulated network has no connection to set up and no cache to fill.
@@ -182,6 +156,7 @@ ExitStatus ReplayTraces(const CommandLine& line) {
   flags.replay.order.realBarriers = network.MovesData();
   const std::vector<std::uint32_t> outputRanks = OutputRanksOf(flags);
   const ReplayGraph replay = BuildOrExplain(set, flags);
+  simulation.Paths().Require(replay.graph);
   const GraphJob job(replay.graph, network.GetCluster(),
                      {.timeEveryRank = flags.replay.order.warmUp || !outputRanks.empty(),
                       .checkResults = flags.param.checkResults},

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "astra/workload/traces/trace-edits.h"
 #include "cli/flag-values.h"
 #include "common/words.h"
 
@@ -142,6 +143,26 @@ ReplayFlags ReadReplayFlags(const CommandLine& line) {
   ReadPassFlags(line, flags);
   FindIdleReplayFlags(line, flags);
   return flags;
+}
+
+std::uint32_t FitToNetwork(TraceSet& set, const ReplayFlags& flags, Simulation& simulation) {
+  const std::uint32_t recorded = set.RecordedRanks();
+  // Where the ranks' own traces disagree, that matters more than the size of the network.
+  if (!set.shared && !flags.autoShrink && set.traces.size() < recorded) MatchTraces(set, recorded);
+  std::uint32_t ranks = flags.ranks.value_or(recorded);
+  if (ranks > 0) simulation.ExpectRanks(ranks);
+  const std::uint32_t gpus = simulation.Network().GetCluster().ranks;
+  if (gpus == 0) throw InputError("the topology has no GPU, expected at least one");
+  if (!flags.ranks && (flags.autoShrink || recorded == 0)) {
+    ranks = set.shared ? gpus : std::min({gpus, recorded, *set.traces.back().rank + 1});
+  }
+  if (ranks > gpus) {
+    throw InputError({flags.ranks ? "--ranks" : set.path},
+                     fmt::format("the replay has {} ranks and the network {}, expected no more{}",
+                                 ranks, gpus, flags.ranks ? "" : ", or --auto-shrink"));
+  }
+  if (flags.autoShrink) ShrinkTraces(set, ranks, simulation.GetLog());
+  return ranks;
 }
 
 }  // namespace railyard

@@ -8,6 +8,7 @@
 #include "astra/workload/traces/trace-set.h"
 #include "cli/command-line.h"
 #include "cli/param-flags.h"
+#include "cli/simulation.h"
 
 namespace railyard {
 
@@ -37,5 +38,8 @@ struct ReplayFlags {
 
 void DeclareReplayFlags(CommandLine& line);
 ReplayFlags ReadReplayFlags(const CommandLine& line);
+
+/// Decides how many ranks replay, and fits the traces to them. The network is built here.
+std::uint32_t FitToNetwork(TraceSet& set, const ReplayFlags& flags, Simulation& simulation);
 
 }  // namespace railyard

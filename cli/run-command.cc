@@ -28,6 +28,7 @@ ExitStatus RunWorkload(const CommandLine& line) {
   TrainingPlan plan = ReadJobFlags(line, simulation);
   TrainingJob job(std::move(plan), simulation.Network().GetCluster(), simulation.GetSettings(),
                   simulation.GetLog());
+  simulation.Paths().Require(job.Graph());
   Background background(line, simulation);
   if (job.Jobs() > 1) RequireWritableFolder(line.Has("-o") ? line.Text("-o") : "results");
   RunJobsAlone(line, job, simulation);

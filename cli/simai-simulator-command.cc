@@ -28,6 +28,7 @@ ExitStatus RunAsSimai(const CommandLine& line) {
   const std::filesystem::path workload = ReadWorkloadFlag(line);
   Simulation simulation(ReadSimaiFlags(line), TrainingJob::DeclareKeys);
   TrainingJob job = LoadTrainingJob(workload, simulation);
+  simulation.Paths().Require(job.Graph());
 
   ResultFolder& folder = simulation.OpenWorkingFolder();
   OutputFile& endToEnd = folder.Add("ncclFlowModel_EndToEnd.csv");

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "astra/backends/ns3/flow-player.h"
 #include "astra/fabrics/topology-input.h"
 #include "astra/results/closing-summary.h"
 #include "astra/results/csv-tables.h"
@@ -13,12 +14,18 @@
 #include "cli/interrupt.h"
 
 namespace railyard {
+namespace {
+
+std::string TopologyPathOf(const SimulationOptions& options, Settings& settings) {
+  return options.topologyPath.empty() ? settings.InputPath(kTopologyFileKey).string()
+                                      : options.topologyPath;
+}
+
+}  // namespace
 
 std::optional<ns3::FabricTopology> LoadTopology(const SimulationOptions& options,
                                                 Settings& settings, Log& log) {
-  const std::string path = options.topologyPath.empty()
-                               ? settings.InputPath(kTopologyFileKey).string()
-                               : options.topologyPath;
+  const std::string path = TopologyPathOf(options, settings);
   if (path.empty()) {
     if (!options.backend.hasPackets) return std::nullopt;
     throw InputError(
@@ -43,6 +50,9 @@ Simulation::Simulation(SimulationOptions options, KeyDeclarer declareFrontEndKey
       m_settings(LoadSettings(m_options, declareFrontEndKeys, GetLog())),
       m_lineLimit(m_settings.Count(kLineLimitKey)),
       m_topology(LoadTopology(m_options, m_settings, GetLog())) {
+  if (m_topology && !m_options.backend.runsUnderMpirun) {
+    m_paths = Reachability(*m_topology, {TopologyPathOf(m_options, m_settings)});
+  }
   const bool isMonitored = WantsMonitors(m_options, m_settings);
   if (m_options.speedUps.fastForward && (isMonitored || !m_options.backend.hasPackets)) {
     GetLog().Warn(isMonitored
@@ -65,6 +75,10 @@ Backend& Simulation::Network() {
     }
   }
   return *m_network;
+}
+
+std::vector<FlowHost> Simulation::FlowHosts() {
+  return m_paths.WithParts(FlowHostsOf(PacketNetwork()));
 }
 
 Ns3Network& Simulation::PacketNetwork() {

@@ -13,6 +13,7 @@
 #include "cli/console.h"
 #include "cli/monitors.h"
 #include "cli/rank-process.h"
+#include "cli/reachability.h"
 #include "cli/report-files.h"
 #include "cli/result-folder.h"
 #include "cli/simulation-options.h"
@@ -45,6 +46,10 @@ class Simulation {
   /// Has the next call of Network build a fresh one. Call it before a folder is opened.
   void DiscardNetwork() { m_network.reset(); }
   const std::optional<ns3::FabricTopology>& Topology() const { return m_topology; }
+  /// To refuse a job whose GPUs cannot reach each other.
+  const Reachability& Paths() const { return m_paths; }
+  /// Throws InputError under a back end without packets.
+  std::vector<FlowHost> FlowHosts();
   void Note(std::string_view message) { m_console.Note(message); }
   /// For what only packets give. Throws InputError under another back end.
   Ns3Network& PacketNetwork();
@@ -79,6 +84,7 @@ class Simulation {
   Settings m_settings;
   std::uint64_t m_lineLimit;
   std::optional<ns3::FabricTopology> m_topology;
+  Reachability m_paths;
   std::optional<std::uint32_t> m_jobRanks;
   std::unique_ptr<Backend> m_network;
 

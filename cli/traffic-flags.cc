@@ -56,6 +56,13 @@ TrafficFrame ReadFrame(const CommandLine& line, std::vector<FlowHost> hosts, Pic
         fmt::format("the topology links {} of its hosts, expected at least two to generate flows",
                     hosts.size()));
   }
+  for (const FlowHost& host : hosts) {
+    if (host.part == hosts.front().part) continue;
+    throw InputError(
+        fmt::format("the topology has no path from node {} to node {}, expected one between any "
+                    "two hosts to generate flows",
+                    hosts.front().node, host.node));
+  }
   TrafficFrame frame{.hosts = std::move(hosts), .start = start, .seed = seed};
   if (auto duration = line.Value("--duration")) {
     frame.duration = duration->Duration("the duration", kSecond);

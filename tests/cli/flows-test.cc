@@ -128,11 +128,11 @@ TEST_F(FlowsCommand, SaysWhyFlowsAreLeft) {
   EXPECT_EQ(Rows("a/flows.csv").size(), 1);
   EXPECT_EQ(Summary("a")["complete"], false);
 
-  m_folder.Write("cut", "4 1 2\n3\n0 3 100Gbps 1us 0\n1 3 100Gbps 1us 0\n");
-  const ProcessResult cut = Type("railyard flows -n cut -f f -o b");
+  m_folder.Write("cut", "0 link-down 2 3\n");
+  const ProcessResult cut = Type("railyard flows -n star -f f -o b --set FAULT_FILE=cut");
   EXPECT_EQ(cut.status, 3);
-  EXPECT_THAT(cut.err, HasSubstr("2 flows cannot arrive; at 2 s, 2 of 3 flows"));
-  EXPECT_THAT(cut.err, HasSubstr("from node 1 to node 2 failed"));
+  EXPECT_THAT(cut.err, HasSubstr("2 of 3 flows"));
+  EXPECT_THAT(cut.err, HasSubstr("no path leads from node 0 to node 2"));
 }
 
 TEST_F(FlowsCommand, RefusesBadInputBeforeWritingAnything) {

@@ -27,10 +27,12 @@ class RunEndings : public SimulationFixture {
   }
 };
 
-TEST_F(RunEndings, ADisconnectedTopologyExitsThreeAndNamesAWaitingRank) {
-  m_folder.Write("split", "4 2 2\n2 3\n0 2 400Gbps 1us 0\n1 3 400Gbps 1us 0\n");
+TEST_F(RunEndings, AFaultThatCutsOffAGpuExitsThreeAndNamesAWaitingRank) {
+  WritePair();
+  m_folder.Write("cut", "1ns link-down 1 2\n");
   WriteCollective("two.txt", 2, "ALLREDUCE", 65536);
-  const ProcessResult run = Type("railyard run -w two.txt -n split -o out --quiet");
+  const ProcessResult run =
+      Type("railyard run -w two.txt -n pair --set FAULT_FILE=cut -o out --quiet");
   EXPECT_EQ(run.status, 3);
   EXPECT_THAT(run.err, AllOf(ContainsRegex("[Rr]anks? 0"), HasSubstr("only"), HasSubstr("path")));
   ExpectResultsSoFar();

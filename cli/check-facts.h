@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/check-kinds.h"
+#include "cli/simulation-options.h"
+#include "common/log.h"
+
+namespace railyard {
+
+/// What a file holds, by name and in the order of printing.
+using FileFacts = nlohmann::ordered_json;
+
+struct CheckedFile {
+  std::filesystem::path path;
+  FileKind kind = FileKind::Workload;
+};
+
+/// Reads a file as the command that takes it would, and throws InputError as that would.
+/// `options` bear on a conf only.
+FileFacts ReadFacts(const CheckedFile& file, const SimulationOptions& options, Log& log);
+
+}  // namespace railyard
