@@ -86,5 +86,43 @@ TEST_F(Manual, ThePageOfKeysIsUpToDate) {
   EXPECT_THAT(page, HasSubstr("| `RP_TIMER` | 900 |"));
 }
 
+/// As GitHub derives them from the headings.
+std::set<std::string> AnchorsOf(const std::filesystem::path& page) {
+  std::set<std::string> anchors;
+  for (const std::string& line : Split(ReadTextFile(page), '\n')) {
+    if (!line.starts_with('#') || line.find(' ') == std::string::npos) continue;
+    std::string anchor = ToLower(line.substr(line.find(' ') + 1));
+    std::ranges::replace(anchor, ' ', '-');
+    std::erase_if(anchor,
+                  [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '_'; });
+    anchors.insert(anchor);
+  }
+  return anchors;
+}
+
+void ExpectLinksToLeadSomewhere(const std::filesystem::path& page) {
+  const std::string text = ReadTextFile(page);
+  const std::regex link(R"(\]\(([^):#]*)(#([^)]*))?\))");
+  for (std::sregex_iterator at(text.begin(), text.end(), link), end; at != end; ++at) {
+    const std::filesystem::path target =
+        at->length(1) == 0 ? page : page.parent_path() / at->str(1);
+    EXPECT_TRUE(std::filesystem::exists(target) &&
+                (at->length(3) == 0 || AnchorsOf(target).contains(at->str(3))))
+        << page << ": " << at->str();
+  }
+}
+
+TEST_F(Manual, EveryLinkLeadsSomewhereAndTheReadmeToEveryPage) {
+  const std::string readme = ReadTextFile(SourcePath("README.md"));
+  ExpectLinksToLeadSomewhere(SourcePath("README.md"));
+  ExpectLinksToLeadSomewhere(SourcePath("ns3-module/doc/gpu-fabric.md"));
+  for (const auto& entry : std::filesystem::directory_iterator(SourcePath("docs"))) {
+    if (entry.path().extension() != ".md") continue;
+    ExpectLinksToLeadSomewhere(entry.path());
+    const std::string link = "(docs/" + entry.path().filename().string();
+    EXPECT_TRUE(readme.find(link) != std::string::npos) << "README.md lacks " << link << ")";
+  }
+}
+
 }  // namespace
 }  // namespace railyard::testing
