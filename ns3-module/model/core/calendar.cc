@@ -5,15 +5,23 @@
 
 namespace ns3::fabric {
 
+template <typename Visit>
+void Calendar::ForEachBlock(Picoseconds slot, Visit visit) const {
+  for (std::uint32_t end = m_tails[static_cast<std::size_t>(slot) % kSlots]; end != 0;) {
+    const std::uint32_t block = (end - 1) / kBlockWords * kBlockWords;
+    visit(block, end);
+    end = static_cast<std::uint32_t>(m_words[block]);
+  }
+}
+
 Picoseconds Calendar::NextTime() const {
   if (m_next != m_end) return std::min(HeapTime(), TimeOf(*m_next));
   const auto slot = NextOccupiedSlot();
   if (!slot) return HeapTime();
   Key first = ~Key{0};
-  for (std::uint32_t id = m_heads[static_cast<std::size_t>(*slot) % kSlots]; id != kEndOfList;
-       id = m_entries[id].next) {
-    first = std::min(first, m_entries[id].key);
-  }
+  ForEachBlock(*slot, [&](std::uint32_t block, std::uint32_t end) {
+    for (std::uint32_t word = block + 1; word < end; ++word) first = std::min(first, m_words[word]);
+  });
   return std::min(HeapTime(), (*slot << kSlotBits) + static_cast<Picoseconds>(first >> 32U));
 }
 
@@ -112,36 +120,36 @@ std::optional<Picoseconds> Calendar::NextOccupiedSlot() const {
   const std::size_t index = static_cast<std::size_t>(*slot) % kSlots;
   m_occupied[index / 64] &= ~(std::uint64_t{1} << (index % 64));
 
-  // The list is newest first. Filled from the back, the run is in the order of insertion, which is
-  // close to sorted because the events that made these ran in order.
+  // Filled from the back, the run is in the order of insertion, which is close to sorted because
+  // the events that made these ran in order.
   Key* const end = m_run.data() + m_run.size();
   Key* begin = end;
-  Entry* last = nullptr;
-  for (std::uint32_t id = m_heads[index]; id != kEndOfList; id = last->next) {
-    last = &m_entries[id];
-    *--begin = last->key;
-  }
-  last->next = m_firstFree;
-  m_firstFree = m_heads[index];
-  m_heads[index] = kEndOfList;
+  ForEachBlock(*slot, [&](std::uint32_t block, std::uint32_t word) {
+    while (--word > block) *--begin = m_words[word];
+    m_freeBlocks.push_back(block);
+  });
+  m_tails[index] = 0;
+  if (m_looksAhead) __builtin_prefetch(m_words.data() + m_tails[(index + 1) % kSlots]);
 
   std::sort(begin, end);
   m_next = begin;
   m_end = end;
+  constexpr std::ptrdiff_t kLeastWorthForeseeing = 3;
+  m_foreseen = m_looksAhead && end - begin >= kLeastWorthForeseeing ? begin : end;
   return true;
 }
 
 [[gnu::noinline]] void Calendar::Grow() {
-  const auto oldSize = static_cast<std::uint32_t>(m_entries.size());
-  const std::uint32_t newSize = std::max(2 * oldSize, 256U);
-  m_entries.resize(newSize);
-  for (std::uint32_t id = oldSize; id + 1 < newSize; ++id) m_entries[id].next = id + 1;
-  m_firstFree = oldSize;
+  const auto oldSize = static_cast<std::uint32_t>(m_words.size());
+  const std::uint32_t newSize = std::max(2 * oldSize, 32 * kBlockWords);
+  m_words.resize(newSize);
+  for (std::uint32_t end = newSize; end > oldSize; end -= kBlockWords)
+    m_freeBlocks.push_back(end - kBlockWords);
 
   // The run must hold any slot, and keeps what is left of the open one.
   std::vector<Key> run(newSize);
   m_end = std::to_address(std::copy(m_next, m_end, run.begin()));
-  m_next = run.data();
+  m_next = m_foreseen = run.data();
   m_run = std::move(run);
 }
 

@@ -48,7 +48,8 @@ struct Event {
 /// timing wheel, and a slot is sorted once, when its turn comes. The rest wait in a heap.
 class Calendar {
  public:
-  Calendar() { m_heads.fill(kEndOfList); }
+  /// With `looksAhead`, it says when a batch of port events is worth foreseeing.
+  explicit Calendar(bool looksAhead = false) : m_looksAhead(looksAhead) {}
 
   Picoseconds Now() const { return m_now; }
   /// Moves the clock on to a time before which no event is left.
@@ -64,14 +65,11 @@ class Calendar {
       Schedule({.time = time, .place = place});
       return;
     }
-    if (m_firstFree == kEndOfList) [[unlikely]]
-      Grow();
     const std::size_t index = static_cast<std::size_t>(slot) % kSlots;
-    const std::uint32_t id = m_firstFree;
-    Entry& entry = m_entries[id];
-    m_firstFree = entry.next;
-    entry = {(static_cast<std::uint64_t>(time) % kSlotPs) << 32U | place, m_heads[index]};
-    m_heads[index] = id;
+    std::uint32_t tail = m_tails[index];
+    if (tail % kBlockWords == 0) tail = OpenBlock(tail);
+    m_words[tail] = (static_cast<std::uint64_t>(time) % kSlotPs) << 32U | place;
+    m_tails[index] = tail + 1;
     m_occupied[index / 64] |= std::uint64_t{1} << (index % 64);
   }
 
@@ -99,6 +97,16 @@ class Calendar {
     return true;
   }
 
+  /// Whether the port event just taken is the first of a batch that has not been foreseen.
+  bool ShouldLookAhead() const { return m_next > m_foreseen; }
+  /// Shows the places of that event and of those after it.
+  template <typename Visit>
+  void Foresee(std::size_t most, Visit visit) {
+    m_foreseen = m_next + std::min(most - 1, static_cast<std::size_t>(m_end - m_next));
+    for (const Key* key = m_next - 1; key != m_foreseen; ++key)
+      visit(static_cast<std::uint32_t>(*key));
+  }
+
   /// Removes the first event before the limit, if there is one, and moves the clock to it.
   std::optional<Event> Take();
 
@@ -113,15 +121,24 @@ class Calendar {
   static constexpr unsigned kSlotBits = 10;
   static constexpr std::uint64_t kSlotPs = 1U << kSlotBits;
   static constexpr std::size_t kSlots = 4096;
-  static constexpr std::uint32_t kEndOfList = ~std::uint32_t{0};
+  static constexpr std::uint32_t kBlockWords = 16;
   static constexpr std::uint32_t kNoPlace = ~std::uint32_t{0};
 
   /// The time within the slot in the high half, and the place in the low half.
   using Key = std::uint64_t;
-  struct Entry {
-    Key key = 0;
-    std::uint32_t next = kEndOfList;
-  };
+
+  /// Begins a block that follows the one ending at `tail`, and gives the place of its first key.
+  std::uint32_t OpenBlock(std::uint32_t tail) {
+    if (m_freeBlocks.empty()) [[unlikely]]
+      Grow();
+    const std::uint32_t block = m_freeBlocks.back();
+    m_freeBlocks.pop_back();
+    m_words[block] = tail;
+    return block + 1;
+  }
+  /// Visits the blocks of a slot, newest first, by their start and end.
+  template <typename Visit>
+  void ForEachBlock(Picoseconds slot, Visit visit) const;
 
   Picoseconds TimeOf(Key key) const {
     return (m_openSlot << kSlotBits) + static_cast<Picoseconds>(key >> 32U);
@@ -147,13 +164,18 @@ class Calendar {
   /// What is left of the open slot, in order. The wheel holds the slots after it.
   const Key* m_next = nullptr;
   const Key* m_end = nullptr;
+  const Key* m_foreseen = nullptr;
   Picoseconds m_openSlot = 0;
   std::vector<Key> m_run;
 
-  HugeVector<Entry> m_entries;
-  std::uint32_t m_firstFree = kEndOfList;
+  /// A slot's keys lie in blocks, so that reading them seldom waits for memory. A block's first
+  /// word is where the block before it ends, or 0.
+  HugeVector<std::uint64_t> m_words;
+  std::vector<std::uint32_t> m_freeBlocks;
   std::array<std::uint64_t, kSlots / 64> m_occupied{};
-  std::array<std::uint32_t, kSlots> m_heads{};
+  /// Where each slot's keys end; 0 if it has none.
+  std::array<std::uint32_t, kSlots> m_tails{};
+  bool m_looksAhead;
 
   struct Heap : std::priority_queue<Event, std::vector<Event>, std::greater<>> {
     const std::vector<Event>& Events() const { return c; }

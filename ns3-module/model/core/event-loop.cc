@@ -2,6 +2,7 @@
 
 #include "flows.h"
 #include "link.h"
+#include "look-ahead.h"
 #include "recovery.h"
 
 namespace ns3::fabric {
@@ -60,6 +61,7 @@ namespace {
       }
       place = event->place;
     }
+    if (net.calendar.ShouldLookAhead()) LookAhead(net);
     Port& port = net.ports[place >> 1U];
     if ((place & 1U) == link::Wake) {
       link::OnWake(net, port);

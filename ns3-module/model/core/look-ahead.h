@@ -1,0 +1,14 @@
+#pragma once
+
+#include "network.h"
+
+namespace ns3::fabric {
+
+/// Fetches into the cache what the next few port events will need, and changes nothing.
+///
+/// A hop follows a chain of pointers: port, frame, route, next port, its peer. On a large fabric
+/// each is a cache miss, and one event alone would wait for them in turn. Here a batch of events
+/// takes each step together, so that their misses overlap.
+void LookAhead(Network& net);
+
+}  // namespace ns3::fabric
