@@ -69,6 +69,14 @@ bool Tally::TookSameRoutes(const Tally& other) const {
   });
 }
 
+void Tally::ForgetIncidents() {
+  m_counters = {.hops = m_counters.hops};
+  for (PortCounts& port : m_ports) {
+    port.ecnMarks = port.drops = 0;
+    port.pausedTime = 0;
+  }
+}
+
 std::uint64_t Tally::Extend(Network& net, Picoseconds time) const {
   const double factor = static_cast<double>(time) / static_cast<double>(m_time);
   const auto scaled = [&]<typename Count>(Count count) {

@@ -23,6 +23,8 @@ class Tally {
   bool UnderstatesLoss() const;
   /// Whether two growths put the same bytes on the same links.
   bool TookSameRoutes(const Tally& other) const;
+  /// Of a growth: leaves out the marks, pauses and losses.
+  void ForgetIncidents();
   /// Of a growth: adds what it comes to over `time`, and gives the hops in that.
   std::uint64_t Extend(Network& net, Picoseconds time) const;
 

@@ -42,8 +42,7 @@ bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowR
     const auto inSecond = static_cast<double>(third[i].sent.count - second[i].sent.count);
     if (std::min(inFirst, inSecond) < kLeastPackets * packetBytes) return false;
     Pace& pace = paces.emplace_back(PaceOf(first[i].sent, second[i].sent, third[i].sent));
-    pace.unitsLeft =
-        static_cast<double>(qp.flow.bytes - qp.sentBytes) - kPacketsLeftToSend * packetBytes;
+    pace.unitsLeft = BytesToSkip(qp);
 
     const double growth =
         static_cast<double>(third[i].bytesInFlight) - static_cast<double>(first[i].bytesInFlight);
@@ -55,12 +54,20 @@ bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowR
   return std::abs(allGrowth) <= kMostQueuedOfAll * allSent;
 }
 
+double BytesToSkip(const ns3::fabric::QueuePair& flow) {
+  return static_cast<double>(flow.flow.bytes - flow.sentBytes) -
+         kPacketsLeftToSend * flow.sender.payloadBytes;
+}
+
 void SkipFlows(ns3::fabric::Network& net, const FlowReadings& flows, std::span<const Pace> paces,
-               Picoseconds time) {
+               Picoseconds time, Picoseconds lead) {
   for (std::size_t i = 0; i < flows.size(); ++i) {
+    const Pace& pace = paces[i];
+    const bool ends = pace.overall * static_cast<double>(time + lead) >= pace.unitsLeft;
+    const double bytes =
+        ends ? std::max(0.0, pace.unitsLeft) : pace.overall * static_cast<double>(time);
     const std::uint64_t packetBytes = flows[i].flow->sender.payloadBytes;
-    const double packets =
-        std::round(paces[i].overall * static_cast<double>(time) / static_cast<double>(packetBytes));
+    const double packets = std::round(bytes / static_cast<double>(packetBytes));
     SkipBytes(net, *flows[i].flow, static_cast<std::uint64_t>(packets) * packetBytes);
   }
 }

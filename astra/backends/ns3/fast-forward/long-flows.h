@@ -27,8 +27,12 @@ std::optional<FlowReadings> ReadFlows(ns3::fabric::Network& net, std::optional<s
 bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowReadings& third,
               std::vector<Pace>& paces);
 
-/// Shortens each flow by what it sends in `time`.
+/// The most by which a flow can be shortened.
+double BytesToSkip(const ns3::fabric::QueuePair& flow);
+
+/// Shortens each flow by what it sends in `time`, and by all that it can if that would take no more
+/// than `lead` longer.
 void SkipFlows(ns3::fabric::Network& net, const FlowReadings& flows, std::span<const Pace> paces,
-               Picoseconds time);
+               Picoseconds time, Picoseconds lead);
 
 }  // namespace railyard::fast_forward

@@ -10,8 +10,9 @@
 namespace railyard::fast_forward {
 namespace {
 
-/// The tags of the timers are the two scales and this.
+/// The tags of the timers are the two scales and these.
 constexpr std::uint64_t kThawTag = 2;
+constexpr std::uint64_t kStrobeTag = 3;
 /// In a crowd, the share of its life for which a collective near its end may have to wait out a
 /// skip.
 constexpr double kSlackInACrowd = 0.015;
@@ -29,7 +30,8 @@ Skipper::Skipper(ns3::fabric::Network& net, TransferSlots& slots, ChunkPort& por
     : m_net(net),
       m_slots(slots),
       m_port(port),
-      m_shortestWindow(std::max(2 * net.largest.rtt, 4 * kMicrosecond)) {}
+      m_shortestWindow(std::max(2 * net.largest.rtt, 4 * kMicrosecond)),
+      m_strobe(net) {}
 
 void Skipper::OnEntered(std::uint64_t collective, const Rhythm& rhythm) {
   Disturb(Chunks);
@@ -45,6 +47,7 @@ bool Skipper::OnPosted(const Transfer& transfer, Picoseconds delay) {
     return false;
   }
   CountFlow(true);
+  m_strobe.OnFlowPosted(transfer.chunk.bytes, transfer.chunk.connection != 0);
   const auto found = m_collectives.find(CollectiveKey(transfer.operation, transfer.group));
   if (found == m_collectives.end()) {
     Disturb(Chunks);
@@ -56,6 +59,7 @@ bool Skipper::OnPosted(const Transfer& transfer, Picoseconds delay) {
 
 void Skipper::OnEnded(const Transfer* transfer) {
   CountFlow(false);
+  m_strobe.OnFlowEnded();
   if (transfer == nullptr) return;
   const auto found = m_collectives.find(CollectiveKey(transfer->operation, transfer->group));
   if (found == m_collectives.end()) return;
@@ -70,6 +74,7 @@ void Skipper::OnEnded(const Transfer* transfer) {
 
 void Skipper::OnOtherFlow(bool starts) {
   CountFlow(starts);
+  m_strobe.Reset();
   Disturb(Chunks);
 }
 
@@ -86,6 +91,8 @@ void Skipper::StartWatching() {
     watch.interval = m_shortestWindow;
     Arm(scale);
   }
+  if (m_flows >= kFlowsThatEvenOut && m_strobeDueAt == ns3::kFabricNever)
+    ArmStrobe(m_strobe.TimeToSettle(), false);
 }
 
 void Skipper::Disturb(Scale scale) {
@@ -98,6 +105,7 @@ void Skipper::Disturb(Scale scale) {
 void Skipper::Interrupt() {
   m_watches[Bytes].isDisturbed = m_watches[Chunks].isDisturbed = true;
   if (m_freeze) Thaw();
+  m_strobe.Reset();
   if (m_flows > 0) StartWatching();  // flows that had stalled may go on
 }
 
@@ -114,6 +122,10 @@ void Skipper::Arm(Scale scale) {
 void Skipper::OnTimer(std::uint64_t tag) {
   if (tag == kThawTag) {
     if (m_freeze && m_skip->until == m_net.Now()) Thaw();
+    return;
+  }
+  if (tag == kStrobeTag) {
+    if (m_strobeDueAt == m_net.Now()) OnStrobeTimer();
     return;
   }
   Watch& watch = m_watches[tag];
@@ -145,8 +157,8 @@ void Skipper::Look(Scale scale) {
     } else {
       ++watch.skips;
     }
-    m_freeze.emplace(m_net);
-    SetTimer(m_skip->until, kThawTag);
+    m_strobe.Reset();
+    BeginSkip();
     return;
   }
   if (watch.readings.size() != 1)
@@ -178,7 +190,7 @@ void Skipper::TakeReading(Scale scale, std::uint64_t hopsSinceLast) {
 std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) const {
   const Reading& first = m_watches[scale].readings[0];
   const Reading& second = m_watches[scale].readings[1];
-  Skip skip{.scale = scale, .measuredFrom = first.time, .flows = now.flows};
+  Skip skip{.scale = scale, .holdsMarkedSince = first.time, .flows = now.flows};
   if (!AddPaces(first.flows, second.flows, now.flows, skip.paces) ||
       !AddPaces({&first.collectives, &second.collectives, &now.collectives},
                 {first.time, second.time, now.time}, skip.paces, skip.teams) ||
@@ -196,6 +208,7 @@ std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) cons
       std::max({first.longestWait, second.longestWait, now.longestWait}) <= window};
   double time = TimeOfSettledPaces(evidence);
   skip.wanders = time == 0 && skip.flows.empty() && m_flows >= kFlowsThatEvenOut;
+  skip.holdsAll = skip.wanders;
   if (skip.wanders) time = TimeOfWanderingPaces(evidence);
   time = std::min(time, static_cast<double>(kClockRange) / 4);
   const double slack = m_collectives.size() < kCrowd ? 0 : kSlackInACrowd;
@@ -217,14 +230,49 @@ std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) cons
   return skip;
 }
 
+void Skipper::ArmStrobe(Picoseconds delay, bool isMeasuring) {
+  m_strobeIsMeasuring = isMeasuring;
+  m_strobeDueAt = m_net.Now() + delay;
+  SetTimer(m_strobeDueAt, kStrobeTag);
+}
+
+void Skipper::OnStrobeTimer() {
+  m_strobeDueAt = ns3::kFabricNever;
+  if (m_flows < kFlowsThatEvenOut || !m_net.calendar.HasTraffic()) {
+    m_strobe.Reset();
+  } else if (!m_strobeIsMeasuring) {
+    m_strobe.BeginMeasuring();
+    ArmStrobe(m_strobe.TimeToMeasure(), true);
+  } else if (std::optional<Strobe::Gap> gap = m_strobe.EndMeasuring()) {
+    m_skip = {.until = m_net.Now() + gap->length,
+              .lead = gap->lead,
+              .holdsMarkedSince = ns3::kFabricNever,
+              .holdsAll = gap->holdsControls,
+              .flows = std::move(gap->flows),
+              .paces = std::move(gap->paces),
+              .growth = std::move(gap->growth)};
+    m_watches[Bytes].isDisturbed = m_watches[Chunks].isDisturbed = true;
+    BeginSkip();
+  } else {
+    ArmStrobe(m_strobe.TimeToSettle(), false);
+  }
+}
+
+void Skipper::BeginSkip() {
+  m_strobeDueAt = ns3::kFabricNever;
+  m_freeze.emplace(m_net);
+  SetTimer(m_skip->until, kThawTag);
+}
+
 void Skipper::Thaw() {
   const Skip skip = std::move(*m_skip);
   const Picoseconds time = m_net.Now() - m_freeze->Since();
-  m_freeze->Thaw(skip.measuredFrom, skip.wanders);
+  m_freeze->Thaw(skip.holdsMarkedSince, skip.holdsAll);
   m_freeze.reset();
   m_skip.reset();
   m_hopsSkipped += skip.growth.Extend(m_net, time);
-  SkipFlows(m_net, skip.flows, skip.paces, time);
+  SkipFlows(m_net, skip.flows, skip.paces, time, std::min(skip.lead, time));
+  if (skip.lead > 0) ArmStrobe(m_strobe.TimeToSettle(), false);
   m_watches[Bytes].readings.clear();
   if (skip.scale == Chunks) {
     LeapCollectives(skip, time);

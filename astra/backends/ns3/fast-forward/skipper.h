@@ -8,6 +8,7 @@
 
 #include "astra/backends/ns3/fast-forward/leap.h"
 #include "astra/backends/ns3/fast-forward/long-flows.h"
+#include "astra/backends/ns3/fast-forward/strobe.h"
 #include "ns3-module/model/fast-forward/freeze.h"
 #include "ns3-module/model/fast-forward/tally.h"
 
@@ -18,7 +19,8 @@ namespace railyard::fast_forward {
 /// It watches on two scales: the bytes of flows while none starts or ends, and the chunks of
 /// collectives while none of those does. Windows grow until two in a row agree. Then all traffic is
 /// frozen, for as long as that agreement warrants or until something disturbs it, and is moved on
-/// by what it would have done.
+/// by what it would have done. A crowd in which neither scale has a quiet moment is left to a
+/// Strobe.
 class Skipper {
  public:
   Skipper(ns3::fabric::Network& net, TransferSlots& slots, ChunkPort& port);
@@ -60,10 +62,14 @@ class Skipper {
   };
   struct Skip {
     Scale scale = Bytes;
-    Picoseconds measuredFrom = 0;
     Picoseconds until = 0;
     /// Its paces have not settled, but their sum has.
     bool wanders = false;
+    /// It is a gap of the strobe, with this lead.
+    Picoseconds lead = 0;
+    /// Congestion controls stand still if they have met a mark since then, or all of them do.
+    Picoseconds holdsMarkedSince = 0;
+    bool holdsAll = false;
     FlowReadings flows;
     /// Those of the flows, then those of the teams.
     std::vector<Pace> paces;
@@ -80,6 +86,9 @@ class Skipper {
   /// Plans a skip if it is the third in a row, and they warrant one.
   void TakeReading(Scale scale, std::uint64_t hopsSinceLast);
   std::optional<Skip> Plan(Scale scale, const Reading& now) const;
+  void ArmStrobe(Picoseconds delay, bool isMeasuring);
+  void OnStrobeTimer();
+  void BeginSkip();
   void Thaw();
   void LeapCollectives(const Skip& skip, Picoseconds time);
 
@@ -88,6 +97,9 @@ class Skipper {
   ChunkPort& m_port;
   Picoseconds m_shortestWindow;
   std::array<Watch, 2> m_watches;
+  Strobe m_strobe;
+  Picoseconds m_strobeDueAt = ns3::kFabricNever;
+  bool m_strobeIsMeasuring = false;
   Progresses m_collectives;
   std::uint64_t m_flows = 0;
   std::optional<Skip> m_skip;
