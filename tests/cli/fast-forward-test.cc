@@ -140,6 +140,24 @@ std::vector<SteadyCase> ListSteadyCases() {
 INSTANTIATE_TEST_SUITE_P(LargeCases, SteadyCases, ::testing::ValuesIn(ListSteadyCases()),
                          ::testing::PrintToStringParamName());
 
+class Crowds : public FastForwardTest, public ::testing::WithParamInterface<int> {};
+
+TEST_P(Crowds, OfRingsThatNeverSettleAreFollowedInGlimpses) {
+  m_folder.Write("crowd.yaml",
+                 "shape: fat-tree\ngpus: 256\ngpus_per_server: 8\nnics_per_tor: 16\nspines: 8\n"
+                 "nic_rate: 25Gbps\n");
+  const std::string command =
+      CommandOf({.fabric = "crowd",
+                 .tp = 8,
+                 .collective = "DP_ALLGATHER",
+                 .megabytes = 256,
+                 .flags = "--model simai --placement random --set PACKET_PAYLOAD_SIZE=4000"});
+  // The exact time itself moves by a fifth from one seed to another.
+  EXPECT_GE(ExpectSameOutcome(fmt::format("{} --seed {}", command, GetParam()), 0.1), 0.6);
+}
+
+INSTANTIATE_TEST_SUITE_P(LargeCases, Crowds, ::testing::Values(1));
+
 TEST_F(FastForwardTest, FlowsThatComeAndGoKeepTheirTimes) {
   constexpr std::size_t kFctColumn = 4;
   m_folder.Write("flows.txt",
