@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <span>
 #include <utility>
 
@@ -19,9 +20,15 @@ constexpr double kLeastSpreadOfRates = 0.2;
 constexpr std::uint32_t kChurnToBegin = 4;
 constexpr std::uint32_t kMostChurn = 8;
 
+/// What the fastest NIC sends in `time`. With no NIC, no flow is that long.
 double BytesAtFullSpeed(const ns3::fabric::Network& net, Picoseconds time) {
-  return static_cast<double>(net.largest.bdpBytes) * static_cast<double>(time) /
-         static_cast<double>(std::max<Picoseconds>(1, net.largest.rtt));
+  std::uint64_t rateBps = 0;
+  for (const ns3::fabric::Port& port : net.ports) {
+    if (port.isOnEthernetSwitch && net.graph.IsHost(net.graph.NeighbourOf(port.id)))
+      rateBps = std::max(rateBps, port.fullRateBps);
+  }
+  if (rateBps == 0) return std::numeric_limits<double>::infinity();
+  return static_cast<double>(rateBps) / 8 * static_cast<double>(time) / kSecond;
 }
 
 /// The standard deviation of the paces over their mean.
