@@ -194,7 +194,7 @@ TEST_F(WorkloadGenerator, ImpossibleJobsGetTheReason) {
 
 TEST_F(WorkloadGenerator, WarnsOfAModelThatDoesNotFit) {
   EXPECT_THAT(Type("railyard workload -m llama3-70b --dp 64 -o w").err, HasSubstr("has 80 GB"));
-  EXPECT_EQ(Type("railyard workload -m llama3-70b --dp 64 --fsdp -o w").err, "");
+  EXPECT_EQ(Type("railyard workload -m llama3-70b --dp 64 --fsdp -o v").err, "");
 }
 
 }  // namespace
