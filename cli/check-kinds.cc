@@ -34,7 +34,8 @@ Opening OpeningOf(std::string text) {
 }
 
 bool Mentions(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](auto word) { return text.find(word) != text.npos; });
+  return std::ranges::any_of(words,
+                             [&](auto word) { return text.find(word) != std::string_view::npos; });
 }
 
 FileKind KindOfFolder(const std::filesystem::path& folder) {
