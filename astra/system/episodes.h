@@ -31,6 +31,8 @@ class EpisodeSource {
   virtual GroupCollective Rehearse(const Episode& episode) const = 0;
   /// Has a rank enter the real collective, whose chunks go through NetworkApi::Send.
   virtual void Perform(const Episode& episode, std::uint32_t place) = 0;
+  /// Long work on a copy asks this now and then, and gives up once the run is interrupted.
+  virtual bool MayGoOn() const { return true; }
 };
 
 /// The back end's side. Whether it performs an episode or stands in for it, each rank leaves

@@ -131,6 +131,14 @@ TEST_F(NothingLost, AKilledRunLeavesTheEarlierOneAndTheNextClearsItsDrafts) {
   EXPECT_EQ(Summary("out")["files"], List("out"));
 }
 
+TEST_F(NothingLost, AnInterruptIsHeardWhileAShortcutReadsAnEndlessPlan) {
+  for (const std::string flags : {"", " --fast-forward --reuse off"}) {
+    const std::string command = "railyard run -w endless.txt -n net --model nccl -o out" + flags;
+    EXPECT_EQ(Stop(command, SIGINT, "summary.json.partial").status, 130);
+    EXPECT_EQ(Summary("out")["complete"], false);
+  }
+}
+
 TEST_F(NothingLost, AnInterruptDuringSetUpWritesNothing) {
   WriteCollective("half.txt", 4, "ALLREDUCE", 10'000'000'000'000);
   const ProcessResult run =

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "astra/system/episodes.h"
 #include "astra/system/group-collective.h"
 #include "ns3-module/model/core/hash.h"
 
@@ -29,9 +30,13 @@ struct LaneKey {
 
 /// Runs a collective without a network: all ranks enter, and then the chunks arrive round by round.
 /// `visit` gets each chunk as it is posted, and the chunk that freed it or null. Backwards, the
-/// ranks and the senders take their turns in the opposite order.
+/// ranks and the senders take their turns in the opposite order. Gives false if it
+/// stopped early because `source` was interrupted.
 template <typename Visit>
-void RunDry(GroupCollective& collective, bool isBackwards, Visit visit) {
+bool RunDry(const EpisodeSource& source, GroupCollective& collective, bool isBackwards,
+            Visit visit) {
+  constexpr std::uint64_t kChunksBetweenChecks = 1U << 16U;
+  std::uint64_t delivered = 0;
   const std::uint32_t ranks = collective.group.layout->Size();
   CollectiveOutcome outcome;
   std::size_t visited = 0;
@@ -54,8 +59,10 @@ void RunDry(GroupCollective& collective, bool isBackwards, Visit visit) {
       collective.run.OnSent(chunk, outcome);
       collective.run.OnDelivered(chunk, outcome);
       visitNew(&chunk);
+      if (++delivered % kChunksBetweenChecks == 0 && !source.MayGoOn()) return false;
     }
   }
+  return true;
 }
 
 }  // namespace railyard

@@ -119,6 +119,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   GroupCollective Rehearse(const Episode& episode) const override {
     return m_source->Rehearse(episode);
   }
+  bool MayGoOn() const override { return m_mayGoOn(); }
   void Perform(const Episode& episode, std::uint32_t place) override {
     if (sampler) {
       sampler->Enter(episode, place);
@@ -142,7 +143,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   void SendFor(const Episode& episode, std::uint32_t place) {
     if (GetSkipper())
       GetSkipper()->OnEntered(CollectiveKey(episode.operation, episode.group),
-                              m_rhythms.Of(episode, *m_source));
+                              m_rhythms.Of(episode, *this));
     m_source->Perform(episode, place);
   }
 
@@ -198,6 +199,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   }
 
   EpisodeSource* m_source = nullptr;
+  std::function<bool()> m_mayGoOn = [this] { return run.MayGoOn(); };
   /// By endpoint.
   std::vector<std::uint32_t> m_nodes;
   fast_forward::Rhythms m_rhythms;

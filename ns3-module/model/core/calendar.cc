@@ -104,6 +104,8 @@ bool Calendar::HasTraffic() const {
 }
 
 std::optional<Picoseconds> Calendar::NextOccupiedSlot() const {
+  // While reuse stands in for all traffic there are only timers, and each would search the wheel.
+  if (m_freeBlocks.size() * kBlockWords == m_words.size()) return std::nullopt;
   for (Picoseconds slot = m_openSlot + 1; slot < m_openSlot + Picoseconds{kSlots};
        slot = (slot | 63) + 1) {
     const std::size_t index = static_cast<std::size_t>(slot) % kSlots;

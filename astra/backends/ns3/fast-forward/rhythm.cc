@@ -46,7 +46,7 @@ Rhythm FindRhythm(const Episode& episode, const EpisodeSource& source) {
   Links links;
   std::vector<Chunk> firstsOfRuns;
   GroupCollective forwards = source.Rehearse(episode);
-  RunDry(forwards, false, [&](const Chunk& chunk, const Chunk* cause) {
+  const bool isWhole = RunDry(source, forwards, false, [&](const Chunk& chunk, const Chunk* cause) {
     const auto [entry, isNew] = rhythm.indexOfLane.try_emplace(LaneKey(chunk), rhythm.lanes.size());
     if (isNew) {
       rhythm.lanes.emplace_back();
@@ -63,12 +63,13 @@ Rhythm FindRhythm(const Episode& episode, const EpisodeSource& source) {
     ++rhythm.chunks;
     CountLink(rhythm, entry->second, cause, links);
   });
+  if (!isWhole) return {};
   for (Rhythm::Lane& lane : rhythm.lanes) {
     if (lane.changes.size() < kMostChanges) lane.changes.push_back(lane.chunks);
   }
   // A chunk that waits for several others is freed by the last, so each must be last once.
   GroupCollective backwards = source.Rehearse(episode);
-  RunDry(backwards, true, [&](const Chunk& chunk, const Chunk* cause) {
+  RunDry(source, backwards, true, [&](const Chunk& chunk, const Chunk* cause) {
     CountLink(rhythm, rhythm.LaneOf(chunk), cause, links);
   });
   FormTeams(links, rhythm);

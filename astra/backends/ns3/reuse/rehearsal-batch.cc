@@ -19,7 +19,13 @@ constexpr std::uint64_t kPacketsToSkip = 20'000;
 class Batch {
  public:
   Batch(std::span<Showing* const> showings, const BatchSetting& setting)
-      : m_showings(showings), m_setting(setting), m_outcomes(showings.size()) {}
+      : m_showings(showings), m_setting(setting), m_outcomes(showings.size()) {
+    for (const Showing* showing : showings) {
+      const bool skips =
+          setting.rhythms != nullptr && showing->site->script->packets >= kPacketsToSkip;
+      m_rhythms.push_back(skips ? &setting.rhythms->Of(showing->episode, setting.source) : nullptr);
+    }
+  }
 
   std::vector<Outcome> Run(std::uint32_t threads) {
     if (threads <= 1) {
@@ -52,9 +58,7 @@ class Batch {
                                       showing.course->memo->miniature, showing.site->script->lanes,
                                       showing.before},
           m_setting.flowsWanted, mayGoOn);
-      if (m_setting.rhythms != nullptr && showing.site->script->packets >= kPacketsToSkip) {
-        rehearsal->FastForward(m_setting.rhythms->Of(showing.episode, m_setting.source));
-      }
+      if (m_rhythms[index] != nullptr) rehearsal->FastForward(*m_rhythms[index]);
       lock.unlock();
       m_outcomes[index] = rehearsal->Run(showing.entries);
       lock.lock();
@@ -64,6 +68,8 @@ class Batch {
   std::span<Showing* const> m_showings;
   const BatchSetting& m_setting;
   std::vector<Outcome> m_outcomes;
+  /// Null for an episode in which nothing is to be skipped.
+  std::vector<const fast_forward::Rhythm*> m_rhythms;
   std::mutex m_mutex;
   std::size_t m_next = 0;
 };

@@ -32,7 +32,7 @@ Script ReadScript(const EpisodeSource& source, const Episode& episode,
                 .payloads = std::vector<NodePayload>(episode.endpoints.size())};
   std::unordered_map<LaneKey, ns3::fabric::Lane, LaneKey::Hash> lanes;
   GroupCollective collective = source.Rehearse(episode);
-  RunDry(collective, false, [&](const Chunk& chunk, const Chunk* cause) {
+  RunDry(source, collective, false, [&](const Chunk& chunk, const Chunk* cause) {
     ns3::fabric::Lane& lane =
         lanes
             .try_emplace(LaneKey(chunk),

@@ -26,7 +26,7 @@ struct Script {
   bool startsWithAll = false;
 };
 
-/// Runs the plan without a network.
+/// Runs the plan without a network. After an interruption the script is partial, and not reusable.
 Script ReadScript(const EpisodeSource& source, const Episode& episode,
                   const ns3::FabricParameters& parameters);
 
