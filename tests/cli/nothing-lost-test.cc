@@ -134,7 +134,7 @@ TEST_F(NothingLost, AKilledRunLeavesTheEarlierOneAndTheNextClearsItsDrafts) {
 TEST_F(NothingLost, AnInterruptIsHeardWhileAShortcutReadsAnEndlessPlan) {
   for (const std::string flags : {"", " --fast-forward --reuse off"}) {
     const std::string command = "railyard run -w endless.txt -n net --model nccl -o out" + flags;
-    EXPECT_EQ(Stop(command, SIGINT, "summary.json.partial").status, 130);
+    EXPECT_EQ(Stop(command, SIGINT, "out/collectives.csv.partial").status, 130);
     EXPECT_EQ(Summary("out")["complete"], false);
   }
 }

@@ -151,7 +151,8 @@ void FabricRun::CountPayload(std::uint32_t node, NodePayload payload) {
 RunEnd FabricRun::Run() {
   m_threads.Submit(*m_fabric);
   ns3::Simulator::Stop(ns3::Time(m_stopTime));
-  ns3::Simulator::Run();
+  // The first ranks enter before this, and ns-3 forgets a Stop that came then.
+  if (!m_wasInterrupted) ns3::Simulator::Run();
   const RunEnd end = HowItEnded();
   if (m_deferral.conclude && end != RunEnd::Drained) {
     ns3::FabricInternals::ModelOf(*m_fabric).driver.Apply([&] { m_deferral.conclude(end); });
