@@ -7,10 +7,6 @@ namespace railyard {
 
 Log::Log(Sink sink, LogLevel level) : m_sink(std::move(sink)), m_level(level) {}
 
-void Log::Debug(std::string_view message) const {
-  Write(LogLevel::Debug, "debug: ", message);
-}
-
 void Log::Info(std::string_view message) const {
   Write(LogLevel::Info, "info: ", message);
 }

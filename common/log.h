@@ -20,7 +20,6 @@ class Log {
   void SetLevel(LogLevel level) { m_level = level; }
   bool Shows(LogLevel level) const { return m_sink && level >= m_level; }
 
-  void Debug(std::string_view message) const;
   void Info(std::string_view message) const;
   /// A repeated warning is given once.
   void Warn(std::string message);

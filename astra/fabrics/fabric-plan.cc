@@ -8,12 +8,10 @@
 
 #include "ns3/fabric-topology-file.h"
 
+#include "common/arithmetic.h"
+
 namespace railyard {
 namespace {
-
-std::uint64_t DivideRoundingUp(std::uint64_t a, std::uint64_t b) {
-  return (a + b - 1) / b;
-}
 
 /// The smallest divisor of `number` that is `suitable`, or 0.
 template <typename Predicate>
@@ -96,7 +94,7 @@ class FabricPlanner {
   /// The ports that each of the `switches` of a network's top tier gives to other sites, at most.
   std::uint64_t SitePorts(std::uint64_t switches) const {
     const std::uint64_t links = std::max(1U, m_spec.siteLinks);
-    return (m_spec.sites - 1) * DivideRoundingUp(links, switches * m_plan.networksInSite);
+    return (m_spec.sites - 1) * DivideUp(links, switches * m_plan.networksInSite);
   }
 
   std::string SiteNote() const { return m_spec.sites > 1 ? " and the links between sites" : ""; }
@@ -179,7 +177,7 @@ class FabricPlanner {
             m_plan.torUplinks, m_plan.nicsPerTor + m_plan.torUplinks, m_spec.radix[0]);
     Require(m_spec.spines == 0 || m_plan.torUplinks % m_spec.spines == 0, "spines",
             "a ToR's {} uplinks do not divide among {} spines", m_plan.torUplinks, m_spec.spines);
-    m_plan.tors = DivideRoundingUp(m_plan.NicsOnRail(), m_plan.nicsPerTor) * m_plan.torsInSegment;
+    m_plan.tors = DivideUp(m_plan.NicsOnRail(), m_plan.nicsPerTor) * m_plan.torsInSegment;
   }
 
   /// The fewest spines, or else those given, whose links down from `tors` ToRs are `acceptable`.
@@ -222,8 +220,8 @@ class FabricPlanner {
     Require(segments > 1 && m_spec.pods != 1, "tiers",
             "the ToRs make a single pod, which leaves a third tier nothing to carry");
     if (m_spec.pods != 0) {
-      const std::uint64_t inPod = DivideRoundingUp(segments, m_spec.pods);
-      Require(DivideRoundingUp(segments, inPod) == m_spec.pods, "pods",
+      const std::uint64_t inPod = DivideUp(segments, m_spec.pods);
+      Require(DivideUp(segments, inPod) == m_spec.pods, "pods",
               "{} segments of {} ToRs do not divide among {} pods", segments, m_plan.torsInSegment,
               m_spec.pods);
       return inPod;
@@ -242,7 +240,7 @@ class FabricPlanner {
             m_plan.tors, SiteNote());
     const std::uint64_t inPod = SegmentsInPod(segments);
     m_plan.torsInPod = inPod * m_plan.torsInSegment;
-    m_plan.pods = DivideRoundingUp(segments, inPod);
+    m_plan.pods = DivideUp(segments, inPod);
     m_plan.spinesInPod = SpinesOfPod(inPod);
     Require(m_plan.spinesInPod != 0, "pods",
             "no split of a spine's {} ports serves a pod of {} ToRs at {:.4g}:1", m_spec.radix[1],
@@ -267,7 +265,7 @@ class FabricPlanner {
         m_spec.nicsPerTor != 0 ? m_spec.nicsPerTor : std::max<std::uint64_t>(1, (radix + 1) / 4);
     m_plan.tiers = 1;
     m_plan.nicsPerTor = nics;
-    m_plan.tors = DivideRoundingUp(m_plan.NicsOnRail(), nics);
+    m_plan.tors = DivideUp(m_plan.NicsOnRail(), nics);
     std::uint64_t inGroup = m_spec.switchesPerGroup;
     if (inGroup == 0) {
       for (inGroup = std::min(2 * nics, m_plan.tors); m_plan.tors % inGroup != 0;) --inGroup;
@@ -281,7 +279,7 @@ class FabricPlanner {
             "a group of {} switches has {} global links, too few to reach {} other groups", inGroup,
             inGroup * global, others);
     m_plan.linksBetweenGroups = others == 0 ? 0 : inGroup * global / others;
-    const std::uint64_t globalUsed = DivideRoundingUp(m_plan.linksBetweenGroups * others, inGroup);
+    const std::uint64_t globalUsed = DivideUp(m_plan.linksBetweenGroups * others, inGroup);
     Require(nics + inGroup - 1 + globalUsed + SitePorts(m_plan.tors) <= radix, "radix",
             "a switch's {} ports are too few for {} NICs, {} links in its group, {} global links{}",
             radix, nics, inGroup - 1, globalUsed, SiteNote());

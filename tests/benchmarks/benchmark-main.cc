@@ -39,9 +39,8 @@ po::options_description DescribeOptions() {
 
 Benchmark BundledExample() {
   return {.name = "example",
-          .arguments = {"run", "--model", "simai", "-w",
-                        SourcePath("configs/workloads/gpt-1.3b-32gpu.txt"), "-n",
-                        SourcePath("topologies/spectrum-x-32gpu.txt")}};
+          .arguments = {"run", "-w", SourcePath("configs/workloads/pipeline-32gpu.txt"), "-n",
+                        SourcePath("topologies/rail-optimised-32gpu.yaml")}};
 }
 
 /// The reference data gives the HPCC simulator's cost, and no yardstick by which to scale it.

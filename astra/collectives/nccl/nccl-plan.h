@@ -7,12 +7,9 @@
 
 #include "astra/collectives/collective-plan.h"
 #include "astra/collectives/nccl/pacing.h"
+#include "common/arithmetic.h"
 
 namespace railyard {
-
-constexpr std::uint64_t DivideUp(std::uint64_t total, std::uint64_t part) {
-  return (total + part - 1) / part;
-}
 
 /// Bytes cut into pieces that differ by at most one byte. None is empty, even if that adds bytes.
 class Pieces {
