@@ -158,6 +158,27 @@ TEST_P(Crowds, OfRingsThatNeverSettleAreFollowedInGlimpses) {
 
 INSTANTIATE_TEST_SUITE_P(LargeCases, Crowds, ::testing::Values(1));
 
+TEST_F(FastForwardTest, EpisodesMayBeRebuiltDuringAGlimpse) {
+  const std::string header = "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: ";
+  m_folder.Write("long.txt",
+                 header + "24 all_gpus: 24\n1\na -1 1 ALLREDUCE 3000000000 1 NONE 0 1 NONE 0 1\n");
+  std::string rows;
+  for (int row = 1; row <= 40; ++row) {
+    rows += fmt::format("b{} -1 1 NONE 0 {} ALLGATHER 200000000 {} ALLGATHER 100000000 1\n", row,
+                        row % 2 == 1 ? 25'000'000 + 17'171 * row : 1'500'000 + 37'117 * row,
+                        1'000'000 + 71'313 * row);
+  }
+  m_folder.Write("short.txt", header + "4 all_gpus: 8\n40\n" + rows);
+  m_folder.Write("slow.yaml",
+                 "shape: fat-tree\ngpus: 32\nnic_rate: 10Gbps\nnvlink_rate: 40Gbps\n"
+                 "nics_per_tor: 8\nspines: 4\n");
+  Succeed(
+      "railyard run -w long.txt -w short.txt -n slow.yaml --model simai --fast-forward "
+      "--set AS_SEND_LAT=3 --no-slowdown -o out");
+  const nlohmann::json network = Summary("out")["network"];
+  EXPECT_EQ(network["bytes_delivered"], network["bytes_sent"]);
+}
+
 TEST_F(FastForwardTest, FlowsThatComeAndGoKeepTheirTimes) {
   constexpr std::size_t kFctColumn = 4;
   m_folder.Write("flows.txt",

@@ -70,6 +70,7 @@ void Calendar::DrainWheel(Visit visit) {
   SetLimit(kFabricNever);
   for (; m_next != m_end || OpenNextSlot(); ++m_next)
     visit(TimeOf(*m_next), static_cast<std::uint32_t>(*m_next));
+  m_foreseen = m_end;  // those ports may soon be another thread's
   m_openSlot = openSlot;
   SetLimit(limit);
 }

@@ -66,6 +66,7 @@ void Strobe::Reset() {
 
 void Strobe::BeginMeasuring() {
   m_measuredFrom = m_net.Now();
+  m_catchUps = m_net.plant.catchUps;
   m_ackedBytes.clear();
   if (m_churn + 1 < kChurnToBegin) return;
   m_net.queuePairs.ForEach([&](const ns3::fabric::QueuePair& qp) {
@@ -80,6 +81,8 @@ std::optional<Strobe::Gap> Strobe::EndMeasuring() {
   } else if (m_churn > 0) {
     --m_churn;
   }
+  // Flows that have caught up meanwhile began in the past, and were not there to be read.
+  if (m_catchUps != m_net.plant.catchUps) return std::nullopt;
   Gap gap;
   if (m_churn < kChurnToBegin || m_ackedBytes.empty() || !ReadPaces(gap) ||
       SpreadOf(gap.paces) < kLeastSpreadOfRates || !SetTimes(gap))

@@ -57,6 +57,7 @@ class Strobe {
   Picoseconds m_measuredFrom = 0;
   std::unordered_map<const ns3::fabric::QueuePair*, std::uint64_t> m_ackedBytes;
   ns3::fabric::Tally m_tally;
+  std::uint32_t m_catchUps = 0;
   /// The longest that a congestion control has been seen to wait for its timer.
   Picoseconds m_longestWait = 0;
   std::uint64_t m_endedSinceGlimpse = 0;
