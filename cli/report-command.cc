@@ -5,6 +5,7 @@
 #include "astra/report/report-page.h"
 #include "cli/command.h"
 #include "cli/saved-file.h"
+#include "common/input-files.h"
 
 namespace railyard {
 namespace {
@@ -22,6 +23,7 @@ ExitStatus WriteReport(const CommandLine& line) {
   if (folders.empty()) line.Fail("no folder is given, expected the folder of a run or of a study");
   std::filesystem::path path = line.Text("-o");
   if (path.empty()) path = folders.size() == 1 ? folders[0] / kReportPageName : "comparison.html";
+  for (const std::filesystem::path& folder : folders) InputFiles::Note(folder / "summary.json");
   SaveFile(path, FormatReportPage(folders));
   if (!line.Has("--quiet")) std::cout << path.string() << '\n';
   return ExitStatus::Done;

@@ -11,6 +11,7 @@
 #include "cli/interrupt.h"
 #include "cli/saved-file.h"
 #include "common/error.h"
+#include "common/input-files.h"
 
 namespace railyard {
 namespace {
@@ -73,6 +74,7 @@ OutputFile& ResultFolder::Add(const std::string& name) {
 }
 
 OutputFile& ResultFolder::AddPreferably(const fs::path& path) {
+  InputFiles::Protect(path);
   if (access((FolderOf(path) / ".").c_str(), W_OK) == 0 || IsDevice(path)) {
     if (OutputFile* file = TryOpen(path)) return *file;
     if (!IsSameFolder(FolderOf(path), m_path)) {

@@ -10,6 +10,7 @@
 
 #include "cli/console.h"
 #include "common/error.h"
+#include "common/input-files.h"
 #include "common/output-file.h"
 
 namespace railyard {
@@ -31,6 +32,7 @@ bool HasContents(const std::filesystem::path& path) {
 }  // namespace
 
 void NoteIfReplaced(const std::filesystem::path& path) {
+  InputFiles::Protect(path);
   if (HasContents(path)) Console().Note("this replaces the earlier " + path.string());
 }
 

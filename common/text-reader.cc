@@ -10,6 +10,8 @@
 
 #include <fmt/core.h>
 
+#include "common/input-files.h"
+
 namespace railyard {
 namespace {
 
@@ -42,7 +44,8 @@ void CheckTextSize(std::uintmax_t bytes, const Location& file) {
   if (bytes.starts_with("\x1f\x8b")) {
     throw InputError(file, "the file is gzipped, expected text; only traces may be compressed");
   }
-  throw InputError(file, "the file holds NUL bytes, expected text in UTF-8 or UTF-16");
+  throw InputError(
+      file, "the file holds NUL bytes, expected text in UTF-8, or UTF-16 with a byte-order mark");
 }
 
 std::string ReadBytes(const std::filesystem::path& path, const Location& file) {
@@ -50,6 +53,7 @@ std::string ReadBytes(const std::filesystem::path& path, const Location& file) {
   if (const auto size = std::filesystem::file_size(path, hasNoSize); !hasNoSize) {
     CheckTextSize(size, file);
   }
+  InputFiles::Note(path);
   std::ifstream stream(path, std::ios::binary);
   std::string bytes;
   std::array<char, 1 << 16> block{};

@@ -45,6 +45,21 @@ TEST_F(NothingLost, EveryCommandSaysWhatItReplacesEvenWhenQuiet) {
   }
 }
 
+TEST_F(NothingLost, NoOutputTakesThePlaceOfAnInput) {
+  Succeed("railyard run -w job.txt -n net -o out");
+  const std::vector<std::pair<std::string, std::string>> commands = {
+      {"run -w job.txt -n net -o new --set FCT_OUTPUT_FILE=./", "job.txt"},
+      {"flows -n net --incast 2 --incast-size 1kB -o new --save-flows ", "net"},
+      {"report out -o ", "out/summary.json"}};
+  for (const auto& [command, input] : commands) {
+    const std::string before = Contents(input);
+    const ProcessResult run = Type(fmt::format("railyard {}{}", command, input));
+    EXPECT_EQ(run.status, 2) << command;
+    EXPECT_THAT(run.err, HasSubstr("this is an input"));
+    EXPECT_EQ(Contents(input), before);
+  }
+}
+
 TEST_F(NothingLost, AFolderThatAnotherRunIsWritingIsRefused) {
   std::filesystem::create_directory(m_folder.Path() / "out");
   const OutputFile other(m_folder.Path() / "out/summary.json");

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "common/error.h"
+#include "common/input-files.h"
 #include "common/text-reader.h"
 
 namespace railyard {
@@ -17,6 +18,7 @@ TraceInput::TraceInput(const std::filesystem::path& path)
   if (!m_file) {
     throw InputError({m_name}, "cannot read the file: " + std::generic_category().message(errno));
   }
+  InputFiles::Note(path);
   Fill();
   if (m_block.starts_with("\xff\xfe") || m_block.starts_with("\xfe\xff")) {
     m_block = ReadTextFile(path);
