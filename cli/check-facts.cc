@@ -15,6 +15,7 @@
 #include "astra/experiments/hardware-runs.h"
 #include "astra/fabrics/topology-input.h"
 #include "astra/studies/study-file.h"
+#include "astra/system/collective-model.h"
 #include "astra/system/training-job.h"
 #include "astra/workload/flow-file.h"
 #include "astra/workload/flow-sizes.h"
@@ -69,6 +70,7 @@ FileFacts FactsOfWorkload(const FileReading& file) {
                      {"pp", workload.pp}};
   if (const std::uint32_t gpus = workload.allGpus.value_or(0); gpus > 0) {
     facts["gpus"] = gpus;
+    if (file.options.model != kNcclModel) return facts;  // SimAI's model has no stages to divide
     WarnIfRefused("a run on all_gpus", file.log, [&] {
       return RankGrid(workload, {.ranks = gpus, .isShare = true}, kMegatronOrder);
     });
@@ -94,6 +96,11 @@ FileFacts FactsOfConf(const FileReading& file) {
   SimulationOptions options = file.options;
   options.confPath = file.path.string();
   Settings settings = LoadSettings(options, TrainingJob::DeclareKeys, file.log);
+  // What the presets have to say depends on the job, and is said when one is given.
+  Log unheard;
+  ns3::FabricTopology anyFabric;
+  anyFabric.gpuType = "H100";
+  PresetHardware(anyFabric, settings, unheard);
   ns3::FabricHelper::SetUpSimulator();
   ns3::FabricHelper helper;
   ns3::fabric::ApplyConf(settings, helper, file.log);

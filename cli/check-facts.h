@@ -19,7 +19,7 @@ struct CheckedFile {
 };
 
 /// Reads a file as the command that takes it would, and throws InputError as that would.
-/// `options` bear on a conf only.
+/// `options` bear on a conf, and their model on a workload.
 FileFacts ReadFacts(const CheckedFile& file, const SimulationOptions& options, Log& log);
 
 }  // namespace railyard

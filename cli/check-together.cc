@@ -102,6 +102,27 @@ class SharedInputs {
   std::vector<std::string> m_paths;
 };
 
+/// A shell's pattern lists the files of one job, which differ only from a rank's number on. Each
+/// such set becomes the start of its names, as --trace-path takes it.
+std::vector<std::string> JobsOfTraces(const std::vector<std::string>& paths) {
+  constexpr const char* kDigits = "0123456789";
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> byPattern;
+  for (const std::string& path : paths) {
+    const std::size_t last = path.find_last_of(kDigits);
+    const bool isNumbered = last != std::string::npos &&
+                            path.find('/', last) == std::string::npos &&
+                            !std::filesystem::is_directory(path);
+    const std::size_t first = isNumbered ? path.find_last_not_of(kDigits, last) + 1 : path.size();
+    byPattern[{path.substr(0, first), isNumbered ? path.substr(last + 1) : ""}].push_back(path);
+  }
+  std::vector<std::string> jobs;
+  jobs.reserve(byPattern.size());
+  for (const auto& [pattern, files] : byPattern) {
+    jobs.push_back(files.size() == 1 ? files.front() : pattern.first.empty() ? "." : pattern.first);
+  }
+  return jobs;
+}
+
 std::vector<FileCombination> CombineOnTopology(PathsByKind& paths, const CommandLine& line) {
   const SharedInputs fabric(paths, line);
   const SharedInputs job =
@@ -112,12 +133,20 @@ std::vector<FileCombination> CombineOnTopology(PathsByKind& paths, const Command
                                .With("-w=", {workload})
                                .As(RunCommand(), PrepareRun, true));
   }
-  for (const std::string& trace : paths[FileKind::Trace]) {
+  for (const std::string& trace : JobsOfTraces(paths[FileKind::Trace])) {
     combinations.push_back(
         job.With("--trace-path=", {trace}).As(ReplayCommand(), PrepareReplay, true));
   }
   for (const std::string& flows : paths[FileKind::Flows]) {
     combinations.push_back(fabric.With("-f=", {flows}).As(FlowsCommand(), PrepareFlows, false));
+  }
+  if (paths[FileKind::Workload].empty() && !paths[FileKind::Placement].empty()) {
+    const Preparation place = [](const CommandLine& run, Simulation& simulation) {
+      ReadPlacementFile(TextsOfFlag(run, "--placement").front(),
+                        simulation.Network().GetCluster().ranks);
+    };
+    combinations.push_back(
+        fabric.With("--placement=", paths[FileKind::Placement]).As(RunCommand(), place, true));
   }
   if (combinations.empty() && !fabric.IsTopologyAlone()) {
     const Preparation buildNetwork = [](const CommandLine&, Simulation& simulation) {

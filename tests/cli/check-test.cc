@@ -244,5 +244,17 @@ TEST_F(Check, RefusesWhatIsBeyondTheLimits) {
   ExpectRefusal("railyard check --kind workload f", "f: the file is over 4 GiB");
 }
 
+TEST_F(Check, AConfMayLeaveSomeEcnMapsToThePresets) {
+  m_folder.Write("some.conf", "CC_MODE hpcc\nKMIN_MAP 2 100Gbps 400 400Gbps 800\n");
+  EXPECT_EQ(Type("railyard check some.conf").status, 0);
+}
+
+TEST_F(Check, APlacementIsCheckedAgainstATopologyWithoutAWorkload) {
+  m_folder.Write("places.txt", "0-7\n99\n");
+  const ProcessResult check = Type("railyard check places.txt rail-optimised-32gpu");
+  EXPECT_EQ(check.status, 2);
+  EXPECT_THAT(check.err, HasSubstr("places.txt:2"));
+}
+
 }  // namespace
 }  // namespace railyard::testing
