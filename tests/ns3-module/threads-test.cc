@@ -2,6 +2,7 @@
 // that can be seen.
 
 #include <map>
+#include <optional>
 #include <tuple>
 
 #include <fmt/ranges.h>
@@ -156,18 +157,27 @@ TEST(Threads, GiveTheResultsOfOneInRandomCases) {
   for (const auto& [situation, count] : met) EXPECT_GE(count, 50) << situation;
 }
 
-/// Rings on the rails, and with `usesNvlink` one flow within a server a third of the way through.
+/// Rings on the rails, and a third of the way through a flow from GPU 0 to `stray`, if there is
+/// one. A spine joins the rails.
 class RailRings : public FabricHarness {
  public:
-  RailRings(std::uint32_t threads, bool usesNvlink) {
+  RailRings(std::uint32_t threads, std::optional<std::uint32_t> stray) {
     constexpr std::uint32_t kGpus = 4 * kRails;
-    Install(RailOnly(4, kRails));
+    ns3::FabricTopology topology = RailOnly(4, kRails);
+    const auto spine = static_cast<std::uint32_t>(topology.nodes.size());
+    for (std::uint32_t node = 0; node < spine; ++node) {
+      if (topology.nodes[node] == ns3::FabricNodeKind::Switch)
+        topology.links.push_back({node, spine, 400'000'000'000, kMicrosecond / 10});
+    }
+    topology.nodes.push_back(ns3::FabricNodeKind::Switch);
+    Install(topology);
     for (std::uint32_t gpu = 0; gpu < kGpus; ++gpu)
       Send({.source = gpu, .destination = (gpu + kRails) % kGpus, .bytes = 4'000'000}, 0);
-    On<std::uint32_t, std::uint64_t>("Timer", [this](std::uint32_t, std::uint64_t) {
-      Send({.source = 0, .destination = 1, .bytes = 400'000}, kLeastSendDelay);
+    On<std::uint32_t, std::uint64_t>("Timer", [this](std::uint32_t, std::uint64_t to) {
+      Send({.source = 0, .destination = static_cast<std::uint32_t>(to), .bytes = 400'000},
+           kLeastSendDelay);
     });
-    if (usesNvlink) fabric->SetTimer(0, ns3::Time(25 * kMicrosecond), 0);
+    if (stray) fabric->SetTimer(0, ns3::Time(25 * kMicrosecond), *stray);
     fabric->UseThreads({threads, kLeastSendDelay, false, true});
     Run();
   }
@@ -180,19 +190,27 @@ class RailRings : public FabricHarness {
 };
 
 TEST(Threads, ExchangeNoFramesWhileFlowsKeepToTheRails) {
-  const RailRings run(2, false);
+  const RailRings run(2, std::nullopt);
   EXPECT_EQ(run.fabric->GetThreadedHops().all, run.Counters().hops);
   EXPECT_EQ(run.fabric->GetThreadedHops().betweenThreads, 0);
 }
 
 TEST(Threads, DivideByServersOnlyWhileNvlinkIsInUse) {
-  const std::vector<Picoseconds> expected = RailRings(1, true).Ends();
-  const RailRings run(2, true);
+  const std::vector<Picoseconds> expected = RailRings(1, 1).Ends();
+  const RailRings run(2, 1);
   EXPECT_EQ(run.Ends(), expected);
   // Divided by servers, half of the hops cross.
   const ns3::FabricThreadedHops hops = run.fabric->GetThreadedHops();
   EXPECT_GT(hops.betweenThreads, 0);
   EXPECT_LT(hops.betweenThreads, hops.all / 4);
+}
+
+TEST(Threads, ShortenTheirWindowsForAFlowThatCrossesTheSpine) {
+  constexpr std::uint32_t kOnTheNextRail = kRails + 1;
+  const std::vector<Picoseconds> expected = RailRings(1, kOnTheNextRail).Ends();
+  const RailRings run(2, kOnTheNextRail);
+  EXPECT_EQ(run.Ends(), expected);
+  EXPECT_GT(run.fabric->GetThreadedHops().betweenThreads, 0);
 }
 
 TEST(Threads, AreDeclinedWithAReason) {

@@ -138,6 +138,23 @@ bool KeepsToRails(Network& net, const FabricFlow& flow) {
   });
 }
 
+bool KeepsToALeaf(Network& net, const FabricFlow& flow) {
+  const auto ports = net.routing.NextPorts(flow.source, flow.destination);
+  const std::vector<PortId> uplinks(ports.begin(), ports.end());
+  return std::ranges::all_of(uplinks, [&](PortId uplink) {
+    const auto onward = net.routing.NextPorts(net.graph.NeighbourOf(uplink), flow.destination);
+    return !onward.empty() && net.graph.NeighbourOf(onward.front()) == flow.destination;
+  });
+}
+
+bool AllKeepToLeaves(Network& net) {
+  bool keepToLeaves = true;
+  net.queuePairs.ForEach([&](const QueuePair& qp) {
+    if (keepToLeaves && qp.references > 0) keepToLeaves = KeepsToALeaf(net, qp.flow);
+  });
+  return keepToLeaves;
+}
+
 bool SuitsTraffic(Network& net, const Division& byRails) {
   // Frames that cross cost more than this much imbalance does.
   constexpr double kMostOfAFairShare = 1.25;

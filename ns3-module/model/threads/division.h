@@ -35,6 +35,11 @@ std::optional<Division> DivideByRails(const Network& net, const Division& byServ
 /// Whether nothing but Ethernet switches lies between the ends of a flow.
 bool KeepsToRails(Network& net, const FabricFlow& flow);
 
+/// Whether one switch is all that lies between them. No frame of such a flow crosses the division
+/// by rails.
+bool KeepsToALeaf(Network& net, const FabricFlow& flow);
+bool AllKeepToLeaves(Network& net);
+
 /// Whether all flows keep to the rails, and `byRails` shares their senders out about evenly.
 bool SuitsTraffic(Network& net, const Division& byRails);
 

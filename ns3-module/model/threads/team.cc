@@ -30,6 +30,9 @@ Payoff::Seconds SetUpTime(const Network& net) {
 /// Separating visits every port and frame, which a short spell of threads would not repay.
 constexpr std::uint64_t kWindowsBeforeSeparating = 16;
 
+/// Longer ones save little more, and hold up the heartbeat.
+constexpr Picoseconds kMostGrowthOfAWindow = 8;
+
 void MoveInto(Pool<Frame>& pool, FrameQueue& queue) {
   for (FrameQueue old = std::exchange(queue, {}); !old.Empty();) {
     Frame* copy = pool.Take();
@@ -86,6 +89,7 @@ Team::Team(Network& net, Division byServers, const FabricThreading& threading)
       m_threading(threading),
       m_window(std::min({m_byServers.cutDelay, m_byRails ? m_byRails->cutDelay : kFabricNever,
                          threading.leastSendDelayPs, recovery::kLossDelay})),
+      m_sealedWindow(std::min(threading.leastSendDelayPs, kMostGrowthOfAWindow * m_window)),
       m_payoff(m_window, SetUpTime(net)) {
   net.supervisor = this;
 }
@@ -120,7 +124,9 @@ void Team::OnPulse() {
 }
 
 const Division& Team::ChooseDivision() {
-  return m_byRails && SuitsTraffic(m_net, *m_byRails) ? *m_byRails : m_byServers;
+  const bool suitsRails = m_byRails && SuitsTraffic(m_net, *m_byRails);
+  m_isSealed = suitsRails && AllKeepToLeaves(m_net);
+  return suitsRails ? *m_byRails : m_byServers;
 }
 
 bool Team::DivisionStillFits() {
@@ -198,7 +204,7 @@ Picoseconds Team::HandOut(Picoseconds start) {
   Calendar& calendar = m_net.calendar;
   Picoseconds now = calendar.Now();
   std::vector<Event> kept;
-  calendar.SetLimit(std::min(start + m_window, m_limit));
+  calendar.SetLimit(std::min(start + (m_isSealed ? m_sealedWindow : m_window), m_limit));
   while (const std::optional<Event> event = calendar.Take()) {
     const bool isPunctual = event->kind == EventKind::Timer && m_threading.timersArePunctual;
     if (isPunctual && event->time == start) {
@@ -213,6 +219,11 @@ Picoseconds Team::HandOut(Picoseconds start) {
       kept.push_back(*event);
       calendar.SetLimit(event->time);
       m_leavesRails = true;
+    } else if (event->kind == EventKind::FlowStart && m_isSealed &&
+               !KeepsToALeaf(m_net, event->flow->flow)) {
+      kept.push_back(*event);
+      calendar.SetLimit(event->time);
+      m_isSealed = false;
     } else if (event->kind == EventKind::Port) {
       const NodeId node = m_net.graph.NodeOf(event->place >> 1U);
       m_members[m_division->partitionOfNode[node]]->net.calendar.SchedulePortEvent(event->time,

@@ -74,6 +74,8 @@ class Team final : private Supervisor {
   const Division* m_division = nullptr;
   FabricThreading m_threading;
   Picoseconds m_window;
+  /// The one that holds while no frame can cross.
+  Picoseconds m_sealedWindow;
   Payoff m_payoff;
   Picoseconds m_limit = kFabricNever;
   bool m_isDivided = false;
@@ -82,6 +84,7 @@ class Team final : private Supervisor {
   std::uint32_t m_catchUps = 0;
   /// A flow is about to start that the division by rails cannot carry.
   bool m_leavesRails = false;
+  bool m_isSealed = false;
   FabricThreadedHops m_hops;
   std::uint64_t m_lastWindowEvents = 0;
   std::uint64_t m_eventsSinceHeartbeat = 0;
