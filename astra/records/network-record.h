@@ -64,6 +64,8 @@ struct ReuseRecord {
   std::uint64_t rehearsed = 0;
   /// Those that were given their packets halfway, since other traffic or a fault came.
   std::uint64_t rebuilt = 0;
+  /// In a job that coasts: the simulations of episodes together with their rivals.
+  std::uint64_t trials = 0;
 };
 
 /// The payload of the flows that a node has completed, and of those to it.
@@ -93,6 +95,8 @@ struct NetworkRecord {
   ReuseRecord reuse;
   /// Fast-forward was allowed.
   bool isApproximate = false;
+  /// Its contention was only sampled.
+  bool hasCoasted = false;
   /// Two for each link of the topology: from its end `a`, and back.
   std::vector<LinkRecord> links;
   TopologyRecord topology;

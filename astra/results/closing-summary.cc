@@ -179,7 +179,9 @@ std::string SavingLine(const NetworkRecord& network) {
                        static_cast<double>(network.hopsRepresented);
   std::string text =
       fmt::format("simulated {:.3g}% of {} hops", share, FormatCount(network.hopsRepresented));
-  if (network.reuse.replayed > 0) {
+  if (network.hasCoasted) {
+    text += fmt::format(", coasted on {} trials of contention", FormatCount(network.reuse.trials));
+  } else if (network.reuse.replayed > 0) {
     text += fmt::format(", replayed {} of {} collectives", FormatCount(network.reuse.replayed),
                         FormatCount(network.reuse.episodes));
   }

@@ -111,7 +111,9 @@ Json CostJson(const RunCost& cost, const NetworkRecord& network) {
           {"episodes", network.reuse.episodes},
           {"episodes_replayed", network.reuse.replayed},
           {"episodes_rehearsed", network.reuse.rehearsed},
-          {"episodes_rebuilt", network.reuse.rebuilt}};
+          {"episodes_rebuilt", network.reuse.rebuilt},
+          {"coasted", network.hasCoasted},
+          {"trials", network.reuse.trials}};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -31,16 +32,32 @@ void CollectiveEngine::Enter(std::uint32_t rank, std::uint32_t operation,
   const TaskGraph& graph = m_planner.Graph();
   const Membership membership = graph.groupSets[graph.operations[operation].groupSet].Find(rank);
   if (m_episodes) {
-    const ProcessGroups::Group& group = m_planner.GroupOf(operation, membership.group);
-    const CollectivePlanner::Script& script = m_planner.ScriptOf(operation, membership.group);
-    m_episodes->Enter({operation, membership.group, script.id, group.endpoints,
-                       group.layout->Size(), script.waitsForAll},
-                      membership.place);
+    m_episodes->Enter(EpisodeOf(operation, membership.group), membership.place);
     return;
   }
   GroupCollective& collective = FindOrStart(operation, membership.group);
   collective.run.Enter(membership.place, m_outcome);
   ActOnOutcome(collective, exits);
+}
+
+Episode CollectiveEngine::EpisodeOf(std::uint32_t operation, std::uint32_t group) const {
+  const ProcessGroups::Group& placed = m_planner.GroupOf(operation, group);
+  const CollectivePlanner::Script& script = m_planner.ScriptOf(operation, group);
+  return {operation,          group,      script.id, placed.endpoints, placed.layout->Size(),
+          script.waitsForAll, script.plan};
+}
+
+std::vector<Episode> CollectiveEngine::DistinctEpisodes() const {
+  const TaskGraph& graph = m_planner.Graph();
+  std::vector<Episode> episodes;
+  std::set<std::uint32_t> firstScripts;
+  for (std::uint32_t index = 0; index < graph.operations.size(); ++index) {
+    const Operation& operation = graph.operations[index];
+    if (!operation.Runs() || !firstScripts.insert(m_planner.ScriptOf(index, 0).id).second) continue;
+    for (std::uint32_t group = 0; group < graph.groupSets[operation.groupSet].GroupCount(); ++group)
+      episodes.push_back(EpisodeOf(index, group));
+  }
+  return episodes;
 }
 
 GroupCollective CollectiveEngine::Rehearse(const Episode& episode) const {

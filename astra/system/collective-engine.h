@@ -58,9 +58,12 @@ class CollectiveEngine final : private EpisodeSource {
   std::vector<Wait> Waits() const;
 
  private:
+  std::uint64_t PlannedBytes() const override { return m_planner.TotalBytes(); }
+  std::vector<Episode> DistinctEpisodes() const override;
   GroupCollective Rehearse(const Episode& episode) const override;
   void Perform(const Episode& episode, std::uint32_t place) override;
 
+  Episode EpisodeOf(std::uint32_t operation, std::uint32_t group) const;
   std::optional<std::uint32_t> OwnPlaceIn(std::uint32_t operation) const;
   GroupCollective& FindOrStart(std::uint32_t operation, std::uint32_t group);
   void ActOnOutcome(const GroupCollective& collective, std::vector<CollectiveExit>& exits);

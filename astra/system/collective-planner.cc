@@ -34,12 +34,13 @@ CollectivePlanner::CollectivePlanner(const TaskGraph& graph, const Cluster& clus
            std::tie(b->groupSet, b->kind, b->bytes, b->root, b->shares);
   };
   std::map<const Operation*, std::uint32_t, decltype(byRequest)> firstScripts;
+  std::map<PlanKey, std::uint32_t> plans;
   m_firstScripts.resize(graph.operations.size());
   for (std::size_t index = 0; index < graph.operations.size(); ++index) {
     const Operation& operation = graph.operations[index];
     if (!operation.Runs()) continue;
     const auto [first, isNew] = firstScripts.try_emplace(&operation, m_scripts.size());
-    if (isNew) AddScripts(operation, log);
+    if (isNew) AddScripts(operation, plans, log);
     m_firstScripts[index] = first->second;
     std::uint32_t script = first->second;
     for (const auto& [layout, groups] : m_groups.LayoutsOf(operation.groupSet)) {
@@ -48,13 +49,17 @@ CollectivePlanner::CollectivePlanner(const TaskGraph& graph, const Cluster& clus
   }
 }
 
-void CollectivePlanner::AddScripts(const Operation& operation, Log& log) {
+void CollectivePlanner::AddScripts(const Operation& operation,
+                                   std::map<PlanKey, std::uint32_t>& plans, Log& log) {
   for (const auto& [layout, groups] : m_groups.LayoutsOf(operation.groupSet)) {
     const Selection selection = Select(operation, *layout);
     if (!selection.caveat.empty()) log.Warn(std::string(selection.caveat));
-    m_scripts.push_back({static_cast<std::uint32_t>(m_scripts.size()), selection.algorithm.name,
-                         WaitsForAll(operation),
-                         selection.algorithm.plan(RequestOf(operation), *layout)->TotalBytes()});
+    const auto id = static_cast<std::uint32_t>(m_scripts.size());
+    const PlanKey key{layout,          &selection.algorithm, operation.kind,
+                      operation.bytes, operation.root,       operation.shares};
+    m_scripts.push_back({id, selection.algorithm.name, WaitsForAll(operation),
+                         selection.algorithm.plan(RequestOf(operation), *layout)->TotalBytes(),
+                         plans.try_emplace(key, id).first->second});
   }
 }
 

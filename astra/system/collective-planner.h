@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "astra/collectives/algorithm-selector.h"
@@ -25,13 +27,15 @@ class CollectivePlanner {
     const ProcessGroups::Group& group;
   };
 
-  /// What the operations and groups with the same plan share.
+  /// What the operations and groups of one set that have the same plan share.
   struct Script {
     std::uint32_t id = 0;
     std::string_view algorithm;
     /// Every rank's result depends on every other rank.
     bool waitsForAll = false;
     std::uint64_t totalBytes = 0;
+    /// The first script with the same plan, which may be of another group set.
+    std::uint32_t plan = 0;
   };
 
   /// Warns where the selector cannot give what the user asked for. `graph` and `selector` must
@@ -54,7 +58,10 @@ class CollectivePlanner {
   }
 
  private:
-  void AddScripts(const Operation& operation, Log& log);
+  using PlanKey = std::tuple<const GroupLayout*, const Algorithm*, CollectiveKind, std::uint64_t,
+                             std::uint32_t, std::vector<std::uint64_t>>;
+
+  void AddScripts(const Operation& operation, std::map<PlanKey, std::uint32_t>& plans, Log& log);
   Selection Select(const Operation& operation, const GroupLayout& layout) const;
 
   const TaskGraph& m_graph;

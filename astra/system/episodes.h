@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "astra/system/group-collective.h"
 
@@ -20,6 +21,8 @@ struct Episode {
   std::uint32_t ranks = 0;
   /// No rank can finish before all have entered.
   bool waitsForAll = false;
+  /// Scripts with the same plan differ only in their group sets, and so in their connections.
+  std::uint32_t plan = 0;
 };
 
 /// The system layer's side.
@@ -27,12 +30,16 @@ class EpisodeSource {
  public:
   virtual ~EpisodeSource() = default;
 
+  /// The payload of all the job's chunks.
+  virtual std::uint64_t PlannedBytes() const = 0;
+  /// One of each script on each group.
+  virtual std::vector<Episode> DistinctEpisodes() const = 0;
   /// A copy of the collective, not yet entered, that the job knows nothing of.
   virtual GroupCollective Rehearse(const Episode& episode) const = 0;
   /// Has a rank enter the real collective, whose chunks go through NetworkApi::Send.
   virtual void Perform(const Episode& episode, std::uint32_t place) = 0;
   /// Long work on a copy asks this now and then, and gives up once the run is interrupted.
-  virtual bool MayGoOn() const { return true; }
+  virtual bool MayGoOn() { return true; }
 };
 
 /// The back end's side. Whether it performs an episode or stands in for it, each rank leaves

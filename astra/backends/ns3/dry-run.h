@@ -33,7 +33,7 @@ struct LaneKey {
 /// ranks and the senders take their turns in the opposite order. Gives false if it
 /// stopped early because `source` was interrupted.
 template <typename Visit>
-bool RunDry(const EpisodeSource& source, GroupCollective& collective, bool isBackwards,
+bool RunDry(EpisodeSource& source, GroupCollective& collective, bool isBackwards,
             Visit visit) {
   constexpr std::uint64_t kChunksBetweenChecks = 1U << 16U;
   std::uint64_t delivered = 0;

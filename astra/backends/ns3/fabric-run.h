@@ -53,6 +53,7 @@ class FabricRun {
   void Finish();
   Picoseconds Now() const;
   Picoseconds StopTime() const { return m_stopTime; }
+  bool HasFaults() const { return !m_faults.empty(); }
   NetworkRecord Record() const;
   /// For a flow that completes at this instant.
   FlowRecord RecordOfCompleted(const ns3::FabricFlowRecord& record) const;

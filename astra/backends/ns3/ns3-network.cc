@@ -9,6 +9,8 @@
 
 #include "astra/backends/analytical/analytical-network.h"
 #include "astra/backends/analytical/uncontended-wiring.h"
+#include "astra/backends/ns3/coasting/coaster.h"
+#include "astra/backends/ns3/coasting/policy.h"
 #include "astra/backends/ns3/courier.h"
 #include "astra/backends/ns3/fabric-run.h"
 #include "astra/backends/ns3/fast-forward/sampler.h"
@@ -27,6 +29,8 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
       : run(topology, settings, seed, log),
         cluster(WiringOf(topology).cluster),
         speedUps(allowed),
+        m_log(log),
+        m_coasting(settings, speedUps, log),
         m_nodes(NodesInWiringOrder(topology)) {
     run.Connect("FlowSent", this, &Binding::OnSent);
     run.Connect("FlowCompleted", this, &Binding::OnCompleted);
@@ -49,19 +53,13 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
 
   void Serve(EpisodeSource* source) override {
     m_source = source;
-    if (source == nullptr) return;
-    // Other balancers draw routes that samples cannot foresee.
-    if (speedUps.fastForward && !endsWithJob && run.GetNetwork().loadBalancer->FollowsHash()) {
-      sampler.emplace(run, fast_forward::Sampler::Job{std::bind_front(&Binding::SendFor, this),
-                                                      std::bind_front(&Binding::Finish, this)});
-    }
-    if (!speedUps.reuse) return;
-    reuser.emplace(run, static_cast<EpisodeSource&>(*this), m_nodes,
-                   reuse::Reuser::Options{cluster.ranks, speedUps.threads,
-                                          speedUps.fastForward ? &m_rhythms : nullptr});
+    m_hasShortcuts = false;
   }
   void Enter(const Episode& episode, std::uint32_t place) override {
-    if (reuser) {
+    if (!std::exchange(m_hasShortcuts, true)) ChooseShortcuts();
+    if (coaster) {
+      coaster->Enter(episode, place);
+    } else if (reuser) {
       reuser->Enter(episode, place);
     } else {
       Perform(episode, place);
@@ -80,13 +78,21 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   /// Beside other traffic, the fabric's count of bytes says nothing of how far the job is.
   std::uint64_t ProgressBytes(std::uint64_t deliveredByFabric) const {
     if (endsWithJob && listener != nullptr) return m_deliveredBytes;
+    if (coaster) return coaster->BytesDelivered();
     return deliveredByFabric + (reuser ? reuser->BytesReplayed() : 0);
+  }
+
+  void OnRunBegins() {
+    if (endsWithJob) run.Threads().Forgo("background flows end with the job");
+    if (m_source == nullptr) m_coasting.Forgo("a check of the results must see every chunk");
+    CheckIfJobIsIdle();
   }
 
   void CheckIfJobIsIdle() {
     if (!JobIsIdle()) return;
     if (endsWithJob) run.Finish();
     if (reuser) reuser->OnJobIsIdle();
+    if (coaster) coaster->OnJobIsIdle();
   }
 
   std::vector<StuckTransfer> Undelivered() const {
@@ -114,12 +120,41 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   bool endsWithJob = false;
   std::optional<reuse::Reuser> reuser;
   std::optional<fast_forward::Sampler> sampler;
+  std::optional<coasting::Coaster> coaster;
 
  private:
+  void ChooseShortcuts() {
+    if (Coasts()) return;
+    // Other balancers draw routes that samples cannot foresee.
+    if (speedUps.fastForward && !endsWithJob && run.GetNetwork().loadBalancer->FollowsHash()) {
+      sampler.emplace(run, fast_forward::Sampler::Job{std::bind_front(&Binding::SendFor, this),
+                                                      std::bind_front(&Binding::Finish, this)});
+    }
+    if (!speedUps.reuse) return;
+    reuser.emplace(run, static_cast<EpisodeSource&>(*this), m_nodes,
+                   reuse::Reuser::Options{cluster.ranks, speedUps.threads,
+                                          speedUps.fastForward ? &m_rhythms : nullptr});
+  }
+  bool Coasts() {
+    if (!m_coasting.Wants(PlannedBytes() / run.GetNetwork().parameters.packetPayloadSize))
+      return false;
+    coaster.emplace(run, static_cast<EpisodeSource&>(*this),
+                    coasting::Coaster::Setting{m_nodes, speedUps.threads, m_rhythms, m_log,
+                                               std::bind_front(&Binding::Finish, this)});
+    const std::string obstacle =
+        endsWithJob ? "background flows may meet any packet" : coaster->Prepare(DistinctEpisodes());
+    if (obstacle.empty()) return true;
+    coaster.reset();
+    if (!run.WasInterrupted()) m_coasting.Forgo(obstacle);
+    return false;
+  }
+
+  std::uint64_t PlannedBytes() const override { return m_source->PlannedBytes(); }
+  std::vector<Episode> DistinctEpisodes() const override { return m_source->DistinctEpisodes(); }
   GroupCollective Rehearse(const Episode& episode) const override {
     return m_source->Rehearse(episode);
   }
-  bool MayGoOn() const override { return m_mayGoOn(); }
+  bool MayGoOn() override { return run.MayGoOn(); }
   void Perform(const Episode& episode, std::uint32_t place) override {
     if (sampler) {
       sampler->Enter(episode, place);
@@ -180,6 +215,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   void OnTimer(std::uint32_t rank, std::uint64_t token) {
     if (rank == SkipTimer) GetSkipper()->OnTimer(token);
     if (rank == SampleTimer) sampler->OnTimer();
+    if (rank == CoastTimer) coaster->OnTimer(token);
     if (rank >= cluster.ranks || token == kFlowPlayerTag) return;
     listener->OnTimer(rank, token);
     CountOff();
@@ -198,8 +234,10 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
     CheckIfJobIsIdle();
   }
 
+  Log& m_log;
+  coasting::Policy m_coasting;
   EpisodeSource* m_source = nullptr;
-  std::function<bool()> m_mayGoOn = [this] { return run.MayGoOn(); };
+  bool m_hasShortcuts = false;
   /// By endpoint.
   std::vector<std::uint32_t> m_nodes;
   fast_forward::Rhythms m_rhythms;
@@ -212,6 +250,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
 
 void Ns3Network::DeclareKeys(Settings& settings) {
   FabricRun::DeclareKeys(settings);
+  coasting::Policy::DeclareKey(settings);
 }
 
 Ns3Network::Ns3Network(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed,
@@ -238,6 +277,7 @@ void Ns3Network::UseThreads(std::uint32_t threads,
 NetworkRecord Ns3Network::Record() const {
   NetworkRecord record = m_binding->run.Record();
   if (m_binding->reuser) m_binding->reuser->AddTo(record);
+  if (m_binding->coaster) m_binding->coaster->AddTo(record);
   if (const fast_forward::Skipper* skipper = m_binding->GetSkipper()) {
     record.hopsSimulated -= skipper->HopsSkipped();
     if (m_binding->sampler) record.hopsSimulated -= m_binding->sampler->HopsSkipped();
@@ -303,8 +343,7 @@ void Ns3Network::SetTimer(std::uint32_t rank, Picoseconds delay, std::uint64_t t
 
 RunEnd Ns3Network::Run(NetworkListener& listener) {
   m_binding->listener = &listener;
-  if (m_binding->endsWithJob) m_binding->run.Threads().Forgo("background flows end with the job");
-  m_binding->CheckIfJobIsIdle();
+  m_binding->OnRunBegins();
   return m_binding->run.Run();
 }
 

@@ -10,8 +10,6 @@
 namespace ns3::fabric {
 namespace {
 
-constexpr std::size_t kMostSampledFlows = 16;
-
 /// A pair of nodes is sampled once, with the highest of its tags.
 void AddToSample(std::vector<FabricQueuedFlow>& sample, const FabricQueuedFlow& flow) {
   for (FabricQueuedFlow& known : sample) {

@@ -16,6 +16,7 @@ struct Port;
 /// A queue of more full frames than this counts as congestion. Two flows that merely cross queue
 /// one or two.
 inline constexpr std::uint64_t kCongestedFrames = 8;
+inline constexpr std::size_t kMostSampledFlows = 16;
 
 /// When a port was congested, paused or losing frames, and which flows were there. It is empty at a
 /// port that never was, and it has no effect on the simulation.

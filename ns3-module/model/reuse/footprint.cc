@@ -133,7 +133,14 @@ std::optional<Itinerary> Surveyor::FindItinerary(const Traffic& traffic) const {
                itinerary.footprint);
   }
   Complete(itinerary.footprint);
-  if (!IsRepeatable(itinerary, traffic)) return std::nullopt;
+  if (std::ranges::any_of(itinerary.footprint.ports,
+                          [&](PortId port) { return m_net.ports[port].lossProbability > 0; }))
+    return std::nullopt;
+  if (IsAlwaysControlled(itinerary.footprint)) {
+    if (!m_net.needs.isRepeatable) return std::nullopt;
+    itinerary.carriesState =
+        std::ranges::any_of(traffic.lanes, [](const Lane& lane) { return lane.connection != 0; });
+  }
   itinerary.leastSendTimes = LeastSendTimes(m_net, itinerary, traffic);
   Shrink(itinerary, traffic);
   itinerary.shape = ShapeOf(m_net, itinerary);
@@ -206,17 +213,10 @@ void Surveyor::Complete(Footprint& footprint) const {
   SortUnique(footprint.switches);
 }
 
-bool Surveyor::IsRepeatable(const Itinerary& itinerary, const Traffic& traffic) const {
-  bool hasCongestionControl = false;
-  for (const PortId port : itinerary.footprint.ports) {
-    if (m_net.ports[port].lossProbability > 0) return false;
-    if (!m_net.ports[port].isNativeNvlink) hasCongestionControl = true;
-  }
-  // Other schemes are not consulted until a packet is marked.
-  if (!hasCongestionControl || !(m_net.needs.everyAck || m_net.needs.telemetry)) return true;
-  return m_net.needs.isRepeatable &&
-         std::none_of(traffic.lanes.begin(), traffic.lanes.end(),
-                      [](const Lane& lane) { return lane.connection != 0; });
+bool Surveyor::IsAlwaysControlled(const Footprint& footprint) const {
+  return (m_net.needs.everyAck || m_net.needs.telemetry) &&
+         std::ranges::any_of(footprint.ports,
+                             [&](PortId port) { return !m_net.ports[port].isNativeNvlink; });
 }
 
 void Surveyor::Shrink(Itinerary& itinerary, const Traffic& traffic) const {

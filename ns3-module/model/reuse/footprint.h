@@ -20,6 +20,7 @@ struct Lane {
   std::uint32_t queuePairs = 0;
   /// The whole packets of PACKET_PAYLOAD_SIZE that the flows hold.
   std::uint64_t fullPackets = 0;
+  std::uint64_t bytes = 0;
 };
 
 /// Lanes between certain nodes.
@@ -62,6 +63,8 @@ struct Itinerary {
   std::string shape;
   /// Later flows on the same lanes will take the same routes.
   bool isLasting = true;
+  /// Its connections have congestion controls that remember every ACK of earlier traffic.
+  bool carriesState = false;
   /// For each of the traffic's nodes: a time that it must spend sending, at the least.
   std::vector<Picoseconds> leastSendTimes;
 };
@@ -86,7 +89,8 @@ class Surveyor {
   bool HasOneRoute(const FabricFlow& flow, Footprint& footprint) const;
   Routes RoutesOf(const FabricFlow& flow, std::uint32_t queuePairs) const;
   void Complete(Footprint& footprint) const;
-  bool IsRepeatable(const Itinerary& itinerary, const Traffic& traffic) const;
+  /// Whether a congestion control is at work on it even if no packet is marked.
+  bool IsAlwaysControlled(const Footprint& footprint) const;
   void Shrink(Itinerary& itinerary, const Traffic& traffic) const;
 
   Network& m_net;

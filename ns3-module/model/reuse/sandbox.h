@@ -10,6 +10,12 @@ namespace ns3::fabric {
 
 /// What traffic did in a sandbox.
 struct Effects {
+  struct Incidents {
+    std::uint32_t port = 0;
+    std::uint64_t ecnMarks = 0;
+    std::uint64_t drops = 0;
+  };
+
   Imprint imprint;
   FabricCounters counters;
   /// For each switch of the footprint: no less than the most that its buffer held.
@@ -18,6 +24,8 @@ struct Effects {
   Picoseconds end = 0;
   /// By the index of a port. The ends of the sampled flows are indices into the traffic's nodes.
   std::vector<std::pair<std::uint32_t, FabricCongestionSpan>> congestion;
+  /// Of the ports that had any. Calm traffic has none.
+  std::vector<Incidents> incidents;
 };
 
 /// Logs the congestion of traffic that began at `start` and is over, as its packets would have.
@@ -49,7 +57,7 @@ class Sandbox final : private RouteBook {
 
   /// Whether nothing so far has depended on chance, or on how full a buffer is.
   bool IsCalm() const;
-  /// Once no event is left.
+  /// Its `end` holds only once no event is left.
   Effects Conclude();
 
  private:

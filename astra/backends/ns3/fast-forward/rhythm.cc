@@ -41,7 +41,7 @@ void FormTeams(const Links& links, Rhythm& rhythm) {
   }
 }
 
-Rhythm FindRhythm(const Episode& episode, const EpisodeSource& source) {
+Rhythm FindRhythm(const Episode& episode, EpisodeSource& source) {
   Rhythm rhythm;
   Links links;
   std::vector<Chunk> firstsOfRuns;
@@ -78,7 +78,7 @@ Rhythm FindRhythm(const Episode& episode, const EpisodeSource& source) {
 
 }  // namespace
 
-const Rhythm& Rhythms::Of(const Episode& episode, const EpisodeSource& source) {
+const Rhythm& Rhythms::Of(const Episode& episode, EpisodeSource& source) {
   const auto [entry, isNew] = m_ofScript.try_emplace(episode.script);
   if (isNew) entry->second = FindRhythm(episode, source);
   return entry->second;

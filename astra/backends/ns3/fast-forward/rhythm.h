@@ -39,7 +39,7 @@ struct Rhythm {
 /// The rhythms of a job's scripts, found when first needed.
 class Rhythms {
  public:
-  const Rhythm& Of(const Episode& episode, const EpisodeSource& source);
+  const Rhythm& Of(const Episode& episode, EpisodeSource& source);
 
  private:
   std::unordered_map<std::uint32_t, Rhythm> m_ofScript;

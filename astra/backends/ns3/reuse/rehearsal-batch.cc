@@ -58,7 +58,8 @@ class Batch {
                                       showing.course->memo->miniature, showing.site->script->lanes,
                                       showing.before},
           m_setting.flowsWanted, mayGoOn);
-      if (m_rhythms[index] != nullptr) rehearsal->FastForward(*m_rhythms[index]);
+      if (m_rhythms[index] != nullptr)
+        rehearsal->FastForward(*m_rhythms[index], m_setting.patience);
       lock.unlock();
       m_outcomes[index] = rehearsal->Run(showing.entries);
       lock.lock();

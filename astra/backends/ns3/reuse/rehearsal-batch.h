@@ -11,13 +11,15 @@ namespace railyard::reuse {
 
 struct BatchSetting {
   const ns3::fabric::Network& live;
-  const EpisodeSource& source;
+  EpisodeSource& source;
   /// Null without fast-forward.
   fast_forward::Rhythms* rhythms = nullptr;
   std::uint32_t threads = 1;
   std::uint64_t flowsWanted = 0;
   /// Called on the caller's thread every few milliseconds. False gives up on the batch.
   std::function<bool()> mayGoOn;
+  /// As in Rehearsal::FastForward.
+  Picoseconds patience = ns3::kFabricNever;
 };
 
 /// Simulates complete episodes, each alone, and side by side where that pays.

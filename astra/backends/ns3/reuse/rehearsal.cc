@@ -15,8 +15,9 @@ Rehearsal::Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Mod
       m_flowsWanted(flowsWanted),
       m_mayGoOn(std::move(mayGoOn)) {}
 
-void Rehearsal::FastForward(const fast_forward::Rhythm& rhythm) {
+void Rehearsal::FastForward(const fast_forward::Rhythm& rhythm, Picoseconds patience) {
   m_rhythm = &rhythm;
+  m_patience = patience;
   Courier::FastForward(m_sandbox.GetNetwork());
 }
 
@@ -103,7 +104,9 @@ void Rehearsal::OnFlowEnded(const ns3::FabricFlowRecord& record) {
 }
 
 void Rehearsal::OnHeartbeat() {
-  if (!m_sandbox.IsCalm() || !m_mayGoOn()) m_sandbox.GetNetwork().calendar.SetLimit(0);
+  ns3::fabric::Network& net = m_sandbox.GetNetwork();
+  const Picoseconds simulated = net.Now() - net.plant.skippedTime - m_outcome.lastEntry;
+  if (!m_sandbox.IsCalm() || simulated > m_patience || !m_mayGoOn()) net.calendar.SetLimit(0);
 }
 
 }  // namespace railyard::reuse

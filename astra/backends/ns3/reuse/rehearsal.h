@@ -54,8 +54,9 @@ class Rehearsal final : private ns3::fabric::Observer, private Courier {
   Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Model& model,
             std::uint64_t flowsWanted, std::function<bool()> mayGoOn);
 
-  /// Lets it skip its steady states. `rhythm` must outlive it.
-  void FastForward(const fast_forward::Rhythm& rhythm);
+  /// Lets it skip its steady states. `rhythm` must outlive it. It gives up once it has simulated
+  /// `patience` beyond its last entry.
+  void FastForward(const fast_forward::Rhythm& rhythm, Picoseconds patience);
   Outcome Run(std::span<const Entry> entries);
 
  private:
@@ -75,6 +76,7 @@ class Rehearsal final : private ns3::fabric::Observer, private Courier {
   std::uint64_t m_flowsWanted;
   std::function<bool()> m_mayGoOn;
   const fast_forward::Rhythm* m_rhythm = nullptr;
+  Picoseconds m_patience = ns3::kFabricNever;
   CollectiveOutcome m_pending;
   Outcome m_outcome;
 };

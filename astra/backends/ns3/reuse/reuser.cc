@@ -23,17 +23,6 @@ Picoseconds EarliestExit(const Showing& showing) {
   return std::max(earliest, showing.entries.back().time) + showing.site->script->leastDelay;
 }
 
-/// How long the ranks wait for the last on average, in eighths of the time that they need to send.
-/// Beyond that time, an earlier rank gets no further.
-std::uint32_t Earliness(const Showing& showing) {
-  const Picoseconds sending =
-      std::ranges::max(showing.course->memo->leastSendTimes) + showing.site->script->firstDelay;
-  Picoseconds waits = 0;
-  for (const Entry& entry : showing.entries)
-    waits += std::min(sending, showing.entries.back().time - entry.time);
-  return static_cast<std::uint32_t>(8 * waits / (sending * showing.episode.ranks));
-}
-
 }  // namespace
 
 Reuser::Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint32_t> nodeOfEndpoint,
@@ -93,7 +82,7 @@ bool Reuser::Claim(Showing& showing) {
     if (!m_leases.AreFree(m_resources.NeededBy(site.lease.reach))) return false;
   }
   std::shared_ptr<const Course> course = m_sites.CourseOf(site);
-  return course && IsWorthRehearsing(site) && m_leases.AreFree(course->needs) &&
+  return course && !course->carriesState && IsWorthRehearsing(site) && m_leases.AreFree(course->needs) &&
          HasFreshConnections(m_live, site.GetTraffic(), course->footprint.ports) &&
          m_ledger.Claim(showing, std::move(course));
 }
@@ -143,7 +132,7 @@ bool Reuser::ReplayIfKnown(Showing& showing) {
 bool Reuser::ReplayIfAlike(Showing& showing) {
   if (m_rhythms == nullptr) return false;
   Memo& memo = *showing.course->memo;
-  const auto alike = memo.likenesses.find(Earliness(showing));
+  const auto alike = memo.likenesses.find(showing.Earliness());
   if (alike == memo.likenesses.end() ||
       !memo.likened.insert(std::hash<std::string>()(showing.key)).second)
     return false;
@@ -193,7 +182,7 @@ void Reuser::Rehearse(Showing& urgent) {
     shared.push_back(std::make_shared<const Outcome>(std::move(outcomes[i])));
     m_sites.Remember(*batch[i]->course->memo, batch[i]->key, shared.back());
     if (m_rhythms != nullptr && shared.back()->isReusable)
-      batch[i]->course->memo->likenesses.try_emplace(Earliness(*batch[i]), shared.back());
+      batch[i]->course->memo->likenesses.try_emplace(batch[i]->Earliness(), shared.back());
   }
   m_record.rehearsed += batch.size();
   for (std::size_t i = 0; i < batch.size(); ++i) {

@@ -24,9 +24,19 @@ bool IsSilentAlone(GroupCollective collective, std::uint32_t place) {
   return outcome.toSend.empty() && outcome.finished.empty();
 }
 
+auto OrderOf(const ns3::fabric::Lane& lane) {
+  return std::tuple(lane.source, lane.destination, lane.connection);
+}
+
 }  // namespace
 
-Script ReadScript(const EpisodeSource& source, const Episode& episode,
+std::size_t Script::LaneOf(const Chunk& chunk) const {
+  const auto order = OrderOf({chunk.sender, chunk.receiver, chunk.connection});
+  return static_cast<std::size_t>(std::ranges::lower_bound(lanes, order, {}, OrderOf) -
+                                  lanes.begin());
+}
+
+Script ReadScript(EpisodeSource& source, const Episode& episode,
                   const ns3::FabricParameters& parameters) {
   Script script{.id = episode.script,
                 .payloads = std::vector<NodePayload>(episode.endpoints.size())};
@@ -40,6 +50,7 @@ Script ReadScript(const EpisodeSource& source, const Episode& episode,
             .first->second;
     const std::uint64_t packets = chunk.bytes / parameters.packetPayloadSize;
     lane.fullPackets += packets;
+    lane.bytes += chunk.bytes;
     if (chunk.connection == 0)
       lane.queuePairs += static_cast<std::uint32_t>(
           std::min<std::uint64_t>(parameters.qpsPerConnection, chunk.bytes));
@@ -51,10 +62,7 @@ Script ReadScript(const EpisodeSource& source, const Episode& episode,
       script.firstDelay = std::min(script.firstDelay, collective.DelayOf(chunk));
   });
   for (const auto& [key, lane] : lanes) script.lanes.push_back(lane);
-  std::sort(script.lanes.begin(), script.lanes.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.source, a.destination, a.connection) <
-           std::tie(b.source, b.destination, b.connection);
-  });
+  std::ranges::sort(script.lanes, {}, OrderOf);
 
   // A first chunk is freed by its sender's entry or its receiver's, whichever is later.
   GroupCollective backwards = source.Rehearse(episode);

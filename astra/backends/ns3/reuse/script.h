@@ -10,6 +10,9 @@ namespace railyard::reuse {
 
 /// What the episodes with one plan send, whatever the network does.
 struct Script {
+  /// The index of the lane of one of its chunks.
+  std::size_t LaneOf(const Chunk& chunk) const;
+
   std::uint32_t id = 0;
   /// Between places.
   std::vector<ns3::fabric::Lane> lanes;
@@ -27,7 +30,7 @@ struct Script {
 };
 
 /// Runs the plan without a network. After an interruption the script is partial, and not reusable.
-Script ReadScript(const EpisodeSource& source, const Episode& episode,
+Script ReadScript(EpisodeSource& source, const Episode& episode,
                   const ns3::FabricParameters& parameters);
 
 }  // namespace railyard::reuse

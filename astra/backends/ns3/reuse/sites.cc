@@ -10,7 +10,7 @@ Sites::Sites(ns3::fabric::Network& live, const ns3::fabric::Resources& resources
              std::span<const std::uint32_t> nodeOfEndpoint)
     : m_live(live), m_resources(resources), m_nodeOfEndpoint(nodeOfEndpoint), m_surveyor(live) {}
 
-Site& Sites::Of(const Episode& episode, const EpisodeSource& source) {
+Site& Sites::Of(const Episode& episode, EpisodeSource& source) {
   Site& site = m_sites[CollectiveKey(episode.script, episode.group)];
   if (site.script != nullptr) return site;
   const auto [script, isNew] = m_scripts.try_emplace(episode.script);
@@ -40,7 +40,7 @@ std::shared_ptr<const Course> Sites::CourseOf(Site& site) {
     memo = std::make_shared<Memo>(
         Memo{std::move(itinerary->miniature), std::move(itinerary->leastSendTimes)});
   auto course = std::make_shared<const Course>(
-      Course{itinerary->footprint, m_resources.NeededBy(itinerary->footprint), memo});
+      Course{itinerary->footprint, m_resources.NeededBy(itinerary->footprint), memo, itinerary->carriesState});
   if (itinerary->isLasting) site.lastingCourse = course;
   return course;
 }

@@ -33,6 +33,8 @@ struct Course {
   ns3::fabric::Footprint footprint;
   std::vector<ns3::fabric::Resource> needs;
   std::shared_ptr<Memo> memo;
+  /// As in an Itinerary.
+  bool carriesState = false;
 };
 
 /// One script on one group.
@@ -57,7 +59,8 @@ class Sites {
   Sites(ns3::fabric::Network& live, const ns3::fabric::Resources& resources,
         std::span<const std::uint32_t> nodeOfEndpoint);
 
-  Site& Of(const Episode& episode, const EpisodeSource& source);
+  const ns3::fabric::Surveyor& GetSurveyor() const { return m_surveyor; }
+  Site& Of(const Episode& episode, EpisodeSource& source);
   /// Makes sure that the site's lease says where it may send.
   void Survey(Site& site) const;
   /// Where the site's next episode will go; null if that cannot be told or not be reused.

@@ -1,0 +1,156 @@
+#include "astra/backends/ns3/coasting/coaster.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "astra/backends/ns3/own-timers.h"
+#include "ns3-module/model/core/pfc.h"
+
+namespace railyard::coasting {
+namespace {
+
+/// Less than this is the rounding of a timer.
+constexpr double kNoWork = 0.5;
+
+}  // namespace
+
+Coaster::Coaster(FabricRun& run, EpisodeSource& source, Setting setting)
+    : m_run(run),
+      m_live(run.GetNetwork()),
+      m_source(source),
+      m_setting(std::move(setting)),
+      m_resources(m_live.graph),
+      m_sites(m_live, m_resources, m_setting.nodeOfEndpoint),
+      m_stage{m_live, m_sites.GetSurveyor(), source, m_setting.rhythms, m_setting.log},
+      m_repertoires(m_stage, m_setting.threads),
+      m_wake(m_live),
+      m_shares(m_live.ports.size(), std::bind_front(&Wake::LogContention, &m_wake)),
+      m_calibrator(m_stage, m_shares, m_wake) {
+  ns3::fabric::pfc::Provide(m_live, ns3::FabricFlow().priority);
+}
+
+std::string Coaster::Prepare(std::span<const Episode> episodes) {
+  if (m_run.HasFaults()) return "faults change the fabric during the run";
+  for (const Episode& episode : episodes) {
+    reuse::Site& site = m_sites.Of(episode, m_source);
+    if (std::ranges::any_of(site.script->lanes,
+                            [](const auto& lane) { return lane.connection == 0; }))
+      return "each chunk draws a path of its own, as under --model simai";
+    if (!site.script->waitsForAll)
+      return "a rank can leave a collective before the last has entered, as in a broadcast";
+    if (!m_sites.CourseOf(site)) {
+      return "a path is not ECMP's, loses packets or needs a GPU to relay, or the congestion "
+             "control is not repeatable";
+    }
+    m_repertoires.Admit({.episode = episode, .site = &site, .course = site.lastingCourse});
+  }
+  return m_repertoires.Prepare() ? "" : "a collective does not finish even alone";
+}
+
+void Coaster::Enter(const Episode& episode, std::uint32_t place) {
+  Coast& coast = m_coasts[CollectiveKey(episode.operation, episode.group)];
+  reuse::Showing& showing = coast.showing;
+  if (showing.entries.empty()) {
+    showing.episode = episode;
+    showing.entries.reserve(episode.ranks);
+  }
+  showing.entries.push_back({Now(), place});
+  if (showing.entries.size() == episode.ranks) Start(coast);
+}
+
+void Coaster::Start(Coast& coast) {
+  reuse::Showing& showing = coast.showing;
+  showing.site = &m_sites.Of(showing.episode, m_source);
+  showing.course = showing.site->lastingCourse;
+  if (showing.site->script->startsWithAll) showing.entries.front().time = Now();
+  const Repertoires::Part& part = m_repertoires.PartOf(*showing.site);
+  coast.repertoire = part.repertoire;
+  coast.solo = &m_repertoires.SoloFor(showing, *part.repertoire);
+  coast.ports = part.ports;
+  coast.demands = part.repertoire->demands;
+  coast.start = Now();
+  ++m_underWay;
+  ++m_started;
+  m_wake.LogSolo(coast);
+  OnPacesChanged(m_shares.Add(coast, Now()));
+  SetTimer(coast);
+}
+
+void Coaster::OnPacesChanged(std::span<Sharer* const> sharers) {
+  for (Sharer* sharer : sharers) {
+    auto& coast = static_cast<Coast&>(*sharer);
+    if (coast.isExposed && coast.WorkUntilExit() > static_cast<double>(m_stage.Horizon()) &&
+        std::abs(SeverityOf(coast.fairPace) - coast.severity) > 1)
+      coast.gain.reset();
+    SetTimer(coast);
+  }
+}
+
+/// One that has slowed down keeps its timer, and sets another when that proves early.
+void Coaster::SetTimer(Coast& coast) {
+  double wait = coast.WorkUntilExit() / coast.Speed();
+  if (coast.isExposed && !coast.gain)
+    wait = std::min(wait, static_cast<double>(m_stage.Horizon()) - coast.unpriced.time);
+  const Picoseconds time =
+      Now() + std::llround(std::clamp(std::ceil(wait), 0.0, static_cast<double>(kClockRange)));
+  if (time >= coast.timerAt) return;
+  coast.timerAt = time;
+  m_lastTimerAt = std::max(m_lastTimerAt, time);
+  m_live.calendar.Schedule({time, ns3::fabric::EventKind::Timer, CoastTimer, coast.showing.Key()});
+}
+
+void Coaster::OnTimer(std::uint64_t key) {
+  const auto found = m_coasts.find(key);
+  if (found == m_coasts.end() || found->second.timerAt != Now()) return;
+  Coast& coast = found->second;
+  coast.timerAt = ns3::kFabricNever;
+  coast.MeterUntil(Now());
+  if (coast.unpriced.time >= static_cast<double>(m_stage.Horizon()) ||
+      (coast.unpriced.time > 0 && coast.WorkUntilExit() < kNoWork))
+    m_calibrator.Price(coast);
+  while (coast.WorkUntilExit() < kNoWork) {
+    m_setting.finish(coast.showing.episode.endpoints[coast.solo->exits[coast.exits].place], key);
+    if (++coast.exits == coast.solo->exits.size()) return Close(coast);
+  }
+  SetTimer(coast);
+}
+
+void Coaster::Close(Coast& coast) {
+  OnPacesChanged(m_shares.Remove(coast, Now()));
+  m_wake.AddSolo(coast);
+  m_run.NoteCompletion(Now());
+  const reuse::Site& site = *coast.showing.site;
+  for (std::size_t place = 0; place < site.nodes.size(); ++place)
+    m_run.CountPayload(site.nodes[place], site.script->payloads[place]);
+  m_coasts.erase(coast.showing.Key());
+  --m_underWay;
+}
+
+void Coaster::OnJobIsIdle() {
+  if (m_underWay > 0) return;
+  // Timers that were overtaken would pass for activity of the fabric.
+  if (std::exchange(m_lastTimerAt, 0) > Now())
+    m_live.calendar.CancelTimers([](const auto& timer) { return timer.place == CoastTimer; });
+  // Ranks wait for others that will never come. Only real collectives can tell the user so.
+  std::map<std::uint64_t, const reuse::Showing*> stalled;
+  const auto coasts = std::exchange(m_coasts, {});
+  for (const auto& [key, coast] : coasts) stalled[key] = &coast.showing;
+  for (const auto& [key, showing] : stalled) {
+    for (const reuse::Entry& entry : showing->entries)
+      m_source.Perform(showing->episode, entry.place);
+  }
+}
+
+void Coaster::AddTo(NetworkRecord& record) const {
+  m_wake.AddTo(record);
+  record.hopsSimulated += m_repertoires.HopsSimulated() + m_calibrator.HopsSimulated();
+  record.reuse = {.episodes = m_started,
+                  .replayed = m_started - m_underWay,
+                  .rehearsed = m_repertoires.Count(),
+                  .trials = m_calibrator.Trials()};
+  record.hasCoasted = true;
+}
+
+}  // namespace railyard::coasting

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "astra/records/speed-ups.h"
+#include "common/log.h"
+#include "common/settings.h"
+
+namespace railyard::coasting {
+
+/// Which jobs coast, as COASTING and the flags say.
+class Policy {
+ public:
+  static void DeclareKey(Settings& settings);
+
+  Policy(Settings& settings, const SpeedUps& speedUps, Log& log);
+
+  bool Wants(std::uint64_t packetsOfJob) const;
+  /// Says why a job does not coast after all, with a warning if the user has asked for that.
+  void Forgo(const std::string& reason) const;
+
+ private:
+  enum Choice : std::uint8_t { Auto, On, Off };
+
+  Choice m_choice = Off;
+  Log& m_log;
+};
+
+}  // namespace railyard::coasting

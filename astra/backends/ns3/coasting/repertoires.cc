@@ -1,0 +1,139 @@
+#include "astra/backends/ns3/coasting/repertoires.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "astra/backends/ns3/coasting/port-lanes.h"
+#include "astra/backends/ns3/reuse/rehearsal-batch.h"
+#include "ns3-module/model/reuse/key-bytes.h"
+
+namespace railyard::coasting {
+namespace {
+
+using ns3::fabric::AppendBytes;
+using ns3::fabric::kNoPort;
+using ns3::fabric::PortId;
+
+/// The last rank to enter has all its own data to send whenever the others came. So a solo that
+/// costs more than this is not simulated again for their sake.
+constexpr std::uint64_t kHopsOfACheapSolo = 1'000'000;
+constexpr Picoseconds kHorizonsToSettle = 4;
+
+/// A course with its ports and nodes numbered as its routes come to them.
+struct Shape {
+  Shape(const ns3::fabric::Network& live, const reuse::Course& course);
+
+  std::string key;
+  /// By port of the footprint.
+  std::vector<std::uint32_t> numbers;
+};
+
+Shape::Shape(const ns3::fabric::Network& live, const reuse::Course& course)
+    : numbers(course.footprint.ports.size(), kNoPort) {
+  const std::vector<PortId>& ports = course.footprint.ports;
+  std::unordered_map<std::uint32_t, std::size_t> numbersOfNodes;
+  std::uint32_t count = 0;
+  const auto numberLink = [&](std::size_t index) {
+    if (numbers[index] != kNoPort) return;
+    for (const PortId id : {ports[index], live.graph.PeerOf(ports[index])}) {
+      numbers[static_cast<std::size_t>(std::ranges::lower_bound(ports, id) - ports.begin())] =
+          count++;
+      const std::uint32_t node = live.graph.NodeOf(id);
+      const ns3::fabric::Port& port = live.ports[id];
+      AppendBytes(key, numbersOfNodes.try_emplace(node, numbersOfNodes.size()).first->second,
+                  live.graph.KindOf(node), port.rateBps, port.delay);
+    }
+  };
+  for (const auto& routes : course.memo->miniature.routes) {
+    for (const std::vector<PortId>& route : routes) {
+      for (const PortId index : route) {
+        if (index != kNoPort) numberLink(index);
+        AppendBytes(key, index == kNoPort ? kNoPort : numbers[index]);
+      }
+    }
+  }
+  for (std::size_t index = 0; index < ports.size(); ++index) numberLink(index);
+}
+
+std::vector<Demand> DemandsOf(const ns3::fabric::Network& live, const reuse::Course& course,
+                              const Solo& solo) {
+  const std::vector<PortId>& ports = course.footprint.ports;
+  std::vector<PortLanes> lanes = LanesOfPorts(course);
+  const double seconds = static_cast<double>(solo.Duration()) / kSecond;
+  std::vector<Demand> demands;
+  for (std::uint32_t i = 0; i < ports.size(); ++i) {
+    const double bits = 8 * static_cast<double>(solo.effects.imprint.ports[i].sentBytes);
+    const double load = bits / static_cast<double>(live.ports[ports[i]].rateBps) / seconds;
+    if (load > 0) demands.push_back({i, std::move(lanes[i].data), std::min(1.0, load)});
+  }
+  return demands;
+}
+
+}  // namespace
+
+Repertoires::Repertoires(const Stage& stage, std::uint32_t threads)
+    : m_stage(stage), m_threads(threads) {}
+
+void Repertoires::Admit(const reuse::Showing& showing) {
+  Shape shape(m_stage.live, *showing.course);
+  AppendBytes(shape.key, showing.episode.plan);
+  Repertoire& repertoire = m_ofShape.try_emplace(shape.key, Repertoire{showing}).first->second;
+  std::vector<PortId> portOfNumber(shape.numbers.size());
+  for (std::size_t i = 0; i < shape.numbers.size(); ++i)
+    portOfNumber[shape.numbers[i]] = showing.course->footprint.ports[i];
+  Part& part = m_parts[showing.site] = {&repertoire};
+  for (const std::uint32_t number : Shape(m_stage.live, *repertoire.model.course).numbers)
+    part.ports.push_back(portOfNumber[number]);
+}
+
+bool Repertoires::Prepare() {
+  std::vector<reuse::Showing*> models;
+  for (auto& [shape, repertoire] : m_ofShape) {
+    reuse::Showing& model = *models.emplace_back(&repertoire.model);
+    TakeImprint(m_stage.live, model.site->GetTraffic(), model.course->footprint.ports,
+                model.before);
+    for (std::uint32_t place = 0; place < model.episode.ranks; ++place)
+      model.entries.push_back({.place = place});
+  }
+  std::vector<std::optional<Solo>> solos = Rehearse(models);
+  auto solo = solos.begin();
+  for (auto& [shape, repertoire] : m_ofShape) {
+    std::optional<Solo>& together = repertoire.byEarliness[0] = std::move(*solo++);
+    if (!together && m_stage.source.MayGoOn()) {
+      together = SampleSolo(m_stage, repertoire.model);
+      if (together) m_hopsSimulated += together->hopsSimulated;
+    }
+    if (!together) return false;
+    repertoire.demands = DemandsOf(m_stage.live, *repertoire.model.course, *together);
+  }
+  return true;
+}
+
+const Solo& Repertoires::SoloFor(const reuse::Showing& showing, Repertoire& repertoire) {
+  const auto [entry, isNew] = repertoire.byEarliness.try_emplace(showing.Earliness());
+  if (isNew && repertoire.Together().hopsSimulated <= kHopsOfACheapSolo) {
+    repertoire.model.entries = showing.entries;
+    entry->second = std::move(Rehearse(std::array{&repertoire.model}).front());
+  }
+  return entry->second ? *entry->second : repertoire.Together();
+}
+
+std::vector<std::optional<Solo>> Repertoires::Rehearse(std::span<reuse::Showing* const> models) {
+  const reuse::BatchSetting setting{m_stage.live,
+                                    m_stage.source,
+                                    &m_stage.rhythms,
+                                    m_threads,
+                                    0,
+                                    [this] { return m_stage.source.MayGoOn(); },
+                                    kHorizonsToSettle * m_stage.Horizon()};
+  std::vector<std::optional<Solo>> solos;
+  for (reuse::Outcome& outcome : RehearseAll(models, setting)) {
+    m_hopsSimulated += outcome.hopsSimulated;
+    solos.push_back(outcome.isReusable ? std::optional(SoloOf(std::move(outcome))) : std::nullopt);
+  }
+  m_count += solos.size();
+  return solos;
+}
+
+}  // namespace railyard::coasting

@@ -1,0 +1,151 @@
+#include "astra/backends/ns3/coasting/trial.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "ns3-module/model/core/event-loop.h"
+#include "ns3-module/model/core/flows.h"
+#include "ns3-module/model/reuse/catch-up.h"
+
+namespace railyard::coasting {
+
+Trial::Trial(const Stage& stage, std::span<const Entrant> entrants) : m_source(stage.source) {
+  std::vector<ns3::fabric::NodeId> nodes;
+  for (const Entrant& entrant : entrants) {
+    const Episode& episode = entrant.showing->episode;
+    const reuse::Site& site = *entrant.showing->site;
+    const auto firstNode = static_cast<std::uint32_t>(nodes.size());
+    const std::vector<std::uint64_t> none(site.script->lanes.size());
+    m_players.push_back({m_source.Rehearse(episode), *site.script, firstNode,
+                         std::vector<Picoseconds>(episode.ranks), none, none});
+    nodes.insert(nodes.end(), site.nodes.begin(), site.nodes.end());
+    for (ns3::fabric::Lane lane : site.script->lanes) {
+      lane.source += firstNode;
+      lane.destination += firstNode;
+      m_lanes.push_back(lane);
+    }
+  }
+  const ns3::fabric::Traffic traffic{m_lanes, nodes};
+  m_itinerary = stage.surveyor.FindItinerary(traffic).value();
+  ns3::fabric::Imprint entry;
+  TakeImprint(stage.live, traffic, Ports(), entry);
+  m_sandbox = std::make_unique<ns3::fabric::Sandbox>(
+      ns3::fabric::Sandbox::Model{stage.live, Ports(), m_itinerary.miniature, m_lanes, entry},
+      static_cast<Observer&>(*this));
+  m_net = &m_sandbox->GetNetwork();
+  for (std::size_t i = 0; i < entrants.size(); ++i)
+    m_net->calendar.Schedule({entrants[i].start, ns3::fabric::EventKind::Timer, 0, i});
+}
+
+void Trial::RunUntil(Picoseconds time) {
+  if (m_source.MayGoOn()) RunTo(*m_net, time, true);
+}
+
+void Trial::RunUntilOver(std::span<const std::size_t> entrants) {
+  for (const std::size_t entrant : entrants) {
+    if (!IsOver(entrant) && !std::exchange(m_players[entrant].isAwaited, true)) ++m_awaited;
+  }
+  if (m_awaited == 0 || !m_source.MayGoOn()) return;
+  m_net->calendar.SetLimit(ns3::kFabricNever);
+  RunEvents(*m_net);
+}
+
+Picoseconds Trial::RunUntilSteady(Picoseconds least) {
+  constexpr double kMostDrift = 0.03;
+  RunUntil(least / 4);
+  double before = MeasureUntil(least / 2);
+  for (Picoseconds until = least;; until *= 2) {
+    const double rate = MeasureUntil(until);
+    if (std::abs(rate - std::exchange(before, rate)) <= kMostDrift * rate || rate == 0 ||
+        until >= 8 * least)
+      return until / 2;
+  }
+}
+
+double Trial::MeasureUntil(Picoseconds time) {
+  for (Player& player : m_players) player.bytesBeforeMeasuring = player.deliveredBytes;
+  const auto span = static_cast<double>(time - Now());
+  const std::uint64_t before = m_net->counters.bytesDelivered;
+  RunUntil(time);
+  return static_cast<double>(m_net->counters.bytesDelivered - before) / span;
+}
+
+bool Trial::IsStuck() const {
+  return m_hasFailedFlow || (m_net->calendar.NextTime() == ns3::kFabricNever &&
+                             std::ranges::any_of(m_players, [](const Player& player) {
+                               return !player.collective.run.IsOver();
+                             }));
+}
+
+double Trial::ProgressOf(std::size_t entrant, std::span<const std::uint32_t> lanes,
+                         bool sinceStart) const {
+  const Player& player = m_players[entrant];
+  std::uint64_t delivered = 0;
+  std::uint64_t all = 0;
+  for (const std::uint32_t lane : lanes) {
+    delivered += player.deliveredBytes[lane] - (sinceStart ? 0 : player.bytesBeforeMeasuring[lane]);
+    all += player.script.lanes[lane].bytes;
+  }
+  return static_cast<double>(delivered) / static_cast<double>(all);
+}
+
+void Trial::OnTimer(ns3::fabric::NodeId /*node*/, std::uint64_t tag) {
+  Player& player = m_players[tag];
+  for (std::uint32_t place = 0; place < player.exits.size(); ++place)
+    player.collective.run.Enter(place, m_pending);
+  Act(static_cast<std::uint32_t>(tag));
+}
+
+void Trial::Act(std::uint32_t entrant) {
+  Player& player = m_players[entrant];
+  for (const Chunk& chunk : m_pending.toSend) {
+    Transfer transfer = player.collective.Address(chunk);
+    transfer.operation = entrant;
+    Send(transfer, player.collective.DelayOf(chunk));
+  }
+  for (const std::uint32_t place : m_pending.finished) {
+    if (place < player.exits.size()) player.exits[place] = Now();
+  }
+  m_pending.toSend.clear();
+  m_pending.finished.clear();
+  if (IsOver(entrant) && std::exchange(player.isAwaited, false) && --m_awaited == 0)
+    m_net->calendar.SetLimit(0);
+}
+
+void Trial::Post(const Transfer& transfer, std::uint64_t tag, Picoseconds delay) {
+  const auto nodes = m_sandbox->GetTraffic().nodes.subspan(m_players[transfer.operation].firstNode);
+  const Chunk& chunk = transfer.chunk;
+  ns3::fabric::flows::Post(*m_net, FlowOf(chunk, nodes[chunk.sender], nodes[chunk.receiver], tag),
+                           Now() + delay);
+}
+
+void Trial::TellSent(const Transfer& transfer) {
+  m_players[transfer.operation].collective.run.OnSent(transfer.chunk, m_pending);
+  Act(transfer.operation);
+}
+
+void Trial::TellDelivered(const Transfer& transfer) {
+  Player& player = m_players[transfer.operation];
+  player.deliveredBytes[player.script.LaneOf(transfer.chunk)] += transfer.chunk.bytes;
+  player.collective.run.OnDelivered(transfer.chunk, m_pending);
+  Act(transfer.operation);
+}
+
+void Trial::OnFlowSent(const ns3::FabricFlowRecord& record) {
+  ReportSent(record.flow.tag);
+}
+
+void Trial::OnFlowEnded(const ns3::FabricFlowRecord& record) {
+  if (record.failure == ns3::FabricFailure::None) {
+    ReportCompleted(record.flow.tag);
+  } else {
+    m_hasFailedFlow = true;
+  }
+}
+
+void Trial::OnHeartbeat() {
+  if (!m_source.MayGoOn()) m_net->calendar.SetLimit(0);
+}
+
+}  // namespace railyard::coasting
