@@ -33,8 +33,7 @@ struct LaneKey {
 /// ranks and the senders take their turns in the opposite order. Gives false if it
 /// stopped early because `source` was interrupted.
 template <typename Visit>
-bool RunDry(EpisodeSource& source, GroupCollective& collective, bool isBackwards,
-            Visit visit) {
+bool RunDry(EpisodeSource& source, GroupCollective& collective, bool isBackwards, Visit visit) {
   constexpr std::uint64_t kChunksBetweenChecks = 1U << 16U;
   std::uint64_t delivered = 0;
   const std::uint32_t ranks = collective.group.layout->Size();

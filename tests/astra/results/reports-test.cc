@@ -41,7 +41,11 @@ RunReport SampleReport() {
 }
 
 TEST(SummaryJson, PutsEachNumberUnderItsName) {
-  const auto summary = nlohmann::json::parse(FormatSummaryJson(SampleReport(), {}));
+  RunReport report = SampleReport();
+  report.network.reuse = {
+      .episodes = 18, .replayed = 17, .rehearsed = 16, .rebuilt = 15, .trials = 14};
+  report.network.hasCoasted = true;
+  const auto summary = nlohmann::json::parse(FormatSummaryJson(report, {}));
   EXPECT_EQ(summary, nlohmann::json::parse(R"({
     "format": 1, "version": "1.2.3", "command": ["railyard", "run"], "model": "", "seed": 0,
     "backend": "", "approximate": false, "causes": [],
@@ -52,7 +56,8 @@ TEST(SummaryJson, PutsEachNumberUnderItsName) {
                 "ecn_marks": 5, "cnps": 6, "pfc_pauses": 7, "max_queue_bytes": 8,
                 "timeouts": 12, "trims": 13, "relayed_flows": 0},
     "cost": {"wall_s": 0.5, "peak_rss_mb": 3, "hops_simulated": 10, "hops_represented": 11,
-             "episodes": 0, "episodes_replayed": 0, "episodes_rehearsed": 0, "episodes_rebuilt": 0}})"));
+             "episodes": 18, "episodes_replayed": 17, "episodes_rehearsed": 16,
+             "episodes_rebuilt": 15, "coasted": true, "trials": 14}})"));
 }
 
 TEST(SummaryJson, ReplacesBytesThatAreNotUtf8) {

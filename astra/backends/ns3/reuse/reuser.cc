@@ -82,7 +82,8 @@ bool Reuser::Claim(Showing& showing) {
     if (!m_leases.AreFree(m_resources.NeededBy(site.lease.reach))) return false;
   }
   std::shared_ptr<const Course> course = m_sites.CourseOf(site);
-  return course && !course->carriesState && IsWorthRehearsing(site) && m_leases.AreFree(course->needs) &&
+  return course && !course->carriesState && IsWorthRehearsing(site) &&
+         m_leases.AreFree(course->needs) &&
          HasFreshConnections(m_live, site.GetTraffic(), course->footprint.ports) &&
          m_ledger.Claim(showing, std::move(course));
 }

@@ -39,8 +39,9 @@ std::shared_ptr<const Course> Sites::CourseOf(Site& site) {
   if (!memo)
     memo = std::make_shared<Memo>(
         Memo{std::move(itinerary->miniature), std::move(itinerary->leastSendTimes)});
-  auto course = std::make_shared<const Course>(
-      Course{itinerary->footprint, m_resources.NeededBy(itinerary->footprint), memo, itinerary->carriesState});
+  auto course = std::make_shared<const Course>(Course{itinerary->footprint,
+                                                      m_resources.NeededBy(itinerary->footprint),
+                                                      memo, itinerary->carriesState});
   if (itinerary->isLasting) site.lastingCourse = course;
   return course;
 }
