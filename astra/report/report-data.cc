@@ -280,6 +280,7 @@ std::string FormatReportData(const RunReport& report, const FabricFacts& fabric)
                {"iterations", job.iterations},
                {"inputs", InputsData(report.command)},
                {"settings", report.settings},
+               {"approximate", report.network.isApproximate},
                {"obstacles", job.obstacles},
                {"warnings", report.warnings},
                {"time", TimeData(job)},

@@ -4,8 +4,10 @@
 #include <set>
 
 #include <boost/math/distributions/students_t.hpp>
+#include <nlohmann/json.hpp>
 
 #include "astra/experiments/result-rows.h"
+#include "common/text-reader.h"
 
 namespace railyard {
 namespace {
@@ -31,6 +33,8 @@ NamedTexts ReadCaseMetrics(const std::filesystem::path& folder) {
     return !name.starts_with("result.") && !name.starts_with("network.") &&
            !(name.starts_with("jobs.") && (name.ends_with("_us") || name.ends_with("slowdown")));
   });
+  if (nlohmann::json::parse(ReadTextFile(folder / "summary.json")).value("approximate", false))
+    metrics["approximate"] = "1";
   if (std::filesystem::exists(folder / "bench.csv")) AddBenchMetrics(folder / "bench.csv", metrics);
   return metrics;
 }

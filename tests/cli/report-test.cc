@@ -197,12 +197,14 @@ TEST_P(Browser, ARunShowsEverySectionAndKeepsNamesText) {
 TEST_P(Browser, RunsOfEveryKindAreCompared) {
   Succeed("railyard flows -n star -f two -o a --set CC_MODE=hpcc");
   Succeed("railyard bench -n net --b 1K --e 64K --f 8 --n 1 --w 0 -o b");
-  Succeed("railyard run -w job.txt -n net -o c");
+  Succeed("railyard run -w job.txt -n net -o c --fast-forward");
+  EXPECT_THAT(OpenCleanly("c/report.html"), HasSubstr("results are approximate.</p>"));
   Remove("c/report.json");
   Succeed("railyard report a b c");
-  EXPECT_THAT(OpenCleanly("comparison.html"),
-              AllOf(HasSubstr("<h2>Bus bandwidth</h2>"), HasSubstr("<h2>Where the time went</h2>"),
-                    HasSubstr("An incast")));
+  EXPECT_THAT(
+      OpenCleanly("comparison.html"),
+      AllOf(HasSubstr("<h2>Bus bandwidth</h2>"), HasSubstr("<h2>Where the time went</h2>"),
+            HasSubstr("An incast"), HasSubstr(">exact</td>"), HasSubstr(">approximate</td>")));
 }
 
 TEST_P(Browser, AStudyListsWhatDiffersAndWhatFailed) {

@@ -69,6 +69,15 @@ TEST_F(Sweep, ACaseIsThePlainCommandAndTheTableHasStudentsInterval) {
   EXPECT_GT(std::stod(rows[1]["mean"]), mean);
 }
 
+TEST_F(Sweep, CasesThatWereFastForwardedAreMarked) {
+  m_folder.Write("study.yaml", std::string(kSmallStudy) + "  flags.fast-forward: [false, true]\n");
+  Succeed("railyard sweep study.yaml -o out");
+  const std::vector<NamedTexts> rows = Rows("out/cases.csv");
+  ASSERT_EQ(rows.size(), 12U);
+  for (const NamedTexts& row : rows)
+    EXPECT_EQ(row.at("approximate"), row.at("flags.fast-forward") == "true" ? "1" : "");
+}
+
 TEST_F(Sweep, OneKilledHalfwayResumesToTheTablesOfAPlainRun) {
   Succeed("railyard sweep study.yaml -o plain");
   ASSERT_EQ(StopHalfway(SIGKILL).status, -SIGKILL);

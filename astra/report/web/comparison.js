@@ -36,6 +36,8 @@ function outcomesSection(entries, runs, study) {
     ...names,
     ...measuresOf(runs).map(([name, valueOf, format]) => [name, ofRun(run => format(valueOf(run))), true]),
     ["Time against fastest", ofRun(againstBest), true],
+    ...(runs.some(run => run.approximate)
+      ? [["Results", ofRun(run => (run.approximate ? "approximate" : "exact"))]] : []),
     ["First cause", outcomeOf],
   ]));
 }

@@ -206,6 +206,7 @@ function runSections(run) {
   return [
     run.obstacles.length > 0 && element("section", {class: "alarm"},
                                         element("h2", {}, "The run did not finish"), list(run.obstacles)),
+    run.approximate && note("This run was fast-forwarded, so its results are approximate."),
     figuresSection(run),
     causesSection(run),
     run.kind === "job" && timeSection(run),
