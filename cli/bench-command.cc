@@ -65,6 +65,8 @@ ExitStatus RunBench(const CommandLine& line) {
   ParamOptions options = ReadParamFlags(line);
   const bool asNcclTests = WantsNcclTestsTable(line);
   if (asNcclTests && line.Has("--tag")) options.idleFlags.emplace_back("--tag");
+  // Coasting would charge each message of a window its latency.
+  options.simulation.speedUps.mayCoast = !line.Has("--pt2pt");
   Simulation simulation(options.simulation, GraphJob::DeclareKeys);
   WarnOfRepeatedSimulation(options, simulation.GetLog());
   if (auto ranks = line.Value("--ranks")) {

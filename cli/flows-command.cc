@@ -59,6 +59,7 @@ ExitStatus RunFlows(const CommandLine& line) {
   SimulationOptions options = ReadSimulationFlags(line);
   if (!line.Has("--model")) options.model = kHpccModel;
   options.writesHpccFiles = true;
+  options.speedUps.mayCoast = false;
   Simulation simulation(options, PresetFlowsKeys);
   Ns3Network& network = simulation.PacketNetwork();
 

@@ -39,7 +39,10 @@ void DeclareSimulationFlags(CommandLine& line) {
   line.Add({{"--reuse"},
             "on|off",
             "simulates repeated collectives once, with the same results (default on)"});
-  line.Add({{"--fast-forward"}, "", "skips steady states; the results are then approximate"});
+  line.Add({{"--fast-forward"},
+            "",
+            "skips steady states, and samples the contention of a very large job; the results are "
+            "then approximate"});
   line.Add(
       {{"--monitor"}, "", "writes queues, throughput and rates over time, and the conf's trace"});
   line.Add({{"--pcap"}, "A-B", "captures the link between two nodes, as A sees it; repeatable"});

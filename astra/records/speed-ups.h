@@ -11,6 +11,8 @@ struct SpeedUps {
   /// Also skips steady states, which makes the results approximate.
   bool fastForward = false;
   std::uint32_t threads = 1;
+  /// False for traffic that coasting cannot stand in for.
+  bool mayCoast = true;
 };
 
 }  // namespace railyard

@@ -98,12 +98,45 @@ TEST_P(CoastingPipelines, PayForTheirCollisionsAndNameThem) {
 
 INSTANTIATE_TEST_SUITE_P(LargeCases, CoastingPipelines, ::testing::Values(1, 2, 3));
 
-TEST_F(CoastingTest, ThreadsChangeNothing) {
+TEST_F(CoastingTest, WhatTheOthersSendWhileTheyWaitForAStragglerIsNotSentAgain) {
+  for (const char* slowdown : {"1.5", "3", "12"}) {
+    ExpectSameOutcome(CommandOf({.fabric = "thin",
+                                 .collective = "ALLTOALL_EP",
+                                 .megabytes = 16,
+                                 .flags = fmt::format("--set SLOW_GPUS=3:{}", slowdown),
+                                 .rows = 4}));
+    ExpectSameColumn("collectives.csv", kTimeColumn);
+  }
+}
+
+TEST_F(CoastingTest, MessagesOnOneConnectionTakeTurns) {
+  std::string trace = "[";
+  for (int message = 0; message < 2 * 50; ++message) {
+    trace += fmt::format(R"({{"comms": "{}", "in_msg_size": 4000000, "out_msg_size": 4000000,
+                              "dtype": "int8", "src_rank": 0, "dst_rank": 4, "use_batch": true}},)",
+                         message % 2 == 0 ? "isend" : "irecv");
+  }
+  m_folder.Write("batch.json", trace + R"({"comms": "batch_isend_irecv"}])");
+  ExpectSameOutcome("railyard replay -n flat.yaml --trace-path batch.json", 0.05);
+  EXPECT_EQ(Cost()["trials"], 0);
+  const double microsecondsOnTheWire = 50 * 4e6 * 8 / 100e3;
+  EXPECT_GT(Summary("fast")["result"]["time_us"], microsecondsOnTheWire);
+}
+
+TEST_F(CoastingTest, GroupsOfOneRankAreNoObstacle) {
+  ExpectSameOutcome("railyard bench -n flat.yaml --b 1M --e 1M --ranks 5 --multi-comms 4");
+  EXPECT_EQ(Cost()["coasted"], true);
+}
+
+TEST_F(CoastingTest, NeitherThreadsNorTheEngineChangeAnything) {
   const std::string command = Pipeline(4) + " --fast-forward --set COASTING=on";
   Succeed(command + " -o one");
-  Succeed(command + " -o two -t 2");
-  for (const std::string file : {"/collectives.csv", "/links.csv"})
-    EXPECT_EQ(Contents("two" + file), Contents("one" + file));
+  for (const char* flags : {"-t 2", "--set ENGINE=default"}) {
+    Succeed(command + " -o other " + flags);
+    for (const std::string file : {"/collectives.csv", "/links.csv"})
+      EXPECT_EQ(Contents("other" + file), Contents("one" + file)) << flags;
+  }
+  EXPECT_THAT(Summary("one")["warnings"].dump(), HasSubstr("the job coasts"));
 }
 
 TEST_F(CoastingTest, ASmallJobDoesNotCoastUnasked) {
@@ -114,20 +147,22 @@ TEST_F(CoastingTest, ASmallJobDoesNotCoastUnasked) {
 TEST_F(CoastingTest, SaysWhyItCannotAndGoesOnWithPackets) {
   m_folder.Write("flows.txt", "1\n0 1 3 100 5000 0\n");
   WriteCollective("broadcast.txt", 8, "BROADCAST", 100000);
-  const std::string job = "-w job.txt --fast-forward ";
+  const std::string job = "run -w job.txt --fast-forward ";
   for (const auto& [flags, reason] : std::vector<std::pair<std::string, std::string>>{
            {job + "--model simai", "draws a path of its own"},
-           {job + "--set LOAD_BALANCER=spray --placement random-gpus", "not ECMP's"},
+           {job + "--set LOAD_BALANCER=spray --placement random-gpus", "not ECMP"},
            {job + "--set ERROR_RATE_PER_LINK=0.000001", "loses packets"},
-           {job + "--set CC_MODE=pint", "not repeatable"},
+           {job + "--set CC_MODE=pint", "state outside its flows"},
            {job + "--set FAULT_FILE=faults.txt", "faults change the fabric"},
            {job + "--background flows.txt", "background flows"},
            {job + "--reuse off", "no effect on this run: COASTING"},
-           {"-w job.txt", "no effect on this run: COASTING"},
-           {"-w broadcast.txt --fast-forward", "as in a broadcast"}}) {
+           {"flows -f flows.txt --fast-forward", "no effect on this run: COASTING"},
+           {"bench --pt2pt one2one --fast-forward", "no effect on this run: COASTING"},
+           {"run -w job.txt", "no effect on this run: COASTING"},
+           {"run -w broadcast.txt --fast-forward", "as in a broadcast"}}) {
     m_folder.Write("faults.txt", "1us link-loss 0 8 0\n");
     const testing::ProcessResult result =
-        Type("railyard run -n net --set COASTING=on -o fast " + flags);
+        Type("railyard " + flags + " -n net --set COASTING=on -o fast");
     EXPECT_EQ(result.status, 0) << flags;
     EXPECT_THAT(result.err, HasSubstr(reason)) << flags;
     EXPECT_EQ(Cost()["coasted"], false) << flags;
@@ -151,6 +186,7 @@ TEST_F(CoastingTest, StopsAtTheStopTime) {
   const testing::ProcessResult result =
       Type(Pipeline(4) + " --fast-forward --set COASTING=on --set SIMULATOR_STOP_TIME=3ms -o fast");
   EXPECT_THAT(result.err, HasSubstr("the run did not finish"));
+  EXPECT_THAT(result.err, HasSubstr("which has not started it"));
   EXPECT_EQ(Summary("fast")["result"]["time_us"], 3000);
 }
 

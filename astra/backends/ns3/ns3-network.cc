@@ -48,6 +48,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
                    [this](RunEnd end) {
                      StopSkipping();
                      if (reuser) reuser->Conclude(end);
+                     if (coaster) coaster->PerformGathering();
                    }});
   }
 
@@ -136,14 +137,16 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
                                           speedUps.fastForward ? &m_rhythms : nullptr});
   }
   bool Coasts() {
-    if (!m_coasting.Wants(PlannedBytes() / run.GetNetwork().parameters.packetPayloadSize))
-      return false;
+    if (!m_coasting.Wants(*this, run.GetNetwork().parameters.packetPayloadSize)) return false;
     coaster.emplace(run, static_cast<EpisodeSource&>(*this),
                     coasting::Coaster::Setting{m_nodes, speedUps.threads, m_rhythms, m_log,
                                                std::bind_front(&Binding::Finish, this)});
     const std::string obstacle =
         endsWithJob ? "background flows may meet any packet" : coaster->Prepare(DistinctEpisodes());
-    if (obstacle.empty()) return true;
+    if (obstacle.empty()) {
+      m_coasting.Announce();
+      return true;
+    }
     coaster.reset();
     if (!run.WasInterrupted()) m_coasting.Forgo(obstacle);
     return false;

@@ -31,7 +31,7 @@ Payoff::Seconds SetUpTime(const Network& net) {
 constexpr std::uint64_t kWindowsBeforeSeparating = 16;
 
 /// Longer ones save little more, and hold up the heartbeat.
-constexpr Picoseconds kMostGrowthOfAWindow = 8;
+constexpr int kMostGrowthOfAWindow = 8;
 
 void MoveInto(Pool<Frame>& pool, FrameQueue& queue) {
   for (FrameQueue old = std::exchange(queue, {}); !old.Empty();) {

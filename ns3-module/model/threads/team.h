@@ -84,6 +84,7 @@ class Team final : private Supervisor {
   std::uint32_t m_catchUps = 0;
   /// A flow is about to start that the division by rails cannot carry.
   bool m_leavesRails = false;
+  /// Every flow keeps to one leaf, so no frame can cross. ChooseDivision finds that out.
   bool m_isSealed = false;
   FabricThreadedHops m_hops;
   std::uint64_t m_lastWindowEvents = 0;

@@ -15,7 +15,7 @@ struct Coast : Sharer {
 
   reuse::Showing showing;
   const Repertoire* repertoire = nullptr;
-  /// Null until all ranks have entered.
+  /// Null until it is under way.
   const Solo* solo = nullptr;
   Picoseconds start = 0;
   /// Those of the solo that have come.

@@ -33,16 +33,20 @@ Coaster::Coaster(FabricRun& run, EpisodeSource& source, Setting setting)
 
 std::string Coaster::Prepare(std::span<const Episode> episodes) {
   if (m_run.HasFaults()) return "faults change the fabric during the run";
+  if (!m_live.loadBalancer->FollowsHash()) return "the load balancer is not ECMP";
   for (const Episode& episode : episodes) {
     reuse::Site& site = m_sites.Of(episode, m_source);
+    if (episode.ranks == 1 && site.script->lanes.empty()) continue;
     if (std::ranges::any_of(site.script->lanes,
                             [](const auto& lane) { return lane.connection == 0; }))
       return "each chunk draws a path of its own, as under --model simai";
     if (!site.script->waitsForAll)
       return "a rank can leave a collective before the last has entered, as in a broadcast";
     if (!m_sites.CourseOf(site)) {
-      return "a path is not ECMP's, loses packets or needs a GPU to relay, or the congestion "
-             "control is not repeatable";
+      return m_live.needs.everyAck && !m_live.needs.isRepeatable
+                 ? "the congestion control keeps state outside its flows, as HPCC does unless "
+                   "INT_MULTI is 0"
+                 : "a path loses packets or needs a GPU to relay";
     }
     m_repertoires.Admit({.episode = episode, .site = &site, .course = site.lastingCourse});
   }
@@ -50,6 +54,7 @@ std::string Coaster::Prepare(std::span<const Episode> episodes) {
 }
 
 void Coaster::Enter(const Episode& episode, std::uint32_t place) {
+  if (episode.ranks == 1) return m_source.Perform(episode, place);
   Coast& coast = m_coasts[CollectiveKey(episode.operation, episode.group)];
   reuse::Showing& showing = coast.showing;
   if (showing.entries.empty()) {
@@ -57,14 +62,17 @@ void Coaster::Enter(const Episode& episode, std::uint32_t place) {
     showing.entries.reserve(episode.ranks);
   }
   showing.entries.push_back({Now(), place});
-  if (showing.entries.size() == episode.ranks) Start(coast);
+  if (showing.entries.size() < episode.ranks) return;
+  showing.site = &m_sites.Of(episode, m_source);
+  showing.course = showing.site->lastingCourse;
+  if (showing.site->script->startsWithAll) showing.entries.front().time = Now();
+  std::deque<Coast*>& queue = m_queues[showing.site];
+  queue.push_back(&coast);
+  if (queue.size() == 1) Start(coast);
 }
 
 void Coaster::Start(Coast& coast) {
-  reuse::Showing& showing = coast.showing;
-  showing.site = &m_sites.Of(showing.episode, m_source);
-  showing.course = showing.site->lastingCourse;
-  if (showing.site->script->startsWithAll) showing.entries.front().time = Now();
+  const reuse::Showing& showing = coast.showing;
   const Repertoires::Part& part = m_repertoires.PartOf(*showing.site);
   coast.repertoire = part.repertoire;
   coast.solo = &m_repertoires.SoloFor(showing, *part.repertoire);
@@ -98,7 +106,7 @@ void Coaster::SetTimer(Coast& coast) {
   if (time >= coast.timerAt) return;
   coast.timerAt = time;
   m_lastTimerAt = std::max(m_lastTimerAt, time);
-  m_live.calendar.Schedule({time, ns3::fabric::EventKind::Timer, CoastTimer, coast.showing.Key()});
+  m_run.GetFabric().SetTimer(CoastTimer, ns3::Time(time - Now()), coast.showing.Key());
 }
 
 void Coaster::OnTimer(std::uint64_t key) {
@@ -126,6 +134,15 @@ void Coaster::Close(Coast& coast) {
     m_run.CountPayload(site.nodes[place], site.script->payloads[place]);
   m_coasts.erase(coast.showing.Key());
   --m_underWay;
+  std::deque<Coast*>& queue = m_queues.at(&site);
+  queue.pop_front();
+  if (queue.empty()) {
+    m_queues.erase(&site);
+    return;
+  }
+  // Its early ranks have had no use of the connections.
+  for (reuse::Entry& entry : queue.front()->showing.entries) entry.time = Now();
+  Start(*queue.front());
 }
 
 void Coaster::OnJobIsIdle() {
@@ -133,13 +150,18 @@ void Coaster::OnJobIsIdle() {
   // Timers that were overtaken would pass for activity of the fabric.
   if (std::exchange(m_lastTimerAt, 0) > Now())
     m_live.calendar.CancelTimers([](const auto& timer) { return timer.place == CoastTimer; });
-  // Ranks wait for others that will never come. Only real collectives can tell the user so.
-  std::map<std::uint64_t, const reuse::Showing*> stalled;
-  const auto coasts = std::exchange(m_coasts, {});
-  for (const auto& [key, coast] : coasts) stalled[key] = &coast.showing;
-  for (const auto& [key, showing] : stalled) {
-    for (const reuse::Entry& entry : showing->entries)
-      m_source.Perform(showing->episode, entry.place);
+  PerformGathering();
+}
+
+void Coaster::PerformGathering() {
+  std::map<std::uint64_t, reuse::Showing> gathering;
+  for (const auto& [key, coast] : m_coasts) {
+    if (coast.showing.site == nullptr) gathering[key] = coast.showing;
+  }
+  for (const auto& [key, showing] : gathering) {
+    m_coasts.erase(key);
+    for (const reuse::Entry& entry : showing.entries)
+      m_source.Perform(showing.episode, entry.place);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <span>
 #include <string>
@@ -35,6 +36,9 @@ class Coaster {
   void OnTimer(std::uint64_t key);
   /// The job waits for no transfer, and for no timer of its own.
   void OnJobIsIdle();
+  /// Makes real collectives of those that some rank has yet to enter, once the job has stalled or
+  /// been cut short. Only they can tell the user who waits for whom.
+  void PerformGathering();
 
   std::uint64_t BytesDelivered() const { return m_wake.BytesDelivered(); }
   void AddTo(NetworkRecord& record) const;
@@ -60,6 +64,8 @@ class Coaster {
 
   /// By CollectiveKey.
   std::unordered_map<std::uint64_t, Coast> m_coasts;
+  /// A site's connections serve its episodes in turn. The first is under way.
+  std::unordered_map<const reuse::Site*, std::deque<Coast*>> m_queues;
   std::size_t m_underWay = 0;
   Picoseconds m_lastTimerAt = 0;
   std::uint64_t m_started = 0;

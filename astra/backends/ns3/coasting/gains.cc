@@ -21,18 +21,18 @@ int SeverityOf(double fairPace) {
 bool Gains::NeedsTrial(const Case& wanted) {
   Pool& pool = m_pools[{wanted.plan, wanted.severity}];
   ++pool.uses;
-  const bool hasFew = pool.tries < kFewestSamples && OwnOf(wanted) == nullptr;
+  const bool hasFew = pool.effort < kFewestSamples && OwnOf(wanted) == nullptr;
   if (!hasFew &&
-      std::max(pool.tries, kFewestSamples) * std::max(pool.tries, kFewestSamples) >= pool.uses)
+      std::max(pool.effort, kFewestSamples) * std::max(pool.effort, kFewestSamples) >= pool.uses)
     return false;
-  ++pool.tries;
+  ++pool.effort;
   return true;
 }
 
 void Gains::Add(const Case& measured, double gain) {
   m_ofSite[measured.site] = {measured.severity, gain};
   Pool& pool = m_pools[{measured.plan, measured.severity}];
-  ++pool.tries;
+  ++pool.effort;
   pool.latest.push_back(gain);
   if (pool.latest.size() > kSamplesKept) pool.latest.pop_front();
 }

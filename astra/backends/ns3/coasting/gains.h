@@ -37,8 +37,8 @@ class Gains {
  private:
   struct Pool {
     std::uint64_t uses = 0;
-    /// The samples, and the trials that were to give one.
-    std::uint64_t tries = 0;
+    /// Each sample adds one, and so does each trial, which may fail to give any.
+    std::uint64_t effort = 0;
     std::deque<double> latest;
   };
   struct Own {

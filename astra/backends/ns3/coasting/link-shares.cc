@@ -113,12 +113,13 @@ void LinkShares::Relevel(std::uint32_t id) {
   if (before == kUnlimited && port.level == kUnlimited) return;
   for (const Seat& seat : port.seats) {
     if ((port.level != before || !seat.sharer->isExposed) &&
-        std::ranges::find(m_staleSharers, seat.sharer) == m_staleSharers.end())
+        !std::exchange(seat.sharer->isStale, true))
       m_staleSharers.push_back(seat.sharer);
   }
 }
 
 void LinkShares::Repace(Sharer& sharer, Picoseconds now) {
+  sharer.isStale = false;
   bool isExposed = false;
   double pace = 1;
   double elsewhere = 1;

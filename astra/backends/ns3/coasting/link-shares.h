@@ -49,6 +49,8 @@ struct Sharer {
   Exposure unpriced;
   double lostTime = 0;
   Picoseconds meteredUntil = 0;
+  /// It is due to look at its ports again.
+  bool isStale = false;
 };
 
 /// Divides each port that is in too much demand equally among the flows that could use more of it.

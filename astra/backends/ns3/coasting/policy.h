@@ -4,6 +4,7 @@
 #include <string>
 
 #include "astra/records/speed-ups.h"
+#include "astra/system/episodes.h"
 #include "common/log.h"
 #include "common/settings.h"
 
@@ -16,7 +17,9 @@ class Policy {
 
   Policy(Settings& settings, const SpeedUps& speedUps, Log& log);
 
-  bool Wants(std::uint64_t packetsOfJob) const;
+  bool Wants(const EpisodeSource& job, std::uint32_t packetPayloadBytes) const;
+  /// Tells the user what the job gives up by coasting.
+  void Announce() const;
   /// Says why a job does not coast after all, with a warning if the user has asked for that.
   void Forgo(const std::string& reason) const;
 

@@ -15,9 +15,12 @@ using ns3::fabric::AppendBytes;
 using ns3::fabric::kNoPort;
 using ns3::fabric::PortId;
 
-/// The last rank to enter has all its own data to send whenever the others came. So a solo that
-/// costs more than this is not simulated again for their sake.
+/// The last rank to enter has all its own data to send whenever the others came. If that takes
+/// about as long as the whole solo, a costly one is not simulated again for their sake.
 constexpr std::uint64_t kHopsOfACheapSolo = 1'000'000;
+constexpr double kMostSlackOfASender = 1.25;
+/// Otherwise early ranks clear a shared link, and each such part of the solo's time counts.
+constexpr Picoseconds kDegreesOfEarliness = 32;
 constexpr Picoseconds kHorizonsToSettle = 4;
 
 /// A course with its ports and nodes numbered as its routes come to them.
@@ -100,10 +103,8 @@ bool Repertoires::Prepare() {
   auto solo = solos.begin();
   for (auto& [shape, repertoire] : m_ofShape) {
     std::optional<Solo>& together = repertoire.byEarliness[0] = std::move(*solo++);
-    if (!together && m_stage.source.MayGoOn()) {
-      together = SampleSolo(m_stage, repertoire.model);
-      if (together) m_hopsSimulated += together->hopsSimulated;
-    }
+    if (!together && m_stage.source.MayGoOn())
+      together = Counted(SampleSolo(m_stage, repertoire.model));
     if (!together) return false;
     repertoire.demands = DemandsOf(m_stage.live, *repertoire.model.course, *together);
   }
@@ -111,12 +112,26 @@ bool Repertoires::Prepare() {
 }
 
 const Solo& Repertoires::SoloFor(const reuse::Showing& showing, Repertoire& repertoire) {
-  const auto [entry, isNew] = repertoire.byEarliness.try_emplace(showing.Earliness());
-  if (isNew && repertoire.Together().hopsSimulated <= kHopsOfACheapSolo) {
+  const Solo& together = repertoire.Together();
+  const bool gainsByEarlyRanks =
+      !together.isExtended && static_cast<double>(together.Duration()) >
+                                  kMostSlackOfASender * static_cast<double>(showing.SendingTime());
+  const bool isCheap = together.hopsSimulated <= kHopsOfACheapSolo;
+  const auto [entry, isNew] = repertoire.byEarliness.try_emplace(
+      gainsByEarlyRanks ? showing.Earliness(together.Duration(), kDegreesOfEarliness)
+                        : showing.Earliness());
+  std::optional<Solo>& solo = entry->second;
+  if (isNew && (gainsByEarlyRanks || isCheap)) {
     repertoire.model.entries = showing.entries;
-    entry->second = std::move(Rehearse(std::array{&repertoire.model}).front());
+    solo = std::move(Rehearse(std::array{&repertoire.model}).front());
+    if (!solo && gainsByEarlyRanks) solo = Counted(RunSolo(m_stage, repertoire.model));
   }
-  return entry->second ? *entry->second : repertoire.Together();
+  return solo ? *solo : together;
+}
+
+std::optional<Solo> Repertoires::Counted(std::optional<Solo> solo) {
+  if (solo) m_hopsSimulated += solo->hopsSimulated;
+  return solo;
 }
 
 std::vector<std::optional<Solo>> Repertoires::Rehearse(std::span<reuse::Showing* const> models) {

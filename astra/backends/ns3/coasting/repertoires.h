@@ -50,6 +50,7 @@ class Repertoires {
  private:
   /// Nothing for a model that meets chance or a full buffer, or that does not settle.
   std::vector<std::optional<Solo>> Rehearse(std::span<reuse::Showing* const> models);
+  std::optional<Solo> Counted(std::optional<Solo> solo);
 
   Stage m_stage;
   std::uint32_t m_threads;

@@ -73,6 +73,15 @@ void ExtendIncidents(double factor, ns3::fabric::Effects& effects) {
   }
 }
 
+/// Of a trial with one entrant. Nothing if it got stuck or was interrupted.
+std::optional<reuse::Outcome> OutcomeOf(const Stage& stage, Trial& trial, bool runsToTheEnd) {
+  if (runsToTheEnd) trial.RunUntilOver(std::array{std::size_t{0}});
+  if (!stage.source.MayGoOn() || trial.IsStuck()) return std::nullopt;
+  reuse::Outcome outcome{.effects = trial.Conclude(), .exits = trial.ExitsOf(0)};
+  outcome.hopsSimulated = outcome.effects.counters.hops;
+  return outcome;
+}
+
 }  // namespace
 
 Solo SoloOf(reuse::Outcome outcome) {
@@ -91,18 +100,25 @@ std::optional<Solo> SampleSolo(const Stage& stage, const reuse::Showing& showing
   // Lanes that take turns have no pace to extend.
   const bool isExtended =
       !trial.IsOver(0) && progress > 0 && std::ranges::count(trial.DeliveredBytes(0), 0) == 0;
-  if (!isExtended) trial.RunUntilOver(std::array{std::size_t{0}});
-  if (!stage.source.MayGoOn() || trial.IsStuck()) return std::nullopt;
-
-  reuse::Outcome outcome{.effects = trial.Conclude(), .exits = trial.ExitsOf(0)};
-  outcome.hopsSimulated = outcome.effects.counters.hops;
+  std::optional<reuse::Outcome> outcome = OutcomeOf(stage, trial, !isExtended);
+  if (!outcome) return std::nullopt;
   if (isExtended) {
     const double duration = measured * (2 + (1 - trial.ProgressOf(0, lanes, true)) / progress);
-    std::ranges::fill(outcome.exits, std::llround(duration));
-    ExtendBytes(showing, trial.DeliveredBytes(0), outcome.effects);
-    ExtendIncidents(duration / (2 * measured), outcome.effects);
+    std::ranges::fill(outcome->exits, std::llround(duration));
+    ExtendBytes(showing, trial.DeliveredBytes(0), outcome->effects);
+    ExtendIncidents(duration / (2 * measured), outcome->effects);
   }
-  return SoloOf(std::move(outcome));
+  Solo solo = SoloOf(std::move(*outcome));
+  solo.isExtended = isExtended;
+  return solo;
+}
+
+std::optional<Solo> RunSolo(const Stage& stage, const reuse::Showing& showing) {
+  Trial trial(stage, std::array{Trial::Entrant{.showing = &showing, .isStaggered = true}});
+  std::optional<reuse::Outcome> outcome = OutcomeOf(stage, trial, true);
+  if (!outcome) return std::nullopt;
+  outcome->lastEntry = showing.entries.back().time - showing.Start();
+  return SoloOf(std::move(*outcome));
 }
 
 }  // namespace railyard::coasting

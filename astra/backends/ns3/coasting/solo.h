@@ -25,6 +25,8 @@ struct Solo {
   /// In the order of time.
   std::vector<Exit> exits;
   std::uint64_t hopsSimulated = 0;
+  /// Only its start was simulated.
+  bool isExtended = false;
 };
 
 /// The outcome must be reusable.
@@ -33,5 +35,8 @@ Solo SoloOf(reuse::Outcome outcome);
 /// For an episode that cannot be rehearsed, with all its ranks entering at once. The start of a
 /// long one is extended to all of it. Nothing if it does not get through.
 std::optional<Solo> SampleSolo(const Stage& stage, const reuse::Showing& showing);
+
+/// The same for a short one, from its ranks' own entries to its end.
+std::optional<Solo> RunSolo(const Stage& stage, const reuse::Showing& showing);
 
 }  // namespace railyard::coasting

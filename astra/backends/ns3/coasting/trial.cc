@@ -28,14 +28,19 @@ Trial::Trial(const Stage& stage, std::span<const Entrant> entrants) : m_source(s
   }
   const ns3::fabric::Traffic traffic{m_lanes, nodes};
   m_itinerary = stage.surveyor.FindItinerary(traffic).value();
-  ns3::fabric::Imprint entry;
-  TakeImprint(stage.live, traffic, Ports(), entry);
+  ns3::fabric::Imprint before;
+  TakeImprint(stage.live, traffic, Ports(), before);
   m_sandbox = std::make_unique<ns3::fabric::Sandbox>(
-      ns3::fabric::Sandbox::Model{stage.live, Ports(), m_itinerary.miniature, m_lanes, entry},
+      ns3::fabric::Sandbox::Model{stage.live, Ports(), m_itinerary.miniature, m_lanes, before},
       static_cast<Observer&>(*this));
   m_net = &m_sandbox->GetNetwork();
-  for (std::size_t i = 0; i < entrants.size(); ++i)
-    m_net->calendar.Schedule({entrants[i].start, ns3::fabric::EventKind::Timer, 0, i});
+  for (std::size_t i = 0; i < entrants.size(); ++i) {
+    const auto [showing, start, isStaggered] = entrants[i];
+    for (const reuse::Entry& entry : showing->entries) {
+      const Picoseconds time = start + (isStaggered ? entry.time - showing->Start() : 0);
+      m_net->calendar.Schedule({time, ns3::fabric::EventKind::Timer, entry.place, i});
+    }
+  }
 }
 
 void Trial::RunUntil(Picoseconds time) {
@@ -90,11 +95,9 @@ double Trial::ProgressOf(std::size_t entrant, std::span<const std::uint32_t> lan
   return static_cast<double>(delivered) / static_cast<double>(all);
 }
 
-void Trial::OnTimer(ns3::fabric::NodeId /*node*/, std::uint64_t tag) {
-  Player& player = m_players[tag];
-  for (std::uint32_t place = 0; place < player.exits.size(); ++place)
-    player.collective.run.Enter(place, m_pending);
-  Act(static_cast<std::uint32_t>(tag));
+void Trial::OnTimer(std::uint32_t place, std::uint64_t entrant) {
+  m_players[entrant].collective.run.Enter(place, m_pending);
+  Act(static_cast<std::uint32_t>(entrant));
 }
 
 void Trial::Act(std::uint32_t entrant) {

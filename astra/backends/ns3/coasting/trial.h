@@ -18,8 +18,10 @@ class Trial final : private ns3::fabric::Observer, private Courier {
   struct Entrant {
     /// Its site must have a lasting course.
     const reuse::Showing* showing = nullptr;
-    /// When all its ranks enter.
+    /// When its first rank enters.
     Picoseconds start = 0;
+    /// The others follow as in the showing's entries, and not at once.
+    bool isStaggered = false;
   };
 
   Trial(const Stage& stage, std::span<const Entrant> entrants);
@@ -70,7 +72,7 @@ class Trial final : private ns3::fabric::Observer, private Courier {
   void TellSent(const Transfer& transfer) override;
   void TellDelivered(const Transfer& transfer) override;
 
-  void OnTimer(ns3::fabric::NodeId node, std::uint64_t tag) override;
+  void OnTimer(std::uint32_t place, std::uint64_t entrant) override;
   void OnFlowSent(const ns3::FabricFlowRecord& record) override;
   void OnFlowEnded(const ns3::FabricFlowRecord& record) override;
   void OnHeartbeat() override;

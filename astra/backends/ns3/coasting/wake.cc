@@ -8,11 +8,10 @@ namespace {
 
 std::uint32_t CountDistinct(const std::vector<ns3::FabricQueuedFlow>& flows,
                             std::uint32_t ns3::FabricQueuedFlow::*end) {
-  std::uint32_t count = 0;
-  for (auto flow = flows.begin(); flow != flows.end(); ++flow) {
-    if (std::ranges::find(flows.begin(), flow, (*flow).*end, end) == flow) ++count;
-  }
-  return count;
+  std::vector<std::uint32_t> nodes(flows.size());
+  std::ranges::transform(flows, nodes.begin(), end);
+  std::ranges::sort(nodes);
+  return static_cast<std::uint32_t>(std::ranges::unique(nodes).begin() - nodes.begin());
 }
 
 }  // namespace

@@ -46,15 +46,18 @@ struct Showing {
   Picoseconds Start() const { return entries.front().time; }
   /// What the times of its outcome count from: its start, unless that outcome is of other entries.
   Picoseconds Origin() const { return entries.back().time - outcome->lastEntry; }
-  /// How long the ranks wait for the last on average, in eighths of the time that they need to
-  /// send. Beyond that time, an earlier rank gets no further.
-  std::uint32_t Earliness() const {
-    const Picoseconds sending =
-        std::ranges::max(course->memo->leastSendTimes) + site->script->firstDelay;
-    Picoseconds waits = 0;
-    for (const Entry& entry : entries) waits += std::min(sending, entries.back().time - entry.time);
-    return static_cast<std::uint32_t>(8 * waits / (sending * episode.ranks));
+  /// The least that the busiest rank needs for its own chunks.
+  Picoseconds SendingTime() const {
+    return std::ranges::max(course->memo->leastSendTimes) + site->script->firstDelay;
   }
+  /// How long the ranks wait for the last on average, in `degrees` of `span`. Beyond that time, an
+  /// earlier rank gets no further.
+  std::uint32_t Earliness(Picoseconds span, Picoseconds degrees) const {
+    Picoseconds waits = 0;
+    for (const Entry& entry : entries) waits += std::min(span, entries.back().time - entry.time);
+    return static_cast<std::uint32_t>(degrees * waits / (span * episode.ranks));
+  }
+  std::uint32_t Earliness() const { return Earliness(SendingTime(), 8); }
 };
 
 }  // namespace railyard::reuse
