@@ -13,6 +13,10 @@ namespace ns3::fabric {
 template <typename T>
 class Pool {
  public:
+  Pool() = default;
+  /// One that begins with a slab of the full size, so that its objects lie far from all others.
+  static Pool Secluded() { return Pool(kMostSlabObjects); }
+
   T* Take() {
     if (m_free.empty()) [[unlikely]]
       Grow();
@@ -41,17 +45,19 @@ class Pool {
  private:
   /// Packed in slabs, the objects span few pages. Slabs double until they fill a huge page.
   static constexpr std::size_t kFirstSlabObjects = 256;
+  static constexpr std::size_t kMostSlabObjects = (kHugePageBytes - 1) / sizeof(T) + 1;
+
+  explicit Pool(std::size_t firstSlabObjects) : m_nextSlabObjects(firstSlabObjects) {}
 
   [[gnu::noinline]] void Grow() {
-    const std::size_t objects =
-        m_slabs.empty() ? kFirstSlabObjects
-                        : std::min(2 * m_slabs.back().size(), (kHugePageBytes - 1) / sizeof(T) + 1);
-    HugeVector<T>& slab = m_slabs.emplace_back(objects);
+    HugeVector<T>& slab = m_slabs.emplace_back(m_nextSlabObjects);
+    m_nextSlabObjects = std::min(2 * m_nextSlabObjects, kMostSlabObjects);
     for (auto object = slab.rbegin(); object != slab.rend(); ++object) m_free.push_back(&*object);
   }
 
   std::vector<HugeVector<T>> m_slabs;
   std::vector<T*> m_free;
+  std::size_t m_nextSlabObjects = kFirstSlabObjects;
 };
 
 }  // namespace ns3::fabric

@@ -182,7 +182,8 @@ void Team::RunDivided() {
 void Team::SeparateFrames() {
   std::vector<Pool<Frame>> oldPools;
   oldPools.push_back(std::exchange(m_net.frames, {}));
-  for (const auto& member : m_members) oldPools.push_back(std::exchange(member->net.frames, {}));
+  for (const auto& member : m_members)
+    oldPools.push_back(std::exchange(member->net.frames, Pool<Frame>::Secluded()));
   for (Port& port : m_net.ports) {
     Pool<Frame>& pool =
         m_members[m_division->partitionOfNode[m_net.graph.NodeOf(port.id)]]->net.frames;
