@@ -48,9 +48,6 @@ struct Event {
 /// timing wheel, and a slot is sorted once, when its turn comes. The rest wait in a heap.
 class Calendar {
  public:
-  /// With `looksAhead`, it says when a batch of port events is worth foreseeing.
-  explicit Calendar(bool looksAhead = false) : m_looksAhead(looksAhead) {}
-
   Picoseconds Now() const { return m_now; }
   /// Moves the clock on to a time before which no event is left.
   void AdvanceTo(Picoseconds time) { m_now = time; }
@@ -97,6 +94,8 @@ class Calendar {
     return true;
   }
 
+  /// From now on it says when a batch of port events is worth foreseeing.
+  void StartLookingAhead() { m_looksAhead = true; }
   /// Whether the port event just taken is the first of a batch that has not been foreseen.
   bool ShouldLookAhead() const { return m_next > m_foreseen; }
   /// Shows the places of that event and of those after it.
@@ -175,7 +174,7 @@ class Calendar {
   std::array<std::uint64_t, kSlots / 64> m_occupied{};
   /// Where each slot's keys end; 0 if it has none.
   std::array<std::uint32_t, kSlots> m_tails{};
-  bool m_looksAhead;
+  bool m_looksAhead = false;
 
   struct Heap : std::priority_queue<Event, std::vector<Event>, std::greater<>> {
     const std::vector<Event>& Events() const { return c; }

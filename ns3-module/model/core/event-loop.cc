@@ -9,6 +9,7 @@ namespace ns3::fabric {
 namespace {
 
 [[gnu::noinline]] void Pulse(Network& net) {
+  if (PaysToLookAhead(net)) net.calendar.StartLookingAhead();
   if (net.supervisor != nullptr) net.supervisor->OnPulse();
   if (net.eventCount % kEventsPerHeartbeat == 0 && net.partition == nullptr)
     net.observer.OnHeartbeat();

@@ -11,4 +11,11 @@ namespace ns3::fabric {
 /// takes each step together, so that their misses overlap.
 void LookAhead(Network& net);
 
+/// Whether the traffic has outgrown a core's own cache. Until then, looking ahead costs a tenth.
+inline bool PaysToLookAhead(const Network& net) {
+  constexpr std::size_t kLeastPorts = 2048;
+  constexpr std::size_t kLeastQueuePairs = 1024;
+  return net.ports.size() >= kLeastPorts && net.queuePairs.Capacity() >= kLeastQueuePairs;
+}
+
 }  // namespace ns3::fabric

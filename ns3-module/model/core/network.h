@@ -119,9 +119,6 @@ struct Rules {
 /// Traffic on a plant, with a clock of its own. Several may share a plant if each keeps to its own
 /// ports. The functions of this folder act on it; it holds no ns-3 object on the path of a hop.
 struct Network : Rules {
-  /// With their frames and flows, about this many busy ports fill a core's own cache.
-  static constexpr std::size_t kPortsBeyondTheCache = 2048;
-
   Network(Plant& shared, Rules rules, Observer& listener)
       : Network(shared, std::move(rules), listener, shared.routing, shared.relays) {}
   /// Searches for routes keep what they find, so a network on another thread brings its own.
@@ -129,7 +126,6 @@ struct Network : Rules {
           RelayFinder& ownRelays)
       : Rules(std::move(rules)),
         ports(shared.ports),
-        calendar(ports.size() >= kPortsBeyondTheCache),
         observer(listener),
         plant(shared),
         graph(shared.graph),

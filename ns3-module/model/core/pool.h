@@ -26,6 +26,9 @@ class Pool {
   }
   void Return(T* object) { m_free.push_back(object); }
 
+  /// The objects that it has made, in use or not.
+  std::size_t Capacity() const { return m_capacity; }
+
   /// Takes one in `shares` of the free objects of another pool, which must last as long as this.
   void TakeFreeFrom(Pool& other, std::size_t shares = 1) {
     const auto first =
@@ -51,6 +54,7 @@ class Pool {
 
   [[gnu::noinline]] void Grow() {
     HugeVector<T>& slab = m_slabs.emplace_back(m_nextSlabObjects);
+    m_capacity += slab.size();
     m_nextSlabObjects = std::min(2 * m_nextSlabObjects, kMostSlabObjects);
     for (auto object = slab.rbegin(); object != slab.rend(); ++object) m_free.push_back(&*object);
   }
@@ -58,6 +62,7 @@ class Pool {
   std::vector<HugeVector<T>> m_slabs;
   std::vector<T*> m_free;
   std::size_t m_nextSlabObjects = kFirstSlabObjects;
+  std::size_t m_capacity = 0;
 };
 
 }  // namespace ns3::fabric

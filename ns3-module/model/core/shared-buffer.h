@@ -26,9 +26,9 @@ struct IngressLimits {
   std::uint8_t shift = 0;
 };
 
-/// A switch's packet buffer, accounted by ingress as in Broadcom's switches and the peers. It has a
-/// cache line of its own, since the next switch may be another thread's.
-class alignas(64) SharedBuffer {
+/// A switch's packet buffer, accounted by ingress as in Broadcom's switches and the peers. The next
+/// switch may be another thread's, and cores fetch cache lines in pairs.
+class alignas(128) SharedBuffer {
  public:
   SharedBuffer() = default;
   /// `poolBytes` is what is left of `sizeBytes` after the ports' reserves and headroom.

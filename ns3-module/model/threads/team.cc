@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "../core/event-loop.h"
+#include "../core/look-ahead.h"
 #include "../core/mail.h"
 #include "../core/messages.h"
 #include "../core/recovery.h"
@@ -243,6 +244,10 @@ bool Team::RunWindow(Picoseconds start) {
   constexpr std::uint64_t kWindowsPerTiming = 8;
   const bool isShared = m_threading.always || m_lastWindowEvents >= Payoff::kThinWindowEvents;
   m_windowEnd = HandOut(start);
+  // The queue pairs are all the whole network's.
+  if (PaysToLookAhead(m_net)) {
+    for (const auto& member : m_members) member->net.calendar.StartLookingAhead();
+  }
   ++m_windowCount;
   m_timesWork = m_lastWindowEvents >= kEventsPerPulse || m_windowCount % kWindowsPerTiming == 0;
   if (isShared) {
