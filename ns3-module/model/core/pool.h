@@ -13,9 +13,12 @@ namespace ns3::fabric {
 template <typename T>
 class Pool {
  public:
-  Pool() = default;
-  /// One that begins with a slab of the full size, so that its objects lie far from all others.
-  static Pool Secluded() { return Pool(kMostSlabObjects); }
+  /// One whose objects lie far from those of any other. That takes addresses, and no memory.
+  static Pool Secluded() {
+    Pool pool;
+    pool.m_slabs.emplace_back().reserve(kMostSlabObjects - 1);
+    return pool;
+  }
 
   T* Take() {
     if (m_free.empty()) [[unlikely]]
@@ -50,18 +53,18 @@ class Pool {
   static constexpr std::size_t kFirstSlabObjects = 256;
   static constexpr std::size_t kMostSlabObjects = (kHugePageBytes - 1) / sizeof(T) + 1;
 
-  explicit Pool(std::size_t firstSlabObjects) : m_nextSlabObjects(firstSlabObjects) {}
-
   [[gnu::noinline]] void Grow() {
-    HugeVector<T>& slab = m_slabs.emplace_back(m_nextSlabObjects);
-    m_capacity += slab.size();
-    m_nextSlabObjects = std::min(2 * m_nextSlabObjects, kMostSlabObjects);
-    for (auto object = slab.rbegin(); object != slab.rend(); ++object) m_free.push_back(&*object);
+    const std::size_t objects = std::min(m_capacity + kFirstSlabObjects, kMostSlabObjects);
+    if (m_slabs.empty() || m_slabs.back().capacity() - m_slabs.back().size() < objects)
+      m_slabs.emplace_back();
+    HugeVector<T>& slab = m_slabs.back();
+    slab.resize(slab.size() + objects);
+    for (std::size_t i = 1; i <= objects; ++i) m_free.push_back(&slab[slab.size() - i]);
+    m_capacity += objects;
   }
 
   std::vector<HugeVector<T>> m_slabs;
   std::vector<T*> m_free;
-  std::size_t m_nextSlabObjects = kFirstSlabObjects;
   std::size_t m_capacity = 0;
 };
 

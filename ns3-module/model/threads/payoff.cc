@@ -16,7 +16,7 @@ constexpr double kOverhead = 1.2;
 /// Old savings must not pay for a long stretch of losses.
 constexpr Payoff::Seconds kMostSavings = 100ms;
 /// Cold caches and sleeping threads make the first windows slow.
-constexpr Payoff::Seconds kMostDebt = 3ms;
+constexpr Payoff::Seconds kMostDebt = 10ms;
 constexpr std::uint32_t kMostThinWindows = 32;
 constexpr double kWeightOfALap = 0.125;
 
@@ -44,8 +44,10 @@ bool Payoff::AfterWindow(std::uint64_t events, Seconds work) {
   // Threads on distant cores spend most of their time waiting for each other's memory.
   const Seconds alone = std::min(work / kOverhead, events * m_timeOfAnEvent);
   m_balance = std::min(m_balance + alone - Lap(), kMostSavings);
+  if (!m_loan) m_loan = std::max(Seconds::zero(), -m_balance);
   m_thinWindows = events < kThinWindowEvents ? m_thinWindows + 1 : 0;
-  return m_thinWindows < kMostThinWindows && -m_balance < std::min(kMostDebt, kStake * m_total);
+  return m_thinWindows < kMostThinWindows &&
+         -m_balance < *m_loan + std::min(kMostDebt, kStake * m_total);
 }
 
 Payoff::Seconds Payoff::Lap() {

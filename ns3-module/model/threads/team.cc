@@ -28,8 +28,8 @@ Payoff::Seconds SetUpTime(const Network& net) {
   return kOfThreads + static_cast<double>(net.ports.size()) * kOfAPort;
 }
 
-/// Separating visits every port and frame, which a short spell of threads would not repay.
-constexpr std::uint64_t kWindowsBeforeSeparating = 16;
+/// Separating visits every port and frame, which short spells of threads could not each repay.
+constexpr std::uint64_t kHopsOfAPortBetweenSeparations = 16;
 
 /// Longer ones save little more, and hold up the heartbeat.
 constexpr int kMostGrowthOfAWindow = 8;
@@ -40,6 +40,19 @@ void MoveInto(Pool<Frame>& pool, FrameQueue& queue) {
     *copy = *old.Pop();
     queue.Push(copy);
   }
+}
+
+/// The flows of the coming notices are in another core's cache, and their messages too.
+void FetchAhead(std::span<const HeldNotice> notices) {
+  constexpr std::size_t kStep = 4;
+  if (notices.size() <= 2 * kStep) return;
+  const QueuePair* later = notices[2 * kStep].notice.flow;
+  for (std::size_t offset = 0; later != nullptr && offset < sizeof(QueuePair); offset += 64)
+    __builtin_prefetch(static_cast<const char*>(static_cast<const void*>(later)) + offset);
+  const QueuePair* sooner = notices[kStep].notice.flow;
+  if (sooner == nullptr || sooner->message == nullptr) return;
+  __builtin_prefetch(&sooner->message->record);
+  __builtin_prefetch(&sooner->message->partsUnended);
 }
 
 }  // namespace
@@ -162,16 +175,16 @@ void Team::Prepare() {
 
 void Team::RunDivided() {
   Prepare();
+  if (m_net.counters.hops >= m_separatesAfterHops) SeparateFrames();
   // Frames that are taken on one side of a reunion are returned on the other.
   for (std::size_t i = 0; i < m_members.size(); ++i) {
     m_members[i]->net.frames.TakeFreeFrom(m_net.frames, m_members.size() - i);
     m_members[i]->net.frameDetails.TakeFreeFrom(m_net.frameDetails, m_members.size() - i);
   }
   m_isDivided = true;
+  m_payoff.BeginSpell();
   m_lastWindowEvents = kEventsPerPulse;
-  const std::uint64_t separatesAfter = m_windowCount + kWindowsBeforeSeparating;
   for (Picoseconds start = NextTime(); start < m_limit && RunWindow(start); start = NextTime()) {
-    if (m_windowCount == separatesAfter) SeparateFrames();
     m_wantsToDivide = !DivisionStillFits();
     if (m_wantsToDivide) break;
   }
@@ -181,6 +194,7 @@ void Team::RunDivided() {
 }
 
 void Team::SeparateFrames() {
+  m_separatesAfterHops = m_net.counters.hops + kHopsOfAPortBetweenSeparations * m_net.ports.size();
   std::vector<Pool<Frame>> oldPools;
   oldPools.push_back(std::exchange(m_net.frames, {}));
   for (const auto& member : m_members)
@@ -310,6 +324,7 @@ void Team::DeliverNotices(PartitionId partition) {
   const std::vector<HeldNotice>& notices = member.partition.notices;
   std::size_t& next = member.deliveredNotices;
   const std::uint32_t eventNumber = notices[next].eventNumber;
+  FetchAhead(std::span(notices).subspan(next));
   while (next < notices.size() && notices[next].eventNumber == eventNumber)
     messages::Report(m_net, notices[next++].notice);
   ScheduleNotices(member);

@@ -51,7 +51,7 @@ class Team final : private Supervisor {
   bool DivisionStillFits();
   void Prepare();
   void RunDivided();
-  /// Moves each partition's frames to huge pages of its own. While they lie within tens of
+  /// Moves each partition's frames to memory of its own. While they lie within tens of
   /// kilobytes of another thread's, the cores' prefetchers keep taking them from each other.
   void SeparateFrames();
   Picoseconds NextTime() const;
@@ -87,6 +87,7 @@ class Team final : private Supervisor {
   /// Every flow keeps to one leaf, so no frame can cross. ChooseDivision finds that out.
   bool m_isSealed = false;
   FabricThreadedHops m_hops;
+  std::uint64_t m_separatesAfterHops = 0;
   std::uint64_t m_lastWindowEvents = 0;
   std::uint64_t m_eventsSinceHeartbeat = 0;
   Payoff::Seconds m_timeOfAnEvent{};
