@@ -35,6 +35,7 @@ bool Payoff::AfterEventsAlone(std::uint64_t events, railyard::Picoseconds now) {
           : std::lerp(1.0, std::min(ofAnEvent / m_timeOfAnEvent, 2.0), kWeightOfALap) *
                 m_timeOfAnEvent;
   m_thinWindows = 0;
+  m_loan.reset();
   const auto windows =
       static_cast<std::uint64_t>((now - std::exchange(m_lastTime, now)) / m_window);
   return m_balance >= Seconds::zero() && events >= 2 * kThinWindowEvents * windows;

@@ -26,8 +26,6 @@ class Payoff {
   void Excuse(Seconds time) { m_balance += time; }
   /// One thread has run `events` more, up to `now`. Gives whether to divide the fabric.
   bool AfterEventsAlone(std::uint64_t events, railyard::Picoseconds now);
-  /// Dividing the fabric and a first, cold window are charged, but do not end the spell they buy.
-  void BeginSpell() { m_loan.reset(); }
   /// `work` is the processor time of all threads in a window. Gives whether to stay divided.
   bool AfterWindow(std::uint64_t events, Seconds work);
 
@@ -40,7 +38,8 @@ class Payoff {
   /// It starts at about what a program takes to load.
   Seconds m_total{0.01};
   Seconds m_balance;
-  /// The debt after the first window of this spell of threads.
+  /// The debt from dividing the fabric and from a first, cold window. It must be repaid, but does
+  /// not end the spell of threads that it has bought.
   std::optional<Seconds> m_loan;
   /// Lately, on one thread.
   Seconds m_timeOfAnEvent{};

@@ -182,7 +182,6 @@ void Team::RunDivided() {
     m_members[i]->net.frameDetails.TakeFreeFrom(m_net.frameDetails, m_members.size() - i);
   }
   m_isDivided = true;
-  m_payoff.BeginSpell();
   m_lastWindowEvents = kEventsPerPulse;
   for (Picoseconds start = NextTime(); start < m_limit && RunWindow(start); start = NextTime()) {
     m_wantsToDivide = !DivisionStillFits();

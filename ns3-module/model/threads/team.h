@@ -51,8 +51,8 @@ class Team final : private Supervisor {
   bool DivisionStillFits();
   void Prepare();
   void RunDivided();
-  /// Moves each partition's frames to memory of its own. While they lie within tens of
-  /// kilobytes of another thread's, the cores' prefetchers keep taking them from each other.
+  /// Moves each partition's frames to memory of its own. While they lie near another thread's,
+  /// even on other pages, the cores' prefetchers keep taking them from each other.
   void SeparateFrames();
   Picoseconds NextTime() const;
   /// Gives the partitions their events of the window from `start`, and gives its end.
