@@ -22,6 +22,12 @@ double DurationAlone(const Coast& coast) {
   return static_cast<double>(coast.repertoire->Together().Duration());
 }
 
+Gains::Case CaseOf(const Coast& coast, const Exposure& exposure) {
+  const Episode& episode = coast.showing.episode;
+  return {CollectiveKey(episode.script, episode.group), episode.plan,
+          SeverityOf(exposure.fairWork / exposure.time)};
+}
+
 Picoseconds EndOf(const Trial& trial, std::size_t entrant) {
   return trial.IsOver(entrant) ? std::ranges::max(trial.ExitsOf(entrant)) : trial.Now();
 }
@@ -46,12 +52,6 @@ Calibrator::Calibrator(const Stage& stage, const LinkShares& shares, Wake& wake)
 
 bool Calibrator::IsLong(const Coast& coast) const {
   return coast.repertoire->Together().Duration() > 2 * m_stage.Horizon();
-}
-
-Gains::Case Calibrator::CaseOf(const Coast& coast, const Exposure& exposure) const {
-  const Episode& episode = coast.showing.episode;
-  return {CollectiveKey(episode.script, episode.group), episode.plan,
-          SeverityOf(exposure.fairWork / exposure.time)};
 }
 
 void Calibrator::Price(Coast& coast) {

@@ -32,7 +32,6 @@ class Calibrator {
   };
 
   bool IsLong(const Coast& coast) const;
-  Gains::Case CaseOf(const Coast& coast, const Exposure& exposure) const;
   std::vector<Member> Gather(const Coast& first) const;
   void Try(const Coast& first);
   /// By member: what fair shares come to in a trial, until its end or else from `measuredFrom` on.

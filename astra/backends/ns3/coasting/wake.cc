@@ -11,7 +11,7 @@ std::uint32_t CountDistinct(const std::vector<ns3::FabricQueuedFlow>& flows,
   std::vector<std::uint32_t> nodes(flows.size());
   std::ranges::transform(flows, nodes.begin(), end);
   std::ranges::sort(nodes);
-  return static_cast<std::uint32_t>(std::ranges::unique(nodes).begin() - nodes.begin());
+  return static_cast<std::uint32_t>(std::unique(nodes.begin(), nodes.end()) - nodes.begin());
 }
 
 }  // namespace

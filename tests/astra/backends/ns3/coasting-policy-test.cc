@@ -21,8 +21,12 @@ class JobOfSize final : public EpisodeSource {
                           .ranks = static_cast<std::uint32_t>(m_ranks.size())};
     return {episode, episode};
   }
-  GroupCollective Rehearse(const Episode&) const override { throw std::logic_error("no plan"); }
-  void Perform(const Episode&, std::uint32_t) override { throw std::logic_error("no plan"); }
+  GroupCollective Rehearse(const Episode& /*episode*/) const override {
+    throw std::logic_error("no plan");
+  }
+  void Perform(const Episode& /*episode*/, std::uint32_t /*place*/) override {
+    throw std::logic_error("no plan");
+  }
 
  private:
   std::vector<std::uint32_t> m_ranks;
