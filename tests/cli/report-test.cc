@@ -201,10 +201,9 @@ TEST_P(Browser, RunsOfEveryKindAreCompared) {
   EXPECT_THAT(OpenCleanly("c/report.html"), HasSubstr("results are approximate.</p>"));
   Remove("c/report.json");
   Succeed("railyard report a b c");
-  EXPECT_THAT(
-      OpenCleanly("comparison.html"),
-      AllOf(HasSubstr("<h2>Bus bandwidth</h2>"), HasSubstr("<h2>Where the time went</h2>"),
-            HasSubstr("An incast"), HasSubstr(">exact</td>"), HasSubstr(">approximate</td>")));
+  EXPECT_THAT(OpenCleanly("comparison.html"),
+              AllOf(HasSubstr("<h2>Bus bandwidth</h2>"), HasSubstr("<h2>Where the time went</h2>"),
+                    HasSubstr("An incast"), HasSubstr(">approximate</td>")));
 }
 
 TEST_P(Browser, AStudyListsWhatDiffersAndWhatFailed) {

@@ -37,7 +37,7 @@ function outcomesSection(entries, runs, study) {
     ...measuresOf(runs).map(([name, valueOf, format]) => [name, ofRun(run => format(valueOf(run))), true]),
     ["Time against fastest", ofRun(againstBest), true],
     ...(runs.some(run => run.approximate)
-      ? [["Results", ofRun(run => (run.approximate ? "approximate" : "exact"))]] : []),
+      ? [["Fast-forward", ofRun(run => (run.approximate ? "approximate" : "–"))]] : []),
     ["First cause", outcomeOf],
   ]));
 }
