@@ -79,7 +79,6 @@ void Coaster::Start(Coast& coast) {
   coast.ports = part.ports;
   coast.demands = part.repertoire->demands;
   coast.start = Now();
-  ++m_underWay;
   ++m_started;
   m_wake.LogSolo(coast);
   OnPacesChanged(m_shares.Add(coast, Now()));
@@ -133,7 +132,6 @@ void Coaster::Close(Coast& coast) {
   for (std::size_t place = 0; place < site.nodes.size(); ++place)
     m_run.CountPayload(site.nodes[place], site.script->payloads[place]);
   m_coasts.erase(coast.showing.Key());
-  --m_underWay;
   std::deque<Coast*>& queue = m_queues.at(&site);
   queue.pop_front();
   if (queue.empty()) {
@@ -146,7 +144,7 @@ void Coaster::Close(Coast& coast) {
 }
 
 void Coaster::OnJobIsIdle() {
-  if (m_underWay > 0) return;
+  if (!m_queues.empty()) return;
   // Timers that were overtaken would pass for activity of the fabric.
   if (std::exchange(m_lastTimerAt, 0) > Now())
     m_live.calendar.CancelTimers([](const auto& timer) { return timer.place == CoastTimer; });
@@ -169,7 +167,7 @@ void Coaster::AddTo(NetworkRecord& record) const {
   m_wake.AddTo(record);
   record.hopsSimulated += m_repertoires.HopsSimulated() + m_calibrator.HopsSimulated();
   record.reuse = {.episodes = m_started,
-                  .replayed = m_started - m_underWay,
+                  .replayed = m_started - m_queues.size(),
                   .rehearsed = m_repertoires.Count(),
                   .trials = m_calibrator.Trials()};
   record.hasCoasted = true;

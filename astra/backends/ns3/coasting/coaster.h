@@ -66,7 +66,6 @@ class Coaster {
   std::unordered_map<std::uint64_t, Coast> m_coasts;
   /// A site's connections serve its episodes in turn. The first is under way.
   std::unordered_map<const reuse::Site*, std::deque<Coast*>> m_queues;
-  std::size_t m_underWay = 0;
   Picoseconds m_lastTimerAt = 0;
   std::uint64_t m_started = 0;
 };
