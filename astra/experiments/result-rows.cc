@@ -12,10 +12,10 @@
 namespace railyard {
 namespace {
 
-void AddJsonNumbers(const std::filesystem::path& path, NamedTexts& row) {
+void AddJsonValues(const std::filesystem::path& path, NamedTexts& row) {
   const auto json = nlohmann::json::parse(ReadTextFile(path)).flatten();
   for (const auto& member : json.items()) {
-    if (!member.value().is_number()) continue;
+    if (!member.value().is_number() && !member.value().is_boolean()) continue;
     std::string column = member.key().substr(1);
     std::replace(column.begin(), column.end(), '/', '.');
     row[column] = member.value().dump();
@@ -46,7 +46,7 @@ void VisitResultRows(const std::filesystem::path& path,
                      const std::function<void(const NamedTexts&)>& visit, NamedTexts otherCells) {
   NamedTexts& row = otherCells;
   if (path.extension() == ".json") {
-    AddJsonNumbers(path, row);
+    AddJsonValues(path, row);
     visit(row);
     return;
   }

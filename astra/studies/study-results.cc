@@ -4,7 +4,6 @@
 #include <set>
 
 #include <boost/math/distributions/students_t.hpp>
-#include <nlohmann/json.hpp>
 
 #include "astra/experiments/result-rows.h"
 #include "common/text-reader.h"
@@ -28,13 +27,14 @@ void AddBenchMetrics(const std::filesystem::path& path, NamedTexts& metrics) {
 NamedTexts ReadCaseMetrics(const std::filesystem::path& folder) {
   NamedTexts metrics;
   VisitResultRows(folder / "summary.json", [&](const NamedTexts& row) { metrics = row; }, {});
+  const bool isApproximate = metrics["approximate"] == "true";
   std::erase_if(metrics, [](const auto& metric) {
-    const std::string& name = metric.first;
+    const auto& [name, text] = metric;
+    if (!ParseNumber(text)) return true;
     return !name.starts_with("result.") && !name.starts_with("network.") &&
            !(name.starts_with("jobs.") && (name.ends_with("_us") || name.ends_with("slowdown")));
   });
-  if (nlohmann::json::parse(ReadTextFile(folder / "summary.json")).value("approximate", false))
-    metrics["approximate"] = "1";
+  if (isApproximate) metrics["approximate"] = "1";
   if (std::filesystem::exists(folder / "bench.csv")) AddBenchMetrics(folder / "bench.csv", metrics);
   return metrics;
 }
