@@ -101,8 +101,13 @@ std::optional<MonitorPlan::ScopedFile> ReadTrace(Settings& settings, MonitorScop
                    .Say(fmt::format("there is no {}, so no node is traced", list.string())));
       return std::nullopt;
     }
-    // As in the peers, ids beyond the topology are skipped.
     const std::set<std::uint64_t> listed = ReadNodeList(list);
+    // The peers skip these too, so their lists may have them.
+    if (const auto beyond = listed.lower_bound(probe.Nodes()); beyond != listed.end()) {
+      log.Warn(Location{list.string()}.Say(
+          fmt::format("the topology's nodes end at {}, so those listed from {} on are not traced",
+                      probe.Nodes() - 1, *beyond)));
+    }
     for (std::uint32_t node = 0; node < probe.Nodes(); ++node) {
       if (!listed.contains(node)) scope.isWatched[node] = false;
     }

@@ -6,6 +6,7 @@ namespace {
 using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
 using ::testing::Not;
 
 class FlowsCommand : public FlowsFixture {};
@@ -90,7 +91,9 @@ TEST_F(FlowsCommand, RunsAnHpccConfAlone) {
       "TRACE_OUTPUT_FILE mix/mix.tr\nFCT_OUTPUT_FILE mix/fct.txt\nENABLE_TRACE 1\n"
       "PFC_OUTPUT_FILE mix/pfc.txt\nQLEN_MON_FILE mix/qlen.txt\nHAS_WIN 0\nBUFFER_SIZE 1\n"
       "QLEN_MON_START 2000000000\nQLEN_MON_END 3000000000\nSIMULATOR_STOP_TIME 4.00\n");
-  EXPECT_EQ(Type("railyard flows -c mix/config.txt").err, "");
+  EXPECT_THAT(Type("railyard flows -c mix/config.txt").err,
+              MatchesRegex("[^\n]*trace.txt: the topology's nodes end at 3, so those listed from "
+                           "99 on are not traced\n"));
   EXPECT_THAT(
       Lines("mix/fct.txt"),
       ::testing::Each(ContainsRegex("^0b000[01]01 0b000201 10000 100 100000[13] 2000000000 ")));
