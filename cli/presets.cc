@@ -4,7 +4,9 @@
 #include <array>
 #include <system_error>
 
+#include "common/error.h"
 #include "common/installation.h"
+#include "common/words.h"
 
 namespace railyard {
 namespace {
@@ -81,6 +83,16 @@ std::string FindPreset(const PresetKind* kind, const std::string& text,
   return text;
 }
 
+std::string ResolvePreset(const PresetKind* kind, const std::string& text) {
+  std::string path = FindPreset(kind, text);
+  std::error_code unknown;
+  // A trace's path may be only the start of its files' names.
+  if (std::filesystem::exists(path, unknown) || kind->taker == "--trace-path") return path;
+  const std::string suggestion = SuggestSpelling(text, kind->Names());
+  if (suggestion.empty()) return path;
+  throw InputError({text}, "there is no such file or preset" + suggestion);
+}
+
 void ResolvePresets(CommandLine& line) {
   for (const CommandLine::Flag& flag : line.Flags()) {
     const PresetKind* kind = PresetKindFor(flag);
@@ -88,7 +100,7 @@ void ResolvePresets(CommandLine& line) {
     line.Rewrite(flag.spellings.front(), [&](const std::string& text) {
       // The profiles are also built in, and known by name wherever one is asked for.
       const bool isProfileName = kind->taker == "--hardware" && text.find('/') == std::string::npos;
-      return isProfileName ? text : FindPreset(kind, text);
+      return isProfileName ? text : ResolvePreset(kind, text);
     });
   }
 }

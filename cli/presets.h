@@ -33,6 +33,9 @@ const PresetKind* PresetKindFor(const CommandLine::Flag& flag);
 std::string FindPreset(const PresetKind* kind, const std::string& text,
                        const std::filesystem::path& start = ".");
 
+/// As FindPreset, but throws InputError for what is no file and nearly a preset's name.
+std::string ResolvePreset(const PresetKind* kind, const std::string& text);
+
 /// Has each flag that names a preset hold its path.
 void ResolvePresets(CommandLine& line);
 

@@ -92,7 +92,7 @@ void BeginStudy(const StudyRunner& runner, const std::filesystem::path& folder, 
 
 ExitStatus Sweep(const CommandLine& line) {
   if (line.Operands().size() != 1) line.Fail("expected the file of one study");
-  const std::filesystem::path path = FindPreset(PresetKindFor("sweep"), line.Operands().front());
+  const std::filesystem::path path = ResolvePreset(PresetKindFor("sweep"), line.Operands().front());
   const Study study = ReadStudy(path);
   const std::optional<std::string> rank = RankAmongSeveral();
   std::uint32_t jobs = rank ? 1 : UsableCores();

@@ -26,6 +26,12 @@ TEST_F(Presets, TheUsersOwnFilesComeFirstAndAMissingOneIsNotHidden) {
   ExpectRefusal("railyard run -w job.txt -n net -c dcqcn.conf", "dcqcn.conf");
 }
 
+TEST_F(Presets, AMisspeltNameGetsTheRightOne) {
+  ExpectRefusal("railyard topo --spec damaged-32gp", "(did you mean damaged-32gpu?)");
+  ExpectRefusal("railyard sweep rail", "no such file or preset (did you mean rails?)");
+  ExpectRefusal("railyard topo --spec nothing-like-it", "cannot read the file");
+}
+
 TEST_F(Presets, AStudyNamesThemAndResultsOfTheSameNameDoNotHideThem) {
   std::filesystem::create_directory(m_folder.Path() / "damaged-32gpu");
   m_folder.Write("own.yaml",
