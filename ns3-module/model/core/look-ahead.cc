@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "link.h"
+#include "prefetch.h"
 #include "steering.h"
 
 namespace ns3::fabric {
@@ -11,13 +12,6 @@ namespace {
 
 /// About as many misses as a core can have under way.
 constexpr std::size_t kBatch = 32;
-constexpr std::size_t kCacheLineBytes = 64;
-
-/// Another thread may own the object, so this must not read it.
-void FetchLines(const void* object, std::size_t lines = 1) {
-  for (std::size_t line = 0; line < lines; ++line)
-    __builtin_prefetch(static_cast<const char*>(object) + line * kCacheLineBytes);
-}
 
 void FetchHotPart(const Port& port) {
   FetchLines(&port, 3);

@@ -10,6 +10,7 @@
 #include "../core/look-ahead.h"
 #include "../core/mail.h"
 #include "../core/messages.h"
+#include "../core/prefetch.h"
 #include "../core/recovery.h"
 
 namespace ns3::fabric {
@@ -46,13 +47,8 @@ void MoveInto(Pool<Frame>& pool, FrameQueue& queue) {
 void FetchAhead(std::span<const HeldNotice> notices) {
   constexpr std::size_t kStep = 4;
   if (notices.size() <= 2 * kStep) return;
-  const QueuePair* later = notices[2 * kStep].notice.flow;
-  for (std::size_t offset = 0; later != nullptr && offset < sizeof(QueuePair); offset += 64)
-    __builtin_prefetch(static_cast<const char*>(static_cast<const void*>(later)) + offset);
-  const QueuePair* sooner = notices[kStep].notice.flow;
-  if (sooner == nullptr || sooner->message == nullptr) return;
-  __builtin_prefetch(&sooner->message->record);
-  __builtin_prefetch(&sooner->message->partsUnended);
+  FetchWhole(notices[2 * kStep].notice.flow);
+  if (const QueuePair* sooner = notices[kStep].notice.flow) FetchWhole(sooner->message);
 }
 
 }  // namespace
@@ -138,17 +134,23 @@ void Team::OnPulse() {
 }
 
 const Division& Team::ChooseDivision() {
+  // It visits every flow, which must stay cheap beside their hops.
+  constexpr std::uint64_t kHopsOfAFlowBetweenChoices = 64;
+  m_choosesAfterHops =
+      m_net.counters.hops + kHopsOfAFlowBetweenChoices * m_net.queuePairs.Capacity();
   const bool suitsRails = m_byRails && SuitsTraffic(m_net, *m_byRails);
   m_isSealed = suitsRails && AllKeepToLeaves(m_net);
   return suitsRails ? *m_byRails : m_byServers;
 }
 
 bool Team::DivisionStillFits() {
-  // Choosing visits every flow.
+  // Each change of the division moves all events.
   constexpr std::uint64_t kWindowsPerChoice = 64;
   // Flows that catch up start in the past, where HandOut does not see them.
   if (m_leavesRails || (IsByRails() && m_catchUps != m_net.plant.catchUps)) return false;
-  return m_windowCount % kWindowsPerChoice != 0 || &ChooseDivision() == m_division;
+  if (m_windowCount % kWindowsPerChoice != 0 || m_net.counters.hops < m_choosesAfterHops)
+    return true;
+  return &ChooseDivision() == m_division;
 }
 
 void Team::Prepare() {

@@ -87,6 +87,7 @@ class Team final : private Supervisor {
   /// Every flow keeps to one leaf, so no frame can cross. ChooseDivision finds that out.
   bool m_isSealed = false;
   FabricThreadedHops m_hops;
+  std::uint64_t m_choosesAfterHops = 0;
   std::uint64_t m_separatesAfterHops = 0;
   std::uint64_t m_lastWindowEvents = 0;
   std::uint64_t m_eventsSinceHeartbeat = 0;
