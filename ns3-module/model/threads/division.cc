@@ -110,7 +110,8 @@ Division Divide(const Network& net, std::uint32_t most) {
   return division;
 }
 
-std::optional<Division> DivideByRails(const Network& net, const Division& byServers) {
+std::optional<Division> DivideByRails(const Network& net, const Division& byServers,
+                                      std::uint32_t most) {
   using enum FabricNodeKind;
   const auto isOfNic = [&](const Port& port) { return Joins(net, port, Host, Switch); };
   const auto isOnRails = [&](const Port& port) { return KindAt(net, port) == Switch; };
@@ -125,8 +126,8 @@ std::optional<Division> DivideByRails(const Network& net, const Division& byServ
   rails.JoinAcross(net, [&](const Port& port) {
     return isOfNic(port) || (isOnRails(port) && port.delay < kShortestWindow);
   });
-  Division division = DealOut(net, rails, byServers.partitions);
-  if (division.partitions != byServers.partitions) return std::nullopt;
+  Division division = DealOut(net, rails, most);
+  if (division.partitions < byServers.partitions) return std::nullopt;
   division.cutDelay = LeastCutDelay(net, division, isOnRails);
   return division;
 }

@@ -27,10 +27,12 @@ struct Division {
 /// two of them.
 Division Divide(const Network& net, std::uint32_t most);
 
-/// Another division into as many partitions, which keeps each GPU with its leaf switches and cuts
-/// the servers instead. It holds only while all flows keep to the rails, and `cutDelay` leaves out
-/// the links that such flows never use. There is none if `byServers` cuts no NIC's link.
-std::optional<Division> DivideByRails(const Network& net, const Division& byServers);
+/// Another division, which keeps each GPU with its leaf switches and cuts the servers instead. It
+/// has at least as many partitions, and up to `most`. It holds only while all flows keep to the
+/// rails, and `cutDelay` leaves out the links that such flows never use. There is none if
+/// `byServers` cuts no NIC's link.
+std::optional<Division> DivideByRails(const Network& net, const Division& byServers,
+                                      std::uint32_t most);
 
 /// Whether nothing but Ethernet switches lies between the ends of a flow.
 bool KeepsToRails(Network& net, const FabricFlow& flow);

@@ -35,6 +35,19 @@ constexpr std::uint64_t kHopsOfAPortBetweenSeparations = 16;
 /// Longer ones save little more, and hold up the heartbeat.
 constexpr int kMostGrowthOfAWindow = 8;
 
+std::optional<Division> DivideByLeaves(const Network& net, const Division& byServers,
+                                       const FabricThreading& threading) {
+  constexpr std::uint32_t kMostOfAThread = 4;
+  // Each has its own tables of routes.
+  constexpr std::uint32_t kMostInAll = 32;
+  // With fewer, a slot of the calendar holds too few events to repay its opening.
+  constexpr std::uint32_t kLeastNodes = 32;
+  const std::uint32_t threads = byServers.partitions;
+  const std::uint32_t most =
+      std::min(kMostInAll, threading.always ? kMostInAll : net.graph.NodeCount() / kLeastNodes);
+  return DivideByRails(net, byServers, threads * std::clamp(most / threads, 1U, kMostOfAThread));
+}
+
 void MoveInto(Pool<Frame>& pool, FrameQueue& queue) {
   for (FrameQueue old = std::exchange(queue, {}); !old.Empty();) {
     Frame* copy = pool.Take();
@@ -95,11 +108,12 @@ struct alignas(64) Team::Member {
 Team::Team(Network& net, Division byServers, const FabricThreading& threading)
     : m_net(net),
       m_byServers(std::move(byServers)),
-      m_byRails(DivideByRails(net, m_byServers)),
+      m_byRails(DivideByRails(net, m_byServers, m_byServers.partitions)),
+      m_byLeaves(m_byRails ? DivideByLeaves(net, m_byServers, threading) : std::nullopt),
       m_threading(threading),
       m_window(std::min({m_byServers.cutDelay, m_byRails ? m_byRails->cutDelay : kFabricNever,
                          threading.leastSendDelayPs, recovery::kLossDelay})),
-      m_sealedWindow(std::min(threading.leastSendDelayPs, kMostGrowthOfAWindow * m_window)),
+      m_windowByLeaves(std::min(threading.leastSendDelayPs, kMostGrowthOfAWindow * m_window)),
       m_payoff(m_window, SetUpTime(net)) {
   net.supervisor = this;
 }
@@ -133,55 +147,63 @@ void Team::OnPulse() {
   m_net.calendar.SetLimit(std::min(m_net.Now() + 1, m_net.calendar.Limit()));
 }
 
+std::span<const std::unique_ptr<Team::Member>> Team::Members() const {
+  return std::span(m_members).first(m_division->partitions);
+}
+
 const Division& Team::ChooseDivision() {
   // It visits every flow, which must stay cheap beside their hops.
   constexpr std::uint64_t kHopsOfAFlowBetweenChoices = 64;
   m_choosesAfterHops =
       m_net.counters.hops + kHopsOfAFlowBetweenChoices * m_net.queuePairs.Capacity();
-  const bool suitsRails = m_byRails && SuitsTraffic(m_net, *m_byRails);
-  m_isSealed = suitsRails && AllKeepToLeaves(m_net);
-  return suitsRails ? *m_byRails : m_byServers;
+  if (!m_byRails || !SuitsTraffic(m_net, *m_byRails)) return m_byServers;
+  return m_byLeaves && AllKeepToLeaves(m_net) ? *m_byLeaves : *m_byRails;
+}
+
+bool Team::DivisionCarries(const FabricFlow& flow) {
+  return IsByServers() ||
+         (KeepsToRails(m_net, flow) && (!IsByLeaves() || KeepsToALeaf(m_net, flow)));
 }
 
 bool Team::DivisionStillFits() {
   // Each change of the division moves all events.
   constexpr std::uint64_t kWindowsPerChoice = 64;
   // Flows that catch up start in the past, where HandOut does not see them.
-  if (m_leavesRails || (IsByRails() && m_catchUps != m_net.plant.catchUps)) return false;
+  if (m_outgrowsDivision || (!IsByServers() && m_catchUps != m_net.plant.catchUps)) return false;
   if (m_windowCount % kWindowsPerChoice != 0 || m_net.counters.hops < m_choosesAfterHops)
     return true;
   return &ChooseDivision() == m_division;
 }
 
 void Team::Prepare() {
-  if (m_members.empty()) {
-    const std::uint32_t partitions = m_byServers.partitions;
-    for (std::uint32_t id = 0; id < partitions; ++id)
-      m_members.push_back(
-          std::make_unique<Member>(m_net, partitions, static_cast<PartitionId>(id)));
-    m_workers.emplace(partitions, [this](std::uint32_t id) { Work(id); });
-    m_payoff.SkipTime();  // it has been charged in advance
-  } else if (m_reroutings != m_net.plant.reroutings) {
+  if (std::exchange(m_reroutings, m_net.plant.reroutings) != m_net.plant.reroutings) {
     for (const auto& member : m_members) {
       if (member->ownRouting) *member->ownRouting = Routing(m_net.graph);
     }
   }
-  m_reroutings = m_net.plant.reroutings;
   m_catchUps = m_net.plant.catchUps;
-  m_leavesRails = false;
-  if (const Division& chosen = ChooseDivision(); std::exchange(m_division, &chosen) != &chosen) {
-    for (Port& port : m_net.ports) port.isCut = chosen.Cuts(m_net.graph, port.id);
-    for (const auto& member : m_members) member->partition.partitionOfNode = chosen.partitionOfNode;
+  m_outgrowsDivision = false;
+  const Division& chosen = ChooseDivision();
+  const std::uint32_t most = (m_byLeaves ? *m_byLeaves : m_byServers).partitions;
+  while (m_members.size() < chosen.partitions)
+    m_members.push_back(
+        std::make_unique<Member>(m_net, most, static_cast<PartitionId>(m_members.size())));
+  if (!m_workers) {
+    m_workers.emplace(m_byServers.partitions, most, [this](std::uint32_t id) { Work(id); });
+    m_payoff.SkipTime();  // it has been charged in advance
   }
+  if (std::exchange(m_division, &chosen) == &chosen) return;
+  for (Port& port : m_net.ports) port.isCut = chosen.Cuts(m_net.graph, port.id);
+  for (const auto& member : Members()) member->partition.partitionOfNode = chosen.partitionOfNode;
 }
 
 void Team::RunDivided() {
   Prepare();
   if (m_net.counters.hops >= m_separatesAfterHops) SeparateFrames();
   // Frames that are taken on one side of a reunion are returned on the other.
-  for (std::size_t i = 0; i < m_members.size(); ++i) {
-    m_members[i]->net.frames.TakeFreeFrom(m_net.frames, m_members.size() - i);
-    m_members[i]->net.frameDetails.TakeFreeFrom(m_net.frameDetails, m_members.size() - i);
+  for (std::size_t i = 0; i < m_division->partitions; ++i) {
+    m_members[i]->net.frames.TakeFreeFrom(m_net.frames, m_division->partitions - i);
+    m_members[i]->net.frameDetails.TakeFreeFrom(m_net.frameDetails, m_division->partitions - i);
   }
   m_isDivided = true;
   m_lastWindowEvents = kEventsPerPulse;
@@ -213,7 +235,7 @@ void Team::SeparateFrames() {
 
 Picoseconds Team::NextTime() const {
   Picoseconds time = m_net.calendar.NextTime();
-  for (const auto& member : m_members) time = std::min(time, member->nextTime);
+  for (const auto& member : Members()) time = std::min(time, member->nextTime);
   return time;
 }
 
@@ -221,7 +243,7 @@ Picoseconds Team::HandOut(Picoseconds start) {
   Calendar& calendar = m_net.calendar;
   Picoseconds now = calendar.Now();
   std::vector<Event> kept;
-  calendar.SetLimit(std::min(start + (m_isSealed ? m_sealedWindow : m_window), m_limit));
+  calendar.SetLimit(std::min(start + (IsByLeaves() ? m_windowByLeaves : m_window), m_limit));
   while (const std::optional<Event> event = calendar.Take()) {
     const bool isPunctual = event->kind == EventKind::Timer && m_threading.timersArePunctual;
     if (isPunctual && event->time == start) {
@@ -231,16 +253,10 @@ Picoseconds Team::HandOut(Picoseconds start) {
     } else if (event->IsTimer()) {
       kept.push_back(*event);
       if (isPunctual) calendar.SetLimit(event->time);
-    } else if (event->kind == EventKind::FlowStart && IsByRails() &&
-               !KeepsToRails(m_net, event->flow->flow)) {
+    } else if (event->kind == EventKind::FlowStart && !DivisionCarries(event->flow->flow)) {
       kept.push_back(*event);
       calendar.SetLimit(event->time);
-      m_leavesRails = true;
-    } else if (event->kind == EventKind::FlowStart && m_isSealed &&
-               !KeepsToALeaf(m_net, event->flow->flow)) {
-      kept.push_back(*event);
-      calendar.SetLimit(event->time);
-      m_isSealed = false;
+      m_outgrowsDivision = true;
     } else if (event->kind == EventKind::Port) {
       const NodeId node = m_net.graph.NodeOf(event->place >> 1U);
       m_members[m_division->partitionOfNode[node]]->net.calendar.SchedulePortEvent(event->time,
@@ -261,19 +277,19 @@ bool Team::RunWindow(Picoseconds start) {
   m_windowEnd = HandOut(start);
   // The queue pairs are all the whole network's.
   if (PaysToLookAhead(m_net)) {
-    for (const auto& member : m_members) member->net.calendar.StartLookingAhead();
+    for (const auto& member : Members()) member->net.calendar.StartLookingAhead();
   }
   ++m_windowCount;
   m_timesWork = m_lastWindowEvents >= kEventsPerPulse || m_windowCount % kWindowsPerTiming == 0;
   if (isShared) {
-    m_workers->RunRound();
+    m_workers->RunRound(m_division->partitions);
   } else {
-    for (std::uint32_t id = 0; id < m_members.size(); ++id) Work(id);
+    for (std::uint32_t id = 0; id < m_division->partitions; ++id) Work(id);
   }
 
   std::uint64_t events = 0;
   Payoff::Seconds work{};
-  for (const auto& member : m_members) {
+  for (const auto& member : Members()) {
     events += member->events;
     work += member->work;
     m_hops.all += member->net.counters.hops;
@@ -309,7 +325,7 @@ void Team::Work(std::uint32_t partition) {
 }
 
 void Team::OpenMail(Member& member, std::size_t side) {
-  for (const auto& sender : m_members)
+  for (const auto& sender : Members())
     mail::Open(member.net, sender->outboxes[side][member.partition.id]);
 }
 
@@ -332,9 +348,9 @@ void Team::DeliverNotices(PartitionId partition) {
 }
 
 void Team::CatchUp() {
-  for (const auto& member : m_members) ScheduleNotices(*member);
+  for (const auto& member : Members()) ScheduleNotices(*member);
   RunEvents(m_net);
-  for (const auto& member : m_members) {
+  for (const auto& member : Members()) {
     m_net.calendar.AdvanceTo(std::max(m_net.Now(), member->net.Now()));
     member->partition.notices.clear();
     member->deliveredNotices = 0;
@@ -349,13 +365,13 @@ void Team::Recycle(Member& member) {
 }
 
 void Team::Reunite() {
-  for (const auto& member : m_members) {
+  for (const auto& member : Members()) {
     OpenMail(*member, m_windowCount % 2);
     member->net.calendar.MoveEventsTo(m_net.calendar);
     member->nextTime = kFabricNever;
     Recycle(*member);
   }
-  for (const auto& member : m_members) {
+  for (const auto& member : Members()) {
     m_net.frames.TakeFreeFrom(member->net.frames);
     m_net.frameDetails.TakeFreeFrom(member->net.frameDetails);
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,7 @@ std::string ObstacleToThreads(const Network& net, const FabricThreading& threadi
 /// events to their partitions as their window comes. After each window it goes through the same
 /// time again, running the timers and delivering the partitions' notices. Where threads do not pay,
 /// and outside RunBefore, it has all events back and is an ordinary network. It then also changes
-/// between the divisions by servers and by rails, as the traffic allows.
+/// between the divisions by servers, by rails and by leaves, as the traffic allows.
 class Team final : private Supervisor {
  public:
   Team(Network& net, Division byServers, const FabricThreading& threading);
@@ -46,8 +47,12 @@ class Team final : private Supervisor {
   void DeliverNotices(PartitionId partition) override;
 
   bool MayDivide() const { return !m_net.tracesFrames && !m_net.tracesRates; }
-  bool IsByRails() const { return m_division != &m_byServers; }
+  bool IsByServers() const { return m_division == &m_byServers; }
+  bool IsByLeaves() const { return m_byLeaves && m_division == &*m_byLeaves; }
+  /// Those of the present division.
+  std::span<const std::unique_ptr<Member>> Members() const;
   const Division& ChooseDivision();
+  bool DivisionCarries(const FabricFlow& flow);
   bool DivisionStillFits();
   void Prepare();
   void RunDivided();
@@ -70,22 +75,22 @@ class Team final : private Supervisor {
   Network& m_net;
   Division m_byServers;
   std::optional<Division> m_byRails;
+  /// For while every flow keeps to one leaf, so that no frame can cross. More partitions than
+  /// threads then cost nothing, fit the cache better, and let a fast core relieve a slow one.
+  std::optional<Division> m_byLeaves;
   /// The one that the ports and the members are set for.
   const Division* m_division = nullptr;
   FabricThreading m_threading;
   Picoseconds m_window;
-  /// The one that holds while no frame can cross.
-  Picoseconds m_sealedWindow;
+  Picoseconds m_windowByLeaves;
   Payoff m_payoff;
   Picoseconds m_limit = kFabricNever;
   bool m_isDivided = false;
   bool m_wantsToDivide = false;
   std::uint32_t m_reroutings = 0;
   std::uint32_t m_catchUps = 0;
-  /// A flow is about to start that the division by rails cannot carry.
-  bool m_leavesRails = false;
-  /// Every flow keeps to one leaf, so no frame can cross. ChooseDivision finds that out.
-  bool m_isSealed = false;
+  /// A flow is about to start that the division cannot carry.
+  bool m_outgrowsDivision = false;
   FabricThreadedHops m_hops;
   std::uint64_t m_choosesAfterHops = 0;
   std::uint64_t m_separatesAfterHops = 0;

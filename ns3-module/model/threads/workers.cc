@@ -1,6 +1,7 @@
 #include "workers.h"
 
 #include <chrono>
+#include <span>
 #include <system_error>
 #include <utility>
 
@@ -24,51 +25,59 @@ void AwaitChange(const std::atomic<Value>& value, Value old) {
 
 }  // namespace
 
-Workers::Workers(std::uint32_t jobs, std::function<void(std::uint32_t)> doJob)
-    : m_doJob(std::move(doJob)), m_jobs(jobs) {
+Workers::Workers(std::uint32_t threads, std::uint32_t mostJobs,
+                 std::function<void(std::uint32_t)> doJob)
+    : m_threadCount(threads), m_doJob(std::move(doJob)), m_jobs(mostJobs) {
   try {
-    for (std::uint32_t job = 1; job < jobs; ++job)
-      m_threads.emplace_back(&Workers::Serve, this, job);
+    for (std::uint32_t thread = 1; thread < threads; ++thread)
+      m_threads.emplace_back(std::bind_front(&Workers::Serve, this), thread);
   } catch (const std::system_error&) {
-    // The system has no more threads to give, and the caller does the jobs that are left.
+    // The system has no more threads to give, and the others do the jobs that are left.
   }
 }
 
 Workers::~Workers() {
-  for (Job& job : m_jobs) {
-    job.state = State::Dismissed;
-    job.state.notify_all();
-  }
+  for (std::jthread& thread : m_threads) thread.request_stop();
+  Announce(0);
 }
 
-void Workers::RunRound() {
-  for (Job& job : m_jobs) {
-    job.state = State::Offered;
-    job.state.notify_all();
-  }
-  for (std::uint32_t job = 0; job < m_jobs.size(); ++job) DoIfOffered(job);
-  for (const Job& job : m_jobs) {
+void Workers::RunRound(std::uint32_t jobs) {
+  const std::span<Job> round = std::span(m_jobs).first(jobs);
+  for (Job& job : round) job.state.store(State::Offered, std::memory_order_release);
+  Announce(jobs);
+  DoShare(0);
+  for (const Job& job : round) {
     if (job.state != State::Idle) AwaitChange(job.state, State::Taken);
   }
-  for (Job& job : m_jobs) {
+  for (Job& job : round) {
     if (job.error) std::rethrow_exception(std::exchange(job.error, nullptr));
   }
 }
 
-void Workers::Serve(std::uint32_t job) {
-  const std::atomic<State>& state = m_jobs[job].state;
-  for (State seen = state; seen != State::Dismissed; seen = state) {
-    if (seen == State::Offered) {
-      DoIfOffered(job);
-    } else {
-      AwaitChange(state, seen);
-    }
+void Workers::Announce(std::uint32_t jobs) {
+  m_round.jobs.store(jobs, std::memory_order_relaxed);
+  ++m_round.number;
+  m_round.number.notify_all();
+}
+
+void Workers::Serve(const std::stop_token& stop, std::uint32_t thread) {
+  for (std::uint32_t seen = m_round.number; !stop.stop_requested(); seen = m_round.number) {
+    DoShare(thread);
+    AwaitChange(m_round.number, seen);
   }
+}
+
+void Workers::DoShare(std::uint32_t thread) {
+  const std::uint32_t jobs = m_round.jobs.load(std::memory_order_relaxed);
+  for (std::uint32_t job = thread; job < jobs; job += m_threadCount) DoIfOffered(job);
+  // From the back, so that a thread that stays slow loses the same ones each time.
+  for (std::uint32_t job = jobs; job > 0; --job) DoIfOffered(job - 1);
 }
 
 void Workers::DoIfOffered(std::uint32_t job) {
   std::atomic<State>& state = m_jobs[job].state;
-  if (State offered = State::Offered; !state.compare_exchange_strong(offered, State::Taken)) return;
+  State offered = State::Offered;
+  if (state != offered || !state.compare_exchange_strong(offered, State::Taken)) return;
   try {
     m_doJob(job);
   } catch (...) {

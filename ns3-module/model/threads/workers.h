@@ -11,28 +11,39 @@ namespace ns3::fabric {
 
 /// Threads that do the same numbered jobs again and again, often for only microseconds. They spin
 /// between rounds, and sleep if none comes.
+///
+/// Each keeps to the same jobs, whose data is in its cache. Then it takes over those that a slower
+/// thread has not begun.
 class Workers {
  public:
-  /// Job 0 is the caller's, and each other has a thread.
-  Workers(std::uint32_t jobs, std::function<void(std::uint32_t)> doJob);
+  /// The caller is one of the `threads`.
+  Workers(std::uint32_t threads, std::uint32_t mostJobs, std::function<void(std::uint32_t)> doJob);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
-  /// Does every job once, and rethrows what one of them threw. The caller takes over any job whose
-  /// thread is slow to start.
-  void RunRound();
+  /// Does each of the first `jobs` once, and rethrows what one of them threw.
+  void RunRound(std::uint32_t jobs);
 
  private:
-  enum class State : std::uint32_t { Idle, Offered, Taken, Dismissed };
+  enum class State : std::uint32_t { Idle, Offered, Taken };
   struct alignas(64) Job {
     std::atomic<State> state = State::Idle;
     std::exception_ptr error;
   };
+  struct alignas(64) Round {
+    /// It wraps.
+    std::atomic<std::uint32_t> number = 0;
+    std::atomic<std::uint32_t> jobs = 0;
+  };
 
-  void Serve(std::uint32_t job);
+  void Announce(std::uint32_t jobs);
+  void Serve(const std::stop_token& stop, std::uint32_t thread);
+  void DoShare(std::uint32_t thread);
   void DoIfOffered(std::uint32_t job);
 
+  Round m_round;
+  std::uint32_t m_threadCount;
   std::function<void(std::uint32_t)> m_doJob;
   std::vector<Job> m_jobs;
   std::vector<std::jthread> m_threads;
