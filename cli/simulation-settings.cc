@@ -63,7 +63,9 @@ void AssignAll(const std::vector<std::string>& assignments, Settings& settings, 
 void DeclareProgramKeys(Settings& settings) {
   settings.Declare({kTopologyFileKey, "", "the topology file, if -n is not given"});
   settings.Declare({kFlowFileKey, "", "the flow file of 'railyard flows', if -f is not given"});
-  settings.Declare({kFctFileKey, "", "the file of finished flows; fct.txt among the results"});
+  settings.Declare({kFctFileKey, "",
+                    "the log of finished flows; without it, only 'flows' and SimAI_simulator write "
+                    "one, as fct.txt"});
   settings.Declare({kPfcFileKey, "", "the file of PFC frames; pfc.txt among the results"});
   settings.Declare({kLineLimitKey, "1000000", "the most lines in a file that grows with the run"});
   settings.Declare({kLogLevelKey, "WARNING", "DEBUG, INFO, WARNING or ERROR, or 0 to 3"});

@@ -90,7 +90,7 @@ Ns3Network& Simulation::PacketNetwork() {
 }
 
 ResultFolder& Simulation::OpenResultFolder(const std::string& name) {
-  Open(m_options.resultPath, name);
+  Open(m_options.resultPath, name, m_options.writesHpccFiles);
   if (m_options.backend.hasPackets) m_links = &m_folder->Add("links.csv");
   m_folder->AddSummary();
   m_reportFiles = ReportFiles(m_options, *m_folder);
@@ -98,11 +98,12 @@ ResultFolder& Simulation::OpenResultFolder(const std::string& name) {
 }
 
 ResultFolder& Simulation::OpenWorkingFolder() {
-  Open(std::filesystem::current_path(), "");
+  Open(std::filesystem::current_path(), "", true);
   return *m_folder;
 }
 
-void Simulation::Open(const std::filesystem::path& named, const std::string& name) {
+void Simulation::Open(const std::filesystem::path& named, const std::string& name,
+                      bool logsFlowsUnasked) {
   const bool hasPackets = m_options.backend.hasPackets;
   const std::string fctPath = hasPackets ? m_settings.Text(kFctFileKey) : "";
   const std::string pfcPath = hasPackets ? m_settings.Text(kPfcFileKey) : "";
@@ -119,14 +120,18 @@ void Simulation::Open(const std::filesystem::path& named, const std::string& nam
         namedPath.empty() ? m_folder->Add(defaultName) : m_folder->AddPreferably(namedPath),
         m_lineLimit);
   };
-  m_fct = openLog(fctPath, "fct.txt");
+  if (fctPath.empty() ? logsFlowsUnasked : fctPath != "/dev/null") {
+    m_fct = openLog(fctPath, "fct.txt");
+  }
   m_pfc = openLog(pfcPath, "pfc.txt");
   if (m_monitors) m_monitors->Start(*m_folder);
 }
 
 void Simulation::Watch(std::uint64_t plannedBytes) {
   Backend::Observers observers;
-  observers.flowCompleted = [this](const FlowRecord& flow) { AppendFctLine(*m_fct, flow); };
+  if (m_fct) {
+    observers.flowCompleted = [this](const FlowRecord& flow) { AppendFctLine(*m_fct, flow); };
+  }
   // One more than fits shows that the file was cut.
   observers.mostRecords = std::max(m_lineLimit, m_lineLimit + 1);
   observers.pfcReceived = [this](const PfcRecord& frame) { AppendPfcLine(*m_pfc, frame); };

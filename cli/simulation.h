@@ -72,7 +72,7 @@ class Simulation {
   ExitStatus Conclude(JobRecord job, std::string_view table = {});
 
  private:
-  void Open(const std::filesystem::path& named, const std::string& name);
+  void Open(const std::filesystem::path& named, const std::string& name, bool logsFlowsUnasked);
   RunReport Report(JobRecord job);
   void Announce(const RunReport& report);
 
@@ -89,7 +89,7 @@ class Simulation {
   std::unique_ptr<Backend> m_network;
 
   std::unique_ptr<ResultFolder> m_folder;
-  // These three are null without packets.
+  // These three are null without packets, and the first also if flows are not logged.
   std::unique_ptr<CappedFile> m_fct;
   std::unique_ptr<CappedFile> m_pfc;
   OutputFile* m_links = nullptr;

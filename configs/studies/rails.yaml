@@ -2,7 +2,6 @@
 name: Rails and fat tree
 topology: {gpus: 64, nic_rate: 400Gbps, nics_per_tor: 8}
 workload: {gpus: 64, layers: 2, hidden: 1024, heads: 16, vocab: 8192, seq: 1024}
-set: {FCT_OUTPUT_FILE: /dev/null}  # a line for each flow would be most of the results
 seeds: 3
 grid:
   job:

@@ -60,8 +60,8 @@ TEST_F(MonitorFiles, ChangeNoResult) {
                                     "ERROR_RATE_PER_LINK=0.001 --set RP_TIMER=5",
                                     "railyard flows -n net -f two --set ENGINE=default"}) {
     SCOPED_TRACE(command);
-    Succeed(command + " -o off");
-    Succeed(command + everything);
+    Succeed(command + " -o off --set FCT_OUTPUT_FILE=off/fct.txt");
+    Succeed(command + everything + " --set FCT_OUTPUT_FILE=on/fct.txt");
     EXPECT_EQ(Summary("on")["result"], Summary("off")["result"]);
     EXPECT_EQ(Summary("on")["network"], Summary("off")["network"]);
     EXPECT_EQ(Contents("on/fct.txt"), Contents("off/fct.txt"));

@@ -11,7 +11,8 @@ class ReuseTest : public testing::SimulationFixture {
   /// Every file of the result folder, less what tells how the results were got.
   std::map<std::string, std::string> ResultsOf(const std::string& command) {
     std::filesystem::remove_all(m_folder.Path() / "out");
-    const testing::ProcessResult process = Type(command + " --quiet -o out");
+    const testing::ProcessResult process =
+        Type(command + " --quiet -o out --set FCT_OUTPUT_FILE=out/fct.txt");
     EXPECT_THAT(process.status, ::testing::AnyOf(0, 3)) << command << "\n" << process.err;
     std::map<std::string, std::string> files{{"status", std::to_string(process.status)}};
     for (const std::string& name : List("out")) files[name] = Contents("out/" + name);

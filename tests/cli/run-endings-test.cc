@@ -67,7 +67,8 @@ TEST_F(RunEndings, GpusRelayOnAMeshAndTheSummarySaysSo) {
                  "4 4 0 0 4 H100\n\n0 1 400Gbps 1us 0\n1 2 400Gbps 1us 0\n"
                  "2 3 400Gbps 1us 0\n3 0 400Gbps 1us 0\n");
   WriteCollective("a2a.txt", 4, "ALLTOALL", 400'000);
-  EXPECT_THAT(Succeed("railyard run -w a2a.txt -n ring -o out"), HasSubstr("GPUs relayed"));
+  EXPECT_THAT(Succeed("railyard run -w a2a.txt -n ring -o out --set FCT_OUTPUT_FILE=out/fct.txt"),
+              HasSubstr("GPUs relayed"));
   // Each GPU has one peer that is not its neighbour, out of three.
   EXPECT_EQ(3 * Summary("out")["network"]["relayed_flows"].get<std::size_t>(),
             Lines("out/fct.txt").size());

@@ -47,8 +47,8 @@ TEST_F(RunResults, TheFilesOfAFolderAgreeWithEachOther) {
   EXPECT_THAT(run.out, AllOf(StartsWith("Iteration time"), EndsWith("results/job\n"),
                              Not(HasSubstr("relayed"))));
   ASSERT_THAT(List("results/job"),
-              ElementsAre("EndToEnd.csv", "collectives.csv", "fct.txt", "links.csv", "pfc.txt",
-                          "report.html", "report.json", "summary.json"));
+              ElementsAre("EndToEnd.csv", "collectives.csv", "links.csv", "pfc.txt", "report.html",
+                          "report.json", "summary.json"));
   const nlohmann::json summary = Summary("results/job");
   EXPECT_EQ(summary["complete"], true);
   EXPECT_EQ(summary["files"], List("results/job"));
@@ -58,7 +58,9 @@ TEST_F(RunResults, TheFilesOfAFolderAgreeWithEachOther) {
   EXPECT_EQ(summary["network"]["bytes_sent"], kPayload);
   EXPECT_EQ(summary["network"]["bytes_delivered"], kPayload);
   std::uint64_t flowBytes = 0;
-  for (const std::string& line : Lines("results/job/fct.txt")) {
+  Succeed("railyard run -w job.txt -n net -o logged --set FCT_OUTPUT_FILE=logged/fct.txt");
+  EXPECT_EQ(Summary("logged")["result"], summary["result"]);
+  for (const std::string& line : Lines("logged/fct.txt")) {
     flowBytes += std::stoull(Split(line, ' ').at(4));
   }
   EXPECT_EQ(flowBytes, kPayload);
@@ -113,7 +115,7 @@ TEST_F(RunResults, ANamedFolderLosesTheEarlierRunAndNothingElse) {
   EXPECT_EQ(Type("railyard run -w job.txt -n net -o out --set FCT_OUTPUT_FILE=out/old").err, "");
   m_folder.Write("out/notes", "mine");
   EXPECT_THAT(Type("railyard run -w job.txt -n net -o out").err, HasSubstr("replaces the earlier"));
-  EXPECT_THAT(List("out"), AllOf(Contains("notes"), Contains("fct.txt"), Not(Contains("old"))));
+  EXPECT_THAT(List("out"), AllOf(Contains("notes"), Contains("pfc.txt"), Not(Contains("old"))));
 }
 
 TEST_F(RunResults, ANamedFileGoesToItsFolderOnlyIfThatExists) {
@@ -121,11 +123,13 @@ TEST_F(RunResults, ANamedFileGoesToItsFolderOnlyIfThatExists) {
                       "--set PFC_OUTPUT_FILE=no/such/pauses.txt"),
               HasSubstr("./flows.txt"));
   EXPECT_THAT(List(), ElementsAre("flows.txt", "job.txt", "net", "out"));
-  EXPECT_THAT(List("out"), AllOf(Contains("pauses.txt"), Not(Contains("fct.txt"))));
+  EXPECT_THAT(List("out"), AllOf(Contains("pauses.txt"), Not(Contains("pfc.txt"))));
 }
 
 TEST_F(RunResults, TheFlowLogStopsAtItsLimit) {
-  const ProcessResult run = Type("railyard run -w job.txt -n net -o out --set FLOW_LOG_LIMIT=5");
+  const ProcessResult run = Type(
+      "railyard run -w job.txt -n net -o out --set FLOW_LOG_LIMIT=5 --set "
+      "FCT_OUTPUT_FILE=out/fct.txt");
   EXPECT_THAT(run.err, HasSubstr("fct.txt stops after 5 lines; raise FLOW_LOG_LIMIT"));
   EXPECT_EQ(Lines("out/fct.txt").size(), 5);
 }

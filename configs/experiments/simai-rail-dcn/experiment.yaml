@@ -19,8 +19,7 @@ files:
     all_reduce -1 1 NONE 0 1 NONE 0 1 ALLREDUCE $mib 1
 commands:
   - railyard topo $fabric -g 256 -o topology.txt
-  - railyard run --model simai -n topology.txt -w workload.txt --set AS_SEND_LAT=2
-    --set FCT_OUTPUT_FILE=/dev/null -o .
+  - railyard run --model simai -n topology.txt -w workload.txt --set AS_SEND_LAT=2 -o .
 
 measures:
   busbw:
