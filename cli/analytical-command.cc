@@ -8,7 +8,6 @@
 #include "cli/analytical-estimate.h"
 #include "cli/command.h"
 #include "cli/flag-values.h"
-#include "cli/saved-file.h"
 #include "cli/simulation.h"
 
 namespace railyard {
@@ -54,35 +53,66 @@ std::string ResultPrefix(const CommandLine& line, const AnalyticalEstimate& esti
   return line.Has("-r_f") ? line.Text("-r_f") + "/" + prefix : prefix;
 }
 
+/// Where an estimate's files go.
+struct ResultPlace {
+  std::filesystem::path folder;
+  /// The start of the names that SimAI gives its files.
+  std::string label;
+  /// What the names start with: each file is written once for each. The first is the summary's.
+  std::vector<std::string> prefixes;
+};
+
+ResultPlace PlaceOfResults(const CommandLine& line, bool isPlain,
+                           const AnalyticalEstimate& estimate) {
+  const std::string prefix = ResultPrefix(line, estimate);
+  const std::string label = prefix.substr(prefix.rfind('/') + 1);
+  if (!isPlain) {
+    return {std::filesystem::path("results/" + prefix).parent_path().lexically_normal(),
+            label,
+            {label}};
+  }
+  ResultPlace place{line.Text("-o"), label, {""}};
+  if (line.Has("-r") && !label.empty()) place.prefixes.push_back(label);
+  return place;
+}
+
 /// An estimate and its files, which both programs share.
 class AnalyticalRun {
  public:
-  explicit AnalyticalRun(const CommandLine& line)
-      : m_chart(ReadChartFlags(line, m_console.GetLog())),
-        m_estimate(EstimateFromFlags(line, m_console.GetLog())),
-        m_prefix(ResultPrefix(line, m_estimate)),
-        m_label(m_prefix.substr(m_prefix.rfind('/') + 1)) {}
+  /// Only `railyard analytical` has a summary, and -o.
+  AnalyticalRun(const CommandLine& line, bool hasSummary)
+      : m_hasSummary(hasSummary), m_chart(ReadChartFlags(line, m_console.GetLog())) {
+    const bool isPlain = hasSummary && line.Has("-o");
+    m_estimate = EstimateFromFlags(line, GetLog(), [&](const AnalyticalEstimate& named) {
+      m_place = PlaceOfResults(line, isPlain, named);
+      m_estimate.measured.emplace();
+      ResultFolder trial(m_place.folder, ResultFolder::Trial{});
+      AddFiles(trial);
+    });
+    m_place = PlaceOfResults(line, isPlain, m_estimate);
+    if (isPlain && line.Has("-r_f")) WarnOfIdleFlags({"-r_f"}, "with -o", GetLog());
+  }
 
   Log& GetLog() { return m_console.GetLog(); }
   const AnalyticalEstimate& Estimate() const { return m_estimate; }
-  /// The start of the names that SimAI gives its files.
-  const std::string& Label() const { return m_label; }
-  std::filesystem::path SimaiFolder() const {
-    return std::filesystem::path("results/" + m_prefix).parent_path().lexically_normal();
-  }
+  const std::filesystem::path& Folder() const { return m_place.folder; }
 
-  void AddFiles(ResultFolder& folder, const std::string& namePrefix) const {
-    folder.Add(namePrefix + "EndToEnd.csv")
-        .Write(FormatAnalyticalEndToEndCsv(m_estimate.table, m_label));
-    if (m_chart) {
-      const std::string title = m_label.empty() ? m_estimate.derivedName : m_label;
-      folder.Add(namePrefix + "chart.html")
-          .Write(FormatTimeChart(m_estimate.table, title.substr(0, title.find_last_not_of('-') + 1),
-                                 *m_chart));
+  void AddFiles(ResultFolder& folder) const {
+    const std::string& label = m_place.label;
+    for (const std::string& prefix : m_place.prefixes) {
+      folder.Add(prefix + "EndToEnd.csv")
+          .Write(FormatAnalyticalEndToEndCsv(m_estimate.table, label));
+      if (m_chart) {
+        const std::string title = label.empty() ? m_estimate.derivedName : label;
+        folder.Add(prefix + "chart.html")
+            .Write(FormatTimeChart(m_estimate.table,
+                                   title.substr(0, title.find_last_not_of('-') + 1), *m_chart));
+      }
+      if (m_estimate.measured) {
+        folder.Add(prefix + "busbw.yaml").Write(FormatBusBandwidths(*m_estimate.measured));
+      }
     }
-    if (m_estimate.measured) {
-      folder.Add(namePrefix + "busbw.yaml").Write(FormatBusBandwidths(*m_estimate.measured));
-    }
+    if (m_hasSummary) folder.AddSummary(m_place.prefixes.front() + ResultFolder::kSummaryName);
   }
 
   RunReport Report(const CommandLine& line) {
@@ -100,10 +130,10 @@ class AnalyticalRun {
  private:
   std::chrono::steady_clock::time_point m_began = std::chrono::steady_clock::now();
   Console m_console;
+  bool m_hasSummary;
   std::optional<ChartLanguage> m_chart;
   AnalyticalEstimate m_estimate;
-  std::string m_prefix;
-  std::string m_label;
+  ResultPlace m_place;
 };
 
 std::vector<std::string> PathsIn(const ResultFolder& folder) {
@@ -113,31 +143,25 @@ std::vector<std::string> PathsIn(const ResultFolder& folder) {
 }
 
 ExitStatus RunAsSimaiAnalytical(const CommandLine& line) {
-  if (line.Has("-n")) RequireWritableFolder("results");
-  AnalyticalRun run(line);
-  ResultFolder folder(run.SimaiFolder());
-  run.AddFiles(folder, run.Label());
+  AnalyticalRun run(line, false);
+  ResultFolder folder(run.Folder());
+  run.AddFiles(folder);
   folder.Commit();
   std::cout << FormatSimaiAnalyticalRows(run.Estimate().table)
             << FormatClosingSummary(run.Report(line), PathsIn(folder))
-            << "SimAI-Analytical finished.\n";
+            << run.Estimate().scheduleNote << "SimAI-Analytical finished.\n";
   return ExitStatus::Done;
 }
 
 ExitStatus RunAnalytical(const CommandLine& line) {
-  const bool isPlain = line.Has("-o");
-  if (line.Has("-n")) RequireWritableFolder(isPlain ? line.Text("-o") : "results");
-  AnalyticalRun run(line);
-  ResultFolder folder(isPlain ? std::filesystem::path(line.Text("-o")) : run.SimaiFolder());
-  const std::string namePrefix = isPlain ? "" : run.Label();
-  run.AddFiles(folder, namePrefix);
-  if (isPlain && line.Has("-r") && !run.Label().empty()) run.AddFiles(folder, run.Label());
-  if (isPlain && line.Has("-r_f")) WarnOfIdleFlags({"-r_f"}, "with -o", run.GetLog());
-
-  folder.AddSummary(namePrefix + ResultFolder::kSummaryName);
+  AnalyticalRun run(line, true);
+  ResultFolder folder(run.Folder());
+  run.AddFiles(folder);
   RunReport report = run.Report(line);
   folder.Commit(report);
-  if (!line.Has("--quiet")) std::cout << FormatClosingSummary(report, PathsIn(folder));
+  if (!line.Has("--quiet")) {
+    std::cout << FormatClosingSummary(report, PathsIn(folder)) << run.Estimate().scheduleNote;
+  }
   return ExitStatus::Done;
 }
 

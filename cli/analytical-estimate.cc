@@ -1,5 +1,6 @@
 #include "cli/analytical-estimate.h"
 
+#include <algorithm>
 #include <memory>
 
 #include <fmt/core.h>
@@ -39,7 +40,10 @@ void CheckSourceOfBandwidths(const CommandLine& line, const ServerFlags& flags, 
     if (line.Has("--ratio-tables")) idle.emplace_back("--ratio-tables");
     WarnOfIdleFlags(idle, line.Has("-n") ? "with -n" : "with -busbw", log);
   } else if (flags.bandwidthFlags.empty()) {
-    line.Fail("no bandwidths are given, expected -busbw FILE, -n TOPOLOGY, or -nv and -nic");
+    log.Warn(fmt::format(
+        "no bandwidths are given by -busbw, -n, -nv or -nic, so an {}'s are taken: -nv {:g} -nic "
+        "{:g}",
+        flags.server.gpuType, flags.server.nvlinkGibPerSecond, flags.server.nicGibPerSecond));
   }
 }
 
@@ -68,6 +72,20 @@ std::optional<RatioTables> LoadRatioTables(const CommandLine& line, Log& log) {
   return std::nullopt;
 }
 
+/// SimAI's bubble is that of a stage cut into as many chunks as it has layers. A stage that is not
+/// cut waits that many times as long.
+std::string DescribeSchedule(const SimaiWorkload& workload, const LayerTable& table) {
+  if (workload.pp == 1 || workload.vpp == 1) return "";
+  const double bubble =
+      std::min<double>(static_cast<double>(table.bubble) * workload.vpp, kClockRange);
+  const auto plainBubble = static_cast<Picoseconds>(bubble);
+  return fmt::format(
+      "The bubble assumes an interleaved schedule with {} chunks a stage, as SimAI does.\n"
+      "Under 1F1B, the default of 'railyard run', it would be {} and the iteration {}.\n",
+      workload.vpp, FormatDuration(plainBubble),
+      FormatDuration(table.total - table.bubble + plainBubble));
+}
+
 }  // namespace
 
 void DeclareEstimateFlags(CommandLine& line) {
@@ -84,7 +102,9 @@ void DeclareEstimateFlags(CommandLine& line) {
   }
 }
 
-AnalyticalEstimate EstimateFromFlags(const CommandLine& line, Log& log) {
+AnalyticalEstimate EstimateFromFlags(
+    const CommandLine& line, Log& log,
+    const std::function<void(const AnalyticalEstimate&)>& beforeMeasuring) {
   const std::filesystem::path workloadPath = ReadWorkloadFlag(line);
   const ServerFlags flags = ReadServerFlags(line);
   const Overlaps overlaps = ReadOverlaps(line);
@@ -96,9 +116,13 @@ AnalyticalEstimate EstimateFromFlags(const CommandLine& line, Log& log) {
       ParallelismOf(workload, MachineOf(line, flags, workload, measurement.get()), log);
 
   AnalyticalEstimate estimate;
+  estimate.isLaterForm = !measurement && !line.Has("-busbw");
+  estimate.derivedName = DeriveResultName(
+      workload, parallelism, overlaps.dp,
+      estimate.isLaterForm ? std::optional(flags.server.nicGibPerSecond) : std::nullopt);
   std::unique_ptr<CollectiveCost> cost;
-  std::optional<float> nicInName;
   if (measurement) {
+    if (beforeMeasuring) beforeMeasuring(estimate);
     cost = std::make_unique<BusbwCost>(
         estimate.measured.emplace(measurement->Run(workload, parallelism)), parallelism, log);
     estimate.settings = measurement->EffectiveSettings();
@@ -107,12 +131,10 @@ AnalyticalEstimate EstimateFromFlags(const CommandLine& line, Log& log) {
         std::make_unique<BusbwCost>(ReadBusBandwidths(line.Text("-busbw"), log), parallelism, log);
   } else {
     cost = std::make_unique<HardwareCost>(flags.server, parallelism, LoadRatioTables(line, log));
-    estimate.isLaterForm = true;
-    nicInName = flags.server.nicGibPerSecond;
   }
   estimate.table = EstimateIteration(workload, parallelism, *cost, overlaps, log);
   estimate.job = SummariseEstimate(estimate.table, parallelism.gpus);
-  estimate.derivedName = DeriveResultName(workload, parallelism, overlaps.dp, nicInName);
+  estimate.scheduleNote = DescribeSchedule(workload, estimate.table);
   return estimate;
 }
 

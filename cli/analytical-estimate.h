@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -19,6 +20,8 @@ struct AnalyticalEstimate {
   std::string derivedName;
   /// Whether the bandwidths came from the flags of SimAI's later versions.
   bool isLaterForm = false;
+  /// A line on the pipeline schedule that the bubble assumes; empty if there is only one.
+  std::string scheduleNote;
   /// With -n: what was measured, and the keys that took effect.
   std::optional<BusBandwidths> measured;
   std::map<std::string, std::string> settings;
@@ -26,7 +29,10 @@ struct AnalyticalEstimate {
 
 /// The flags that bear on the times.
 void DeclareEstimateFlags(CommandLine& line);
-/// Reads every input, and writes nothing.
-AnalyticalEstimate EstimateFromFlags(const CommandLine& line, Log& log);
+/// Reads every input, and writes nothing. With -n, `beforeMeasuring` sees the estimate while it has
+/// only its name.
+AnalyticalEstimate EstimateFromFlags(
+    const CommandLine& line, Log& log,
+    const std::function<void(const AnalyticalEstimate&)>& beforeMeasuring = {});
 
 }  // namespace railyard

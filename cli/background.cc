@@ -17,7 +17,8 @@ constexpr Picoseconds kPeersTimeOrigin = 2 * kSecond;
 }  // namespace
 
 void Background::DeclareFlags(CommandLine& line) {
-  line.Add({{"--background"}, "FILE", "a flow file, whose flows run beside the job until it ends"});
+  line.AddRepeatable(
+      {{"--background"}, "FILE", "a flow file, whose flows run beside the job until it ends"});
   DeclareGeneratorFlags(line);
 }
 

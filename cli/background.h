@@ -21,6 +21,7 @@ class Background {
   void Start(ResultFolder& folder);
   /// Notes the flows in the job's record.
   void Conclude(JobRecord& job);
+  bool HasFlows() const { return static_cast<bool>(m_flows); }
 
  private:
   Simulation& m_simulation;

@@ -14,7 +14,7 @@ namespace railyard {
 namespace {
 
 SimulationOptions ReadMeasurementOptions(const CommandLine& line) {
-  SimulationOptions options{.topologyPath = line.Text("-n"), .confPath = line.Text("-c")};
+  SimulationOptions options{.topologyPath = line.Text("-n"), .confPaths = TextsOfFlag(line, "-c")};
   options.assignments = TextsOfFlag(line, "--set");
   return options;
 }
@@ -25,8 +25,8 @@ void BusbwMeasurement::DeclareFlags(CommandLine& line) {
   line.Add({{"-n", "--topology"},
             "FILE",
             "measures the bus bandwidths on this topology, and writes them as busbw.yaml"});
-  line.Add({{"-c", "--conf"}, "FILE", "with -n: a SimAI or HPCC conf file"});
-  line.Add({{"--set"}, "KEY=VALUE", "with -n: overrides a conf key or an AS_* variable"});
+  line.AddRepeatable({{"-c", "--conf"}, "FILE", "with -n: a SimAI or HPCC conf file"});
+  line.AddRepeatable({{"--set"}, "KEY=VALUE", "with -n: overrides a conf key or an AS_* variable"});
   line.Add({{"--measure-bytes"}, "SIZE", "with -n: the largest collective to run (default 256M)"});
 }
 

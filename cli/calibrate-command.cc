@@ -27,8 +27,9 @@ void DeclareCalibrateFlags(CommandLine& line) {
   line.Add({{"-n", "--topology"}, "FILE", "the cluster (default: non-blocking, rail-optimised)"});
   line.Add({{"--nic-rate"}, "RATE", "without -n: each GPU's NIC (default 400Gbps)"});
   line.Add({{"--nvlink-domain"}, "N", "without -n: GPUs on one NVSwitch (default: a host's)"});
-  line.Add({{"-c", "--conf"}, "FILE", "a conf file"});
-  line.Add({{"--set"}, "KEY=VALUE", "sets a conf key or an NCCL variable, or holds a constant"});
+  line.AddRepeatable({{"-c", "--conf"}, "FILE", "a conf file"});
+  line.AddRepeatable(
+      {{"--set"}, "KEY=VALUE", "sets a conf key or an NCCL variable, or holds a constant"});
   line.Add({{"--collective"}, "NAME", "of runs whose output does not name it"});
   line.Add({{"--ranks"}, "N", "of runs whose output lists no devices"});
   line.Add(
@@ -130,7 +131,7 @@ ExitStatus Calibrate(const CommandLine& line) {
   const std::vector<MeasuredSweep> sweeps = ChooseSweeps(runs, ReadSweepHints(line), log);
   if (!line.Has("-o")) line.Fail("no file to write, expected -o PROFILE");
 
-  SimulationOptions options{.topologyPath = line.Text("-n"), .confPath = line.Text("-c")};
+  SimulationOptions options{.topologyPath = line.Text("-n"), .confPaths = TextsOfFlag(line, "-c")};
   options.model = kNcclModel;
   options.hardware = line.Text("--hardware");
   options.assignments = TextsOfFlag(line, "--set");
@@ -150,7 +151,7 @@ ExitStatus Calibrate(const CommandLine& line) {
   const HardwareProfile start = ChooseHardwareProfile(settings, gpu, log);
   const bool isRack = ToLower(gpu.empty() ? start.name : gpu).starts_with("gb");
 
-  OutputFile(line.Text("-o")).Close();  // a bad path is to fail before the fit
+  SavedFile output(line.Text("-o"));
   const auto simulate = [&](const MeasuredSweep& sweep, const HardwareProfile& profile) {
     return MeanTimesUs(sweep,
                        topology ? *topology : PlainTopologyFor(sweep, line, start, isRack, log),
@@ -162,7 +163,7 @@ ExitStatus Calibrate(const CommandLine& line) {
         "a constant ended at its bound; the topology, the NIC rate or NCCL's variables may "
         "differ from those of the runs");
   }
-  SaveFile(line.Text("-o"), FormatFittedProfile(fit, sweeps));
+  output.Save(FormatFittedProfile(fit, sweeps));
   std::cout << fmt::format("{}Wrote {}, starting from {}; use it with --hardware.\n",
                            DescribeFit(fit, sweeps), line.Text("-o"), start.name);
   return ExitStatus::Done;

@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/keys-page.h"
 #include "cli/presets.h"
+#include "common/input-files.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -53,8 +54,11 @@ class RecipeWriter {
       }
       for (const YamlValue& workload : workloads->OneOrMore()) AddWorkload(workload);
     }
-    if (const YamlValue* conf = m_inputs.Find("conf"))
-      m_simulation.push_back("-c=" + InputPath(*conf, PresetKindFor("--conf")));
+    if (const YamlValue* confs = m_inputs.Find("conf")) {
+      for (const YamlValue& conf : confs->OneOrMore()) {
+        m_simulation.push_back("-c=" + InputPath(conf, PresetKindFor("--conf")));
+      }
+    }
     AddFlags(m_inputs.MembersOf("flags"), m_simulation);
     AddSettings(m_inputs.MembersOf("set"));
     m_recipe.commands.push_back(m_simulation);
@@ -73,6 +77,7 @@ class RecipeWriter {
     std::error_code error;
     const auto changed = std::filesystem::last_write_time(path, error);
     if (error) value.Fail(fmt::format("cannot read {}: {}", path.string(), error.message()));
+    InputFiles::Note(path);
     m_facts += fmt::format("{}\n", changed.time_since_epoch().count());
     return path.string();
   }
@@ -94,6 +99,7 @@ class RecipeWriter {
     }
     ReadFabricSpec(topology);
     m_recipe.files["fabric.yaml"] = topology.Format();
+    m_recipe.inputNames.emplace_back("fabric.yaml");
     m_simulation.emplace_back("-n=fabric.yaml");
   }
 
@@ -107,6 +113,7 @@ class RecipeWriter {
     std::vector<std::string> command = {"workload", "--output=" + name};
     AddFlags(workload.Members(), command);
     m_recipe.commands.push_back(std::move(command));
+    m_recipe.inputNames.push_back(name);
     m_simulation.push_back("-w=" + name);
   }
 

@@ -11,6 +11,8 @@ namespace railyard {
 struct CaseRecipe {
   /// The contents of its inputs, by file name.
   NamedTexts files;
+  /// The names of those, and of the inputs that its commands write.
+  std::vector<std::string> inputNames;
   /// What follows "railyard" in each. The last is the simulation, which still lacks its seed.
   std::vector<std::vector<std::string>> commands;
   /// Changes with any of the above, with a file that the commands name, and with railyard's

@@ -26,8 +26,8 @@ void DeclareCheckFlags(CommandLine& line) {
   line.Add({{"--kind"}, "NAME", "reads every file as this: " + JoinAsList(FileKindNames(), "or")});
   line.Add({{"--model"}, "NAME", "the model to check a job under: nccl (the default) or simai"});
   line.Add({{"--hardware"}, "NAME|FILE", "the GPU's profile, as for a run"});
-  line.Add({{"--set"}, "KEY=VALUE", "overrides a conf key, as for a run; repeatable"});
-  line.Add({{"--plugin"}, "FILE.so", "loads a scheme that a conf names; repeatable"});
+  line.AddRepeatable({{"--set"}, "KEY=VALUE", "overrides a conf key, as for a run; repeatable"});
+  line.AddRepeatable({{"--plugin"}, "FILE.so", "loads a scheme that a conf names; repeatable"});
 }
 
 /// Such as "rows 18, policy DATA".

@@ -94,7 +94,7 @@ FileFacts FactsOfTopology(const FileReading& file) {
 
 FileFacts FactsOfConf(const FileReading& file) {
   SimulationOptions options = file.options;
-  options.confPath = file.path.string();
+  options.confPaths = {file.path.string()};
   Settings settings = LoadSettings(options, TrainingJob::DeclareKeys, file.log);
   // What the presets have to say depends on the job, and is said when one is given.
   Log unheard;

@@ -67,7 +67,7 @@ class SharedInputs {
   SharedInputs(PathsByKind& paths, const CommandLine& line) {
     Add("-n=", paths[FileKind::Topology]);
     Add("-c=", paths[FileKind::Conf]);
-    Add("--hardware=", paths[FileKind::Hardware]);
+    if (!line.Has("--hardware")) Add("--hardware=", paths[FileKind::Hardware]);
     Add("--set=FAULT_FILE=", paths[FileKind::Faults]);
     for (const std::string flag : {"--model", "--hardware", "--set", "--plugin"}) {
       for (const std::string& value : TextsOfFlag(line, flag)) {

@@ -71,6 +71,11 @@ void CommandLine::Add(Flag flag) {
   m_valuesOfFlag.emplace_back();
 }
 
+void CommandLine::AddRepeatable(Flag flag) {
+  flag.isRepeatable = true;
+  Add(std::move(flag));
+}
+
 void CommandLine::Parse(const std::vector<std::string>& words, std::size_t firstFlag) {
   m_words = words;
   const po::options_description description = DescribeToBoost(m_flags);
@@ -91,6 +96,11 @@ void CommandLine::Parse(const std::vector<std::string>& words, std::size_t first
     const bool needsValue = !valueName.empty() && !valueName.starts_with('[');
     if (needsValue && (option.value.empty() || option.value[0].empty())) {
       Fail(fmt::format("{0} has no value, expected {0} {1}", option.string_key, valueName));
+    }
+    if (!valueName.empty() && !m_flags[*index].isRepeatable && !m_valuesOfFlag[*index].empty()) {
+      const std::string& first = m_valuesOfFlag[*index].front().Where().source;
+      Fail(fmt::format("{} is given more than once{}, expected one value", first,
+                       first == option.string_key ? "" : ", also as " + option.string_key));
     }
     m_valuesOfFlag[*index].emplace_back(option.value, Location{option.string_key});
   }

@@ -19,6 +19,8 @@ class CommandLine {
     /// Such as "FILE"; empty for a flag that takes no value, in brackets if it may be left out.
     std::string valueName;
     std::string help;
+    /// Whether it may be given with a value more than once.
+    bool isRepeatable = false;
 
     bool TakesPath() const;
   };
@@ -27,10 +29,12 @@ class CommandLine {
   explicit CommandLine(std::string name);
 
   void Add(Flag flag);
+  void AddRepeatable(Flag flag);
   /// Lets Parse take words that belong to no flag.
   void AcceptOperands() { m_acceptsOperands = true; }
   bool AcceptsOperands() const { return m_acceptsOperands; }
-  /// Reads `words` from `firstFlag` on. Throws InputError for an unknown flag or a missing value.
+  /// Reads `words` from `firstFlag` on. Throws InputError for an unknown flag, a missing value, or
+  /// a second value where one is taken.
   void Parse(const std::vector<std::string>& words, std::size_t firstFlag);
 
   /// The whole command, as it was typed.

@@ -4,15 +4,12 @@
 
 #include "cli/interrupt.h"
 #include "cli/subcommand-process.h"
-#include "common/output-file.h"
 #include "common/text-reader.h"
 
 namespace railyard {
 
 ExitStatus RunExperimentCase(const ExperimentCase& each, bool stopsEarly,
                              const std::filesystem::path& folder, Console& console) {
-  std::filesystem::create_directories(folder);
-  for (const auto& [name, contents] : each.files) WriteFile(folder / name, contents);
   for (const std::vector<std::string>& command : each.commands) {
     const auto status = static_cast<ExitStatus>(RunSubcommand(command, folder));
     if (WasInterrupted()) return ExitStatus::Interrupted;

@@ -32,7 +32,6 @@ void PresetFlowsKeys(Settings& settings) {
 
 /// Empty if only generators give flows.
 std::filesystem::path ChooseFlowFile(const CommandLine& line, Settings& settings) {
-  if (line.Values("-f").size() > 1) line.Fail("-f is given more than once, expected one flow file");
   if (line.Has("-f") || !GeneratorName(line).empty()) return line.Text("-f");
   std::filesystem::path path = settings.InputPath(kFlowFileKey);
   if (path.empty()) {
@@ -44,12 +43,11 @@ std::filesystem::path ChooseFlowFile(const CommandLine& line, Settings& settings
 }
 
 ExitStatus SaveFlows(const FlowStream& flows, const CommandLine& line) {
-  OutputFile file(line.Text("--save-flows"));
-  const FlowTotals totals = WriteFlowFile(file, flows);
-  NoteIfReplaced(file.Path());
+  SavedFile file(line.Text("--save-flows"));
+  const FlowTotals totals = WriteFlowFile(file.File(), flows);
   file.Commit();
   if (!line.Has("--quiet")) {
-    std::cout << fmt::format("{}: {} flows, {} in all\n", file.Path().string(), totals.flows,
+    std::cout << fmt::format("{}: {} flows, {} in all\n", line.Text("--save-flows"), totals.flows,
                              FormatBytes(totals.bytes));
   }
   return ExitStatus::Done;

@@ -43,8 +43,9 @@ void ExpectRanksOf(const std::vector<JobRequest>& jobs, Simulation& simulation) 
 void DeclareJobFlags(CommandLine& line) {
   DeclarePlacementFlag(line);
   line.Add({{"--iterations"}, "N", "how many times each job runs its workload (default 1)"});
-  line.Add({{"--job-gpus"}, "N", "how many GPUs a job gets; once, or once for each -w"});
-  line.Add({{"--job-start"}, "TIME", "when a job starts, such as 20ms; once, or once for each -w"});
+  line.AddRepeatable({{"--job-gpus"}, "N", "how many GPUs a job gets; once, or once for each -w"});
+  line.AddRepeatable(
+      {{"--job-start"}, "TIME", "when a job starts, such as 20ms; once, or once for each -w"});
   line.Add({{"--no-slowdown"}, "", "does not run each of several jobs alone first"});
 }
 

@@ -9,7 +9,7 @@ namespace railyard {
 namespace {
 
 void DeclareKeysFlags(CommandLine& line) {
-  line.Add({{"--plugin"}, "FILE.so", "also lists the keys of this plugin; repeatable"});
+  line.AddRepeatable({{"--plugin"}, "FILE.so", "also lists the keys of this plugin; repeatable"});
 }
 
 ExitStatus ListKeys(const CommandLine& line) {

@@ -46,7 +46,9 @@ void DeclareShapeFlags(CommandLine& line) {
   line.Add({{"--vocab", "--vocab_size"}, "N", "tokens in the vocabulary (a GPT's: 50257)"});
   line.Add({{"--max_position_embeddings"}, "N", "learned positions (default: the sequence)"});
   line.Add({{"--swiglu", "--gated_linear_unit"}, "", "a gated MLP"});
-  line.Add({{"--experts", "--num_experts"}, "N", "experts in each layer, in place of the MLP"});
+  // A command in AICB's README gives it twice, and the last counts.
+  line.AddRepeatable(
+      {{"--experts", "--num_experts"}, "N", "experts in each layer, in place of the MLP"});
   line.Add({{"--topk", "--moe_router_topk"}, "N", "experts that a token goes to"});
   line.Add({{"--moe_enable"}, "", "insists that the model has experts"});
 }
@@ -78,8 +80,8 @@ void DeclareCostFlags(CommandLine& line) {
   line.Add({{"--make_vocab_size_divisible_by"}, "N", "pads a GPU's vocabulary (default 128)"});
   line.Add({{"--count"},
             "HOW",
-            "of the parameters that DP collectives carry: exact, or aicb, which is the default for "
-            "a GPT from a preset or from flags"});
+            "of the parameters that DP collectives carry: exact (the default), or aicb, which is "
+            "the default for a GPT named as AICB does, by -m 13 or --num_layers"});
 }
 
 std::uint32_t CountOr(const CommandLine& line, std::string_view flag, std::uint32_t most,
@@ -123,6 +125,11 @@ void ReadMlpFlags(const CommandLine& line, ModelShape& model) {
   if (!line.Has("--model")) {
     // A gated MLP is narrower, so as to have as many weights; Megatron rounds it down to 64.
     model.ffn = model.gated ? std::max(model.hidden * 8 / 3 / 64, 1U) * 64 : 4 * model.hidden;
+  }
+  const std::vector<Fields>& experts = line.Values("--experts");
+  const auto isOurs = [](const Fields& value) { return value.Where().source == "--experts"; };
+  if (experts.size() > 1 && std::ranges::any_of(experts, isOurs)) {
+    line.Fail("--experts is given more than once, expected one value");
   }
   model.experts = CountOr(line, "--experts", ModelShape::kMostExperts, model.experts);
   if (model.experts == 0 && (line.Has("--topk") || line.Has("--moe_enable"))) {
@@ -184,6 +191,12 @@ ZeroStage ReadZeroStage(const CommandLine& line) {
   return stage;
 }
 
+/// Whether the model is given as on AICB's command lines: -m 13, or --num_layers and the like.
+bool IsNamedAsInAicb(const CommandLine& line) {
+  if (line.Has("--model")) return !NamesConfig(line) && ParseNumber(line.Text("--model"));
+  return line.Values("--layers").front().Where().source == "--num_layers";
+}
+
 void ReadCosts(const CommandLine& line, ModelJob& job) {
   Fields gpu = line.Value("--gpu").value_or(Fields::Of("H100", {}));
   job.gpu = ReadGpuSheet(gpu);
@@ -200,7 +213,7 @@ void ReadCosts(const CommandLine& line, ModelJob& job) {
       CountOr(line, "--make_vocab_size_divisible_by", 1U << 12U, job.vocabularyMultiple);
   std::optional<Fields> count = line.Value("--count");
   job.countAsAicb = count ? count->Choice("the count", {"exact", "aicb"}) == 1
-                          : job.model.learnedPositions && !NamesConfig(line);
+                          : job.model.learnedPositions && IsNamedAsInAicb(line);
 }
 
 }  // namespace

@@ -196,7 +196,9 @@ MonitorPlan ReadMonitorPlan(const SimulationOptions& options, Settings& settings
   for (const Fields& link : options.pcapLinks) AddCaptures(link, probe, plan.captures);
   if (!plan.captures.empty()) {
     // From the shortest Ethernet frame to the most that libpcap reads.
-    plan.snapBytes = static_cast<std::uint32_t>(settings.Count("PCAP_SNAP_BYTES", 60, 262144));
+    plan.snapBytes = settings.Read("PCAP_SNAP_BYTES", [](Fields& value) {
+      return static_cast<std::uint32_t>(value.ByteCount("PCAP_SNAP_BYTES", 60, 262144));
+    });
   }
   return plan;
 }

@@ -26,9 +26,9 @@ Floor FloorOf(Simulation& simulation) {
 }  // namespace
 
 void DeclarePlacementFlag(CommandLine& line) {
-  line.Add({{"--placement"},
-            "NAME|FILE",
-            fmt::format("the ranks' GPUs: {} (default packed)", DescribePlacements())});
+  line.AddRepeatable({{"--placement"},
+                      "NAME|FILE",
+                      fmt::format("the ranks' GPUs: {} (default packed)", DescribePlacements())});
 }
 
 std::optional<Fields> ValueForJob(const CommandLine& line, std::string_view flag, std::size_t job,

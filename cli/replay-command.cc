@@ -168,7 +168,7 @@ ExitStatus ReplayTraces(const CommandLine& line) {
   std::optional<ResultFolder> traceFolder;
   if (!outputRanks.empty() && simulation.Reports()) {
     RequireWritableFolder(flags.outputPath);
-    traceFolder.emplace(flags.outputPath);
+    ClaimReplayedTraces(outputRanks, traceFolder.emplace(flags.outputPath));
   }
   OutputFile& collectives = simulation.OpenResultFolder("replay").Add("collectives.csv");
   simulation.Watch(job.PlannedBytes());

@@ -28,19 +28,25 @@ std::set<std::string> EarlierReplayedTraces(const std::filesystem::path& folder,
   return names;
 }
 
+std::string ReplayedTraceName(std::uint32_t rank) {
+  return fmt::format("{}{}.json", kReplayedTraceStem, rank);
+}
+
 }  // namespace
+
+void ClaimReplayedTraces(const std::vector<std::uint32_t>& ranks, ResultFolder& folder) {
+  for (const std::uint32_t rank : ranks) folder.Claim(ReplayedTraceName(rank));
+}
 
 void WriteReplayedTraces(const TraceSet& set, const ReplayTimes& times,
                          const std::vector<std::uint32_t>& ranks, ResultFolder& folder) {
-  std::set<std::string> earlier = EarlierReplayedTraces(folder.Path(), set);
+  const std::set<std::string> earlier = EarlierReplayedTraces(folder.Path(), set);
   // One at a time, since there may be more ranks than a process can have open files.
   for (const std::uint32_t rank : ranks) {
-    const std::string name = fmt::format("{}{}.json", kReplayedTraceStem, rank);
-    if (!earlier.empty() || std::filesystem::exists(folder.Path() / name)) folder.NoteReplacement();
-    OutputFile file(folder.Path() / name);
+    const OutputClaim& claim = folder.Claim(ReplayedTraceName(rank));
+    OutputFile file(claim.Path());
     WriteReplayedTrace(times.OfRank(rank), file);
-    file.Commit();
-    earlier.erase(name);
+    claim.Commit(file);
   }
   folder.Supersede({earlier.begin(), earlier.end()});
   folder.Commit();

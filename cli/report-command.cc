@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "astra/report/report-page.h"
+#include "astra/results/summary-json.h"
 #include "cli/command.h"
 #include "cli/saved-file.h"
 #include "common/input-files.h"
@@ -18,13 +19,23 @@ void DeclareReportFlags(CommandLine& line) {
   line.Add({{"--quiet"}, "", "does not print where the page is"});
 }
 
+/// The page is to take the place of no result, whether or not it needs to read it.
+void NoteResultsAsInputs(const std::filesystem::path& folder) {
+  std::vector<std::string> names = ReadSummaryFileNames(folder / "summary.json");
+  names.insert(names.end(), kStudyOutputNames.begin(), kStudyOutputNames.end());
+  for (const std::string& name : names) {
+    if (name != kReportPageName) InputFiles::Note(folder / name);
+  }
+}
+
 ExitStatus WriteReport(const CommandLine& line) {
   const std::vector<std::filesystem::path> folders(line.Operands().begin(), line.Operands().end());
   if (folders.empty()) line.Fail("no folder is given, expected the folder of a run or of a study");
   std::filesystem::path path = line.Text("-o");
   if (path.empty()) path = folders.size() == 1 ? folders[0] / kReportPageName : "comparison.html";
-  for (const std::filesystem::path& folder : folders) InputFiles::Note(folder / "summary.json");
-  SaveFile(path, FormatReportPage(folders));
+  for (const std::filesystem::path& folder : folders) NoteResultsAsInputs(folder);
+  const std::string page = FormatReportPage(folders);
+  SavedFile(path).Save(page);
   if (!line.Has("--quiet")) std::cout << path.string() << '\n';
   return ExitStatus::Done;
 }

@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
+#include <list>
+#include <ranges>
 
 #include <fmt/format.h>
 
 #include "astra/experiments/experiment-file.h"
 #include "astra/experiments/experiment-report.h"
+#include "cli/case-folder.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/experiment-case.h"
@@ -61,10 +64,20 @@ std::filesystem::path FindExperiment(const std::string& name) {
 
 ExitStatus RunExperimentCases(const Experiment& experiment, const std::filesystem::path& folder,
                               bool quiet) {
+  const bool wasStopped =
+      std::filesystem::exists(folder.parent_path() / ResultFolder::kIncompleteName);
+  std::list<CaseFolder> folders;
+  for (const ExperimentCase& each : experiment.cases) {
+    const auto names = std::views::keys(each.files);
+    folders.emplace_back(folder / each.folderName, std::vector(names.begin(), names.end()),
+                         wasStopped);
+  }
   Console console(quiet);
   console.BeginProgress(experiment.cases.size());
   std::uint64_t done = 0;
   for (const ExperimentCase& each : experiment.cases) {
+    folders.front().Write(each.files);
+    folders.pop_front();
     const ExitStatus status =
         RunExperimentCase(each, experiment.stopsEarly, folder / each.folderName, console);
     if (status != ExitStatus::Done) return status;

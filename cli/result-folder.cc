@@ -11,14 +11,11 @@
 #include "cli/interrupt.h"
 #include "cli/saved-file.h"
 #include "common/error.h"
-#include "common/input-files.h"
 
 namespace railyard {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kIncompleteMarkName = "INCOMPLETE.txt";
 
 fs::path FolderOf(const fs::path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
@@ -61,6 +58,11 @@ ResultFolder::ResultFolder(const fs::path& named, const std::string& name) : m_p
   if (error) throw InputError({m_path.string()}, "cannot create the folder: " + error.message());
 }
 
+ResultFolder::ResultFolder(const fs::path& named, Trial /*tag*/)
+    : m_path(named.empty() ? kNowhere : named), m_isTrial(true) {
+  RequireWritableFolder(named.empty() ? "results" : named);
+}
+
 ResultFolder::~ResultFolder() {
   m_files.clear();
   if (m_created) rmdir(m_path.c_str());
@@ -74,7 +76,6 @@ OutputFile& ResultFolder::Add(const std::string& name) {
 }
 
 OutputFile& ResultFolder::AddPreferably(const fs::path& path) {
-  InputFiles::Protect(path);
   if (access((FolderOf(path) / ".").c_str(), W_OK) == 0 || IsDevice(path)) {
     if (OutputFile* file = TryOpen(path)) return *file;
     if (!IsSameFolder(FolderOf(path), m_path)) {
@@ -83,6 +84,14 @@ OutputFile& ResultFolder::AddPreferably(const fs::path& path) {
     }
   }
   return Add(path.filename());
+}
+
+const OutputClaim& ResultFolder::Claim(const std::string& name) {
+  const fs::path path = m_path / name;
+  auto claim = m_claims.find(path);
+  if (claim == m_claims.end()) claim = m_claims.emplace(path, path);
+  if (claim->second.ReplacesFile()) NoteReplacement();
+  return claim->second;
 }
 
 void ResultFolder::AddSummary(const std::string& name) {
@@ -122,37 +131,40 @@ std::vector<std::string> ResultFolder::PathsOutside() const {
 }
 
 void ResultFolder::MarkIncomplete(const std::vector<std::string>& reasons) {
-  OutputFile& mark = Add(kIncompleteMarkName);
-  mark.Write("railyard's results in this folder are incomplete.\n");
-  for (const std::string& reason : reasons) mark.Write(reason + '\n');
+  try {
+    OutputFile& mark = Add(kIncompleteName);
+    mark.Write("railyard's results in this folder are incomplete.\n");
+    for (const std::string& reason : reasons) mark.Write(reason + '\n');
+  } catch (const InputError& obstacle) {
+    Console().Note(obstacle.what());  // the results so far matter more than the mark
+  }
 }
 
 void ResultFolder::DiscardFiles() {
   Supersede(NamesInside());
   m_summary = nullptr;
   m_files.clear();
+  m_claims.clear();
 }
 
 void ResultFolder::Commit() {
-  Supersede({kIncompleteMarkName});
+  Supersede({kIncompleteName});
+  std::erase_if(m_superseded,
+                [&](const std::string& name) { return !OutputClaim::MayDelete(m_path / name); });
   bool isWhole = !WasInterrupted();
   for (OutputFile& file : m_files) isWhole = file.Close() && isWhole;
   if (!isWhole) SetEarlierAside();
 
   // The summary goes first and comes last, so that it never stands beside another run's files.
-  if (m_summary != nullptr && m_superseded.contains(m_summary->Path().filename()) &&
-      !fs::is_symlink(m_summary->Path())) {
-    unlink(m_summary->Path().c_str());
-  }
+  if (m_summary != nullptr) m_claims.find(m_summary->Path())->second.Clear();
   m_files.sort(
       [&](const OutputFile& a, const OutputFile& b) { return &a != m_summary && &b == m_summary; });
-  for (const std::string& name : NamesInside()) m_superseded.erase(name);
   for (const std::string& name : m_superseded) unlink((m_path / name).c_str());
 
   std::exception_ptr failure;
   for (OutputFile& file : m_files) {
     try {
-      file.Commit();
+      m_claims.find(file.Path())->second.Commit(file);
     } catch (const std::runtime_error&) {
       if (!failure) failure = std::current_exception();
     }
@@ -176,22 +188,18 @@ void ResultFolder::Commit(RunReport& report) {
 }
 
 OutputFile* ResultFolder::TryOpen(const fs::path& path) {
-  const auto isSame = [&](const OutputFile& file) {
-    return file.Path().filename() == path.filename() &&
-           IsSameFolder(FolderOf(file.Path()), FolderOf(path));
-  };
-  if (!IsDevice(path) && std::any_of(m_files.begin(), m_files.end(), isSame)) {
-    throw InputError({path.string()}, "two outputs have this name, expected a file for each");
-  }
+  const auto claim = m_claims.emplace(path, path);
+  if (m_isTrial) return &m_files.emplace_back(kNowhere);
   OutputFile& file = m_files.emplace_back(path);
   if (file.HasRival()) {
     m_files.pop_back();
+    m_claims.erase(claim);
     return nullptr;
   }
-  if (!Holds(file)) {
-    NoteIfReplaced(path);
-  } else if (IsPlainFile(path)) {
+  if (Holds(file) && IsPlainFile(path)) {
     NoteReplacement();
+  } else if (claim->second.ReplacesFile()) {
+    Console().Note("this replaces the earlier " + path.string());
   }
   return &file;
 }

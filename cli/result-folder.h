@@ -2,24 +2,31 @@
 
 #include <filesystem>
 #include <list>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "astra/results/run-report.h"
+#include "cli/output-claim.h"
 #include "common/output-file.h"
 
 namespace railyard {
 
-/// The files of one run. All are opened before it starts, so that a path that cannot be written, or
-/// that another run is writing, is an InputError then. None appears under its name before Commit.
-/// The user is told of whatever they replace, even under --quiet.
+/// The files of one run. All are claimed and opened before it starts, so that a path that is taken,
+/// cannot be written or that another run is writing is an InputError then. None appears under its
+/// name before Commit. The user is told of whatever they replace, even under --quiet.
 class ResultFolder {
  public:
   static constexpr const char* kSummaryName = "summary.json";
+  static constexpr const char* kIncompleteName = "INCOMPLETE.txt";
 
   /// The folder `named`. If that is empty, a new one: results/`name`, results/`name`-2 and so on.
   explicit ResultFolder(const std::filesystem::path& named, const std::string& name = "");
+  struct Trial {};
+  /// Refuses what the folder `named` would, but makes nothing. For a command that simulates before
+  /// it opens its folder.
+  ResultFolder(const std::filesystem::path& named, Trial /*tag*/);
   /// One whose files are all discarded.
   ResultFolder() = default;
   ResultFolder(const ResultFolder&) = delete;
@@ -33,12 +40,13 @@ class ResultFolder {
   /// A file that a conf names. It goes where the conf says if that folder exists and is writable
   /// and no other run is writing the file, and else into this folder.
   OutputFile& AddPreferably(const std::filesystem::path& path);
+  /// For a file that the caller is to write and commit by itself. It may ask for it again.
+  const OutputClaim& Claim(const std::string& name);
   /// Adds the summary, and supersedes the files that an earlier one lists.
   void AddSummary(const std::string& name = kSummaryName);
-  /// Commit will remove those of these files that the run does not write again.
+  /// Commit will remove those of these files that the run does not write again, if they are
+  /// railyard's and not its input.
   void Supersede(const std::vector<std::string>& names);
-  /// Tells the user, once, that the folder's earlier files will be replaced.
-  void NoteReplacement();
 
   /// The names of the files in this folder, and the paths of those that went elsewhere.
   std::vector<std::string> NamesInside() const;
@@ -62,6 +70,8 @@ class ResultFolder {
 
   /// Null if another run is writing the file.
   OutputFile* TryOpen(const std::filesystem::path& path);
+  /// Tells the user, once, that the folder's earlier files will be replaced.
+  void NoteReplacement();
   bool Holds(const OutputFile& file) const;
   /// The names of the files that are here now and that Commit would replace or remove.
   std::set<std::string> EarlierNames() const;
@@ -69,7 +79,9 @@ class ResultFolder {
 
   std::filesystem::path m_path = kNowhere;
   bool m_created = false;
+  bool m_isTrial = false;
   bool m_notedReplacement = false;
+  std::multimap<std::filesystem::path, OutputClaim> m_claims;
   std::list<OutputFile> m_files;
   OutputFile* m_summary = nullptr;
   std::set<std::string> m_superseded;

@@ -8,7 +8,6 @@
 #include "cli/background.h"
 #include "cli/command.h"
 #include "cli/job-flags.h"
-#include "cli/saved-file.h"
 #include "cli/simulation.h"
 #include "cli/workload-flag.h"
 
@@ -22,6 +21,17 @@ void DeclareRunFlags(CommandLine& line) {
   Background::DeclareFlags(line);
 }
 
+std::string EndToEndName(std::uint32_t job) {
+  return job == 0 ? "EndToEnd.csv" : fmt::format("EndToEnd-job{}.csv", job);
+}
+
+std::vector<std::string> RunFileNames(std::uint32_t jobs, const Background& background) {
+  std::vector<std::string> names = {"collectives.csv"};
+  for (std::uint32_t job = 0; job < jobs; ++job) names.push_back(EndToEndName(job));
+  if (background.HasFlows()) names.insert(names.end(), {"flows.csv", "slowdown.csv"});
+  return names;
+}
+
 ExitStatus RunWorkload(const CommandLine& line) {
   const std::filesystem::path workload = ReadFirstWorkloadFlag(line);
   Simulation simulation(ReadSimulationFlags(line), TrainingJob::DeclareKeys);
@@ -30,14 +40,14 @@ ExitStatus RunWorkload(const CommandLine& line) {
                   simulation.GetLog());
   simulation.Paths().Require(job.Graph());
   Background background(line, simulation);
-  if (job.Jobs() > 1) RequireWritableFolder(line.Has("-o") ? line.Text("-o") : "results");
+  if (job.Jobs() > 1) simulation.CheckResultFolder(RunFileNames(job.Jobs(), background));
   RunJobsAlone(line, job, simulation);
 
   ResultFolder& folder = simulation.OpenResultFolder(workload.stem().string());
   OutputFile& collectives = folder.Add("collectives.csv");
   std::vector<OutputFile*> endToEnd;
   for (std::uint32_t i = 0; i < job.Jobs(); ++i) {
-    endToEnd.push_back(&folder.Add(i == 0 ? "EndToEnd.csv" : fmt::format("EndToEnd-job{}.csv", i)));
+    endToEnd.push_back(&folder.Add(EndToEndName(i)));
   }
 
   simulation.Watch(job.PlannedBytes());

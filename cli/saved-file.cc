@@ -1,46 +1,29 @@
 #include "cli/saved-file.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <fstream>
-#include <iterator>
 #include <system_error>
 #include <unistd.h>
 
 #include "cli/console.h"
 #include "common/error.h"
-#include "common/input-files.h"
-#include "common/output-file.h"
+#include "common/file-mark.h"
 
 namespace railyard {
-namespace {
 
-bool FileHolds(const std::filesystem::path& path, std::string_view contents) {
-  std::error_code unknown;
-  if (std::filesystem::file_size(path, unknown) != contents.size()) return false;
-  std::ifstream file(path, std::ios::binary);
-  return std::equal(contents.begin(), contents.end(), std::istreambuf_iterator<char>(file),
-                    std::istreambuf_iterator<char>());
+void SavedFile::Commit() {
+  if (m_claim.ReplacesFile()) Console().Note("this replaces the earlier " + m_file.Path().string());
+  m_claim.Commit(m_file);
 }
 
-bool HasContents(const std::filesystem::path& path) {
-  std::error_code unknown;
-  return std::filesystem::file_size(path, unknown) > 0 && !unknown;
-}
-
-}  // namespace
-
-void NoteIfReplaced(const std::filesystem::path& path) {
-  InputFiles::Protect(path);
-  if (HasContents(path)) Console().Note("this replaces the earlier " + path.string());
-}
-
-void SaveFile(const std::filesystem::path& path, std::string_view contents) {
-  OutputFile file(path);
-  if (!FileHolds(path, contents)) NoteIfReplaced(path);
-  file.Write(contents);
-  file.Commit();
+void SavedFile::Save(std::string_view contents) {
+  const auto digest = [&] {
+    return m_claim.ReplacesFile() ? DigestOf(m_file.Path()) : std::nullopt;
+  };
+  const std::optional<std::size_t> earlier = digest();
+  m_file.Write(contents);
+  m_claim.Commit(m_file);
+  if (digest() != earlier) Console().Note("this replaces the earlier " + m_file.Path().string());
 }
 
 void RequireWritableFolder(const std::filesystem::path& path) {

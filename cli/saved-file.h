@@ -3,16 +3,28 @@
 #include <filesystem>
 #include <string_view>
 
+#include "cli/output-claim.h"
+#include "common/output-file.h"
+
 namespace railyard {
 
-/// Tells the user, even under --quiet, if there is a file at `path` for this command to replace.
-void NoteIfReplaced(const std::filesystem::path& path);
+/// A file that a flag names. It is claimed and opened at once, so that a command can fail before
+/// it does its work. The user is told, even under --quiet, if it replaces an earlier one.
+class SavedFile {
+ public:
+  explicit SavedFile(const std::filesystem::path& path) : m_claim(path), m_file(path) {}
 
-/// Writes a command's one file, with that note unless the file stays the same.
-void SaveFile(const std::filesystem::path& path, std::string_view contents);
+  OutputFile& File() { return m_file; }
+  void Commit();
+  /// Writes and commits, with no note if the file stays the same.
+  void Save(std::string_view contents);
 
-/// Throws InputError unless files can be made in `path`, once it is made. For a command that works
-/// long before it opens its folder.
+ private:
+  OutputClaim m_claim;
+  OutputFile m_file;
+};
+
+/// Throws InputError unless files can be made in `path`, once it is made.
 void RequireWritableFolder(const std::filesystem::path& path);
 
 }  // namespace railyard

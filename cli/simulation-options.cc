@@ -10,13 +10,17 @@ void DeclareSimaiFlags(CommandLine& line) {
   line.Add({{"-n", "--topology"},
             "FILE",
             "a SimAI or HPCC topology file, or a YAML spec (default: the conf's TOPOLOGY_FILE)"});
-  line.Add({{"-c", "--conf"}, "FILE", "a SimAI or HPCC conf file (default: the model's settings)"});
+  line.AddRepeatable({{"-c", "--conf"},
+                      "FILE",
+                      "a SimAI or HPCC conf file; repeatable, and later keys win (default: the "
+                      "model's settings)"});
   line.Add({{"-t", "--threads"}, "N", "the most threads to use; results do not depend on it"});
 }
 
 SimulationOptions ReadSimaiFlags(const CommandLine& line) {
-  SimulationOptions options{
-      .command = line.Words(), .topologyPath = line.Text("-n"), .confPath = line.Text("-c")};
+  SimulationOptions options{.command = line.Words(),
+                            .topologyPath = line.Text("-n"),
+                            .confPaths = TextsOfFlag(line, "-c")};
   if (auto threads = line.Value("-t")) {
     options.speedUps.threads = threads->Count32("the number of threads", 1);
   }
@@ -25,7 +29,8 @@ SimulationOptions ReadSimaiFlags(const CommandLine& line) {
 
 void DeclareSimulationFlags(CommandLine& line) {
   DeclareSimaiFlags(line);
-  line.Add({{"--set"}, "KEY=VALUE", "overrides a conf key or an AS_* variable; repeatable"});
+  line.AddRepeatable(
+      {{"--set"}, "KEY=VALUE", "overrides a conf key or an AS_* variable; repeatable"});
   line.Add(
       {{"--model"},
        "NAME",
@@ -35,7 +40,8 @@ void DeclareSimulationFlags(CommandLine& line) {
             "the GPU's profile: a file, or " + JoinAsList(StockProfileNames(), "or") +
                 " (default: by the topology's GPU type)"});
   line.Add({{"--backend"}, "NAME", "the network: " + DescribeBackends()});
-  line.Add({{"--plugin"}, "FILE.so", "loads a congestion control or load balancer; repeatable"});
+  line.AddRepeatable(
+      {{"--plugin"}, "FILE.so", "loads a congestion control or load balancer; repeatable"});
   line.Add({{"--reuse"},
             "on|off",
             "simulates repeated collectives once, with the same results (default on)"});
@@ -45,7 +51,8 @@ void DeclareSimulationFlags(CommandLine& line) {
             "then approximate"});
   line.Add(
       {{"--monitor"}, "", "writes queues, throughput and rates over time, and the conf's trace"});
-  line.Add({{"--pcap"}, "A-B", "captures the link between two nodes, as A sees it; repeatable"});
+  line.AddRepeatable(
+      {{"--pcap"}, "A-B", "captures the link between two nodes, as A sees it; repeatable"});
   line.Add({{"--seed"}, "N", "varies the ECMP hash, ECN marking and loss (default 1)"});
   line.Add({{"-o", "--output"}, "DIR", "the result folder (default: a new one under results/)"});
   line.Add({{"--no-report"}, "", "writes no report.html; 'railyard report' can make it later"});

@@ -14,7 +14,8 @@ namespace railyard {
 struct SimulationOptions {
   std::vector<std::string> command;
   std::string topologyPath;
-  std::string confPath;
+  /// In order: a later one's keys win.
+  std::vector<std::string> confPaths;
   SpeedUps speedUps;
   /// "KEY=VALUE" each.
   std::vector<std::string> assignments;

@@ -96,12 +96,9 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
   log.SetLevel(ReadLogLevel(settings));
   for (const std::string& warning : warnings) log.Warn(warning);
 
-  const bool hasConf = !options.confPath.empty();
-  if (hasConf) {
-    TextReader reader(options.confPath);
-    if (!TextReader(reader).NextLine()) {
-      log.Warn(Location{options.confPath}.Say("the file sets no key"));
-    }
+  for (const std::string& path : options.confPaths) {
+    TextReader reader(path);
+    if (!TextReader(reader).NextLine()) log.Warn(Location{path}.Say("the file sets no key"));
     settings.ReadConf(reader, log);
     log.SetLevel(ReadLogLevel(settings));
   }
@@ -114,7 +111,8 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
   }
   settings.Set(kModelKey, options.model, Settings::Origin::Preset);
   if (options.model != kNcclModel) {
-    (options.model == kHpccModel ? ApplyHpccPresets : ApplySimaiPresets)(settings, hasConf);
+    (options.model == kHpccModel ? ApplyHpccPresets : ApplySimaiPresets)(
+        settings, !options.confPaths.empty());
   }
   return settings;
 }

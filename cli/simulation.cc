@@ -91,10 +91,30 @@ Ns3Network& Simulation::PacketNetwork() {
 
 ResultFolder& Simulation::OpenResultFolder(const std::string& name) {
   Open(m_options.resultPath, name, m_options.writesHpccFiles);
+  AddResults();
+  return *m_folder;
+}
+
+void Simulation::CheckResultFolder(const std::vector<std::string>& names) {
+  if (!Reports()) return;
+  m_folder = std::make_unique<ResultFolder>(m_options.resultPath, ResultFolder::Trial{});
+  if (WantsMonitors(m_options, m_settings)) {
+    m_monitors.emplace(m_options, m_settings, PacketNetwork(), GetLog());
+  }
+  AddLogs(m_options.writesHpccFiles);
+  AddResults();
+  for (const std::string& name : names) m_folder->Add(name);
+  if (m_monitors) {
+    m_monitors.reset();
+    DiscardNetwork();
+  }
+  m_folder.reset();
+}
+
+void Simulation::AddResults() {
   if (m_options.backend.hasPackets) m_links = &m_folder->Add("links.csv");
   m_folder->AddSummary();
   m_reportFiles = ReportFiles(m_options, *m_folder);
-  return *m_folder;
 }
 
 ResultFolder& Simulation::OpenWorkingFolder() {
@@ -104,17 +124,20 @@ ResultFolder& Simulation::OpenWorkingFolder() {
 
 void Simulation::Open(const std::filesystem::path& named, const std::string& name,
                       bool logsFlowsUnasked) {
-  const bool hasPackets = m_options.backend.hasPackets;
-  const std::string fctPath = hasPackets ? m_settings.Text(kFctFileKey) : "";
-  const std::string pfcPath = hasPackets ? m_settings.Text(kPfcFileKey) : "";
   if (WantsMonitors(m_options, m_settings)) {
     m_monitors.emplace(m_options, m_settings, PacketNetwork(), GetLog());
   }
-  m_settings.WarnOfUnused(GetLog());
   CatchInterrupts();
   m_folder =
       Reports() ? std::make_unique<ResultFolder>(named, name) : std::make_unique<ResultFolder>();
-  if (!hasPackets) return;
+  AddLogs(logsFlowsUnasked);
+  m_settings.WarnOfUnused(GetLog());
+}
+
+void Simulation::AddLogs(bool logsFlowsUnasked) {
+  if (!m_options.backend.hasPackets) return;
+  const std::string fctPath = m_settings.Text(kFctFileKey);
+  const std::string pfcPath = m_settings.Text(kPfcFileKey);
   const auto openLog = [&](const std::string& namedPath, const std::string& defaultName) {
     return std::make_unique<CappedFile>(
         namedPath.empty() ? m_folder->Add(defaultName) : m_folder->AddPreferably(namedPath),

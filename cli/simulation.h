@@ -62,6 +62,9 @@ class Simulation {
 
   /// The folder that -o names, or else results/`name`.
   ResultFolder& OpenResultFolder(const std::string& name);
+  /// Refuses what OpenResultFolder would, with these further files, but makes nothing. For a
+  /// command that simulates before it opens its folder. It may discard the network.
+  void CheckResultFolder(const std::vector<std::string>& names);
   /// For the programs that write where SimAI does. It gets no summary.json or links.csv.
   ResultFolder& OpenWorkingFolder();
 
@@ -73,6 +76,8 @@ class Simulation {
 
  private:
   void Open(const std::filesystem::path& named, const std::string& name, bool logsFlowsUnasked);
+  void AddLogs(bool logsFlowsUnasked);
+  void AddResults();
   RunReport Report(JobRecord job);
   void Announce(const RunReport& report);
 

@@ -9,18 +9,18 @@
 #include <fmt/format.h>
 
 #include "astra/studies/study-manifest.h"
+#include "cli/case-folder.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/result-folder.h"
 #include "cli/subcommand-process.h"
-#include "common/output-file.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 
 namespace railyard {
 namespace {
 
-/// A case's folder is emptied before it runs, so nothing else may be there.
+/// A study shares its folder with no other kind of result, as a report could not tell them apart.
 void MakeStudyFolder(const std::filesystem::path& folder) {
   std::error_code error;
   // In this order, as another runner may be making it.
@@ -56,18 +56,20 @@ std::string ErrorOfOutput(const std::string& output, int status) {
 
 }  // namespace
 
-StudyRunner::StudyRunner(const Study& study, std::filesystem::path folder, Console& console,
-                         bool quiet)
+StudyRunner::StudyRunner(const Study& study, std::vector<CaseRecipe> recipes,
+                         std::filesystem::path folder, Console& console, bool quiet)
     : m_study(study),
       m_folder(std::move(folder)),
       m_console(console),
       m_quiet(quiet),
+      m_recipes(std::move(recipes)),
       m_outcomes(study.cases.size()) {
-  for (const StudyPoint& point : study.points) m_recipes.push_back(WriteRecipe(study, point));
   MakeStudyFolder(m_folder);
   // With no outcome in it yet, the manifest is the same for all the runners of one study.
   m_lock.emplace(m_folder, std::hash<std::string>()(Manifest()));
-  for (std::size_t i = 0; i < m_outcomes.size(); ++i) Recall(i);
+  for (std::size_t i = 0; i < m_outcomes.size(); ++i) {
+    if (!Recall(i)) CheckFolderOf(study.cases[i]);
+  }
 }
 
 std::string StudyRunner::Manifest() const {
@@ -116,6 +118,14 @@ bool StudyRunner::Recall(std::size_t index) {
   return m_outcomes[index].has_value();
 }
 
+/// Not while another runner has the case, and its files come and go.
+void StudyRunner::CheckFolderOf(const StudyCase& each) const {
+  if (!std::filesystem::exists(FolderOf(each))) return;
+  const CaseClaim claim(CaseStatePath(m_folder, each.name));
+  if (!claim.IsHeld()) return;
+  const CaseFolder folder(FolderOf(each), m_recipes[each.point].inputNames, true);
+}
+
 void StudyRunner::Settle(std::size_t index) {
   const StudyCase& each = m_study.cases[index];
   const CaseClaim claim(CaseStatePath(m_folder, each.name));
@@ -138,9 +148,9 @@ CaseOutcome StudyRunner::Run(const StudyCase& each) const {
   CaseRecipe recipe = m_recipes[each.point];
   recipe.commands.back().push_back(fmt::format("--seed={}", each.seed));
   const std::filesystem::path folder = FolderOf(each);
-  std::filesystem::remove_all(folder);
-  std::filesystem::create_directories(folder);
-  for (const auto& [name, contents] : recipe.files) WriteFile(folder / name, contents);
+  const CaseFolder files(folder, recipe.inputNames, true);
+  files.Clear();
+  files.Write(recipe.files);
   for (const std::vector<std::string>& command : recipe.commands) {
     const int status = RunSubcommand(command, folder);
     if (status == 0) continue;
@@ -150,13 +160,14 @@ CaseOutcome StudyRunner::Run(const StudyCase& each) const {
   return {recipe.fingerprint};
 }
 
-/// Bad input and a run that cannot finish would fail again. Other failures, such as a kill or a
-/// full disk, get another try.
+/// Bad input and a run that cannot finish would fail again. Other failures, such as a kill, a
+/// full disk or a user's file in the way, get another try.
 bool StudyRunner::Stands(const CaseOutcome& outcome, const StudyCase& each) const {
   if (outcome.fingerprint != m_recipes[each.point].fingerprint) return false;
   if (outcome.status == 0)
     return std::filesystem::exists(FolderOf(each) / ResultFolder::kSummaryName);
   return std::filesystem::exists(FolderOf(each)) &&
+         !outcome.error.ends_with(OutputClaim::kAdvice) &&
          (outcome.status == static_cast<int>(ExitStatus::BadInput) ||
           outcome.status == static_cast<int>(ExitStatus::Unfinished));
 }

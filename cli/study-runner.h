@@ -18,8 +18,10 @@ namespace railyard {
 /// on any machines: each case goes to the first that claims it.
 class StudyRunner {
  public:
-  /// Checks every case's inputs, makes the folder, and takes over the outcomes that still stand.
-  StudyRunner(const Study& study, std::filesystem::path folder, Console& console, bool quiet);
+  /// Makes the folder, takes over the outcomes that still stand, and refuses if another case would
+  /// replace a file of the user's. `recipes` go by point.
+  StudyRunner(const Study& study, std::vector<CaseRecipe> recipes, std::filesystem::path folder,
+              Console& console, bool quiet);
 
   /// Runs `jobs` cases at a time, until each is settled or another runner's.
   void RunFreeCases(std::uint32_t jobs);
@@ -37,6 +39,7 @@ class StudyRunner {
  private:
   /// False unless the case has a recorded outcome that stands.
   bool Recall(std::size_t index);
+  void CheckFolderOf(const StudyCase& each) const;
   void Settle(std::size_t index);
   CaseOutcome Run(const StudyCase& each) const;
   bool Stands(const CaseOutcome& outcome, const StudyCase& each) const;

@@ -13,18 +13,30 @@
 #include "astra/studies/study-tables.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/output-claim.h"
 #include "cli/presets.h"
 #include "cli/study-runner.h"
 #include "cli/subcommand-process.h"
-#include "common/output-file.h"
 #include "common/text-reader.h"
 
 namespace railyard {
 namespace {
 
-constexpr const char* kCasesTableName = "cases.csv";
-constexpr const char* kStudyTableName = "study.csv";
-constexpr const char* kStudyChartName = "study.svg";
+/// The files beside a study's cases.
+struct StudyFiles {
+  explicit StudyFiles(const std::filesystem::path& folder)
+      : manifest(folder / kStudyManifestName),
+        cases(folder / "cases.csv"),
+        points(folder / "study.csv"),
+        chart(folder / "study.svg"),
+        page(folder / kReportPageName) {}
+
+  OutputClaim manifest;
+  OutputClaim cases;
+  OutputClaim points;
+  OutputClaim chart;
+  OutputClaim page;
+};
 
 void DeclareSweepFlags(CommandLine& line) {
   line.AcceptOperands();
@@ -78,16 +90,17 @@ std::size_t TellOfCases(const Study& study, const StudyResults& results,
 
 /// From here on `railyard report` can read the folder, however the sweep ends, and no table in it
 /// tells of other cases.
-void BeginStudy(const StudyRunner& runner, const std::filesystem::path& folder, Console& console) {
+void BeginStudy(const StudyRunner& runner, const StudyFiles& files,
+                const std::filesystem::path& folder, Console& console) {
   if (const std::size_t cases = runner.CasesOutOfDate(); cases > 0) {
     console.Note(fmt::format(
         "this replaces the earlier results of {} of the cases in {}, whose inputs have changed",
         cases, folder.string()));
   }
-  WriteFile(folder / kStudyManifestName, runner.Manifest());
-  for (const char* table : {kCasesTableName, kStudyTableName, kStudyChartName, kReportPageName}) {
-    std::filesystem::remove(folder / table);
+  for (const OutputClaim* file : {&files.cases, &files.points, &files.chart, &files.page}) {
+    file->Clear();
   }
+  files.manifest.Write(runner.Manifest());
 }
 
 ExitStatus Sweep(const CommandLine& line) {
@@ -100,22 +113,26 @@ ExitStatus Sweep(const CommandLine& line) {
   const std::filesystem::path folder =
       line.Has("-o") ? std::filesystem::path(line.Text("-o")) : "results" / path.stem();
 
+  std::vector<CaseRecipe> recipes;
+  recipes.reserve(study.points.size());
+  for (const StudyPoint& point : study.points) recipes.push_back(WriteRecipe(study, point));
+  const StudyFiles files(folder);
   Console console;
-  StudyRunner runner(study, folder, console, line.Has("--quiet"));
+  StudyRunner runner(study, std::move(recipes), folder, console, line.Has("--quiet"));
   CatchInterrupts();
   const bool writesTables = !rank || *rank == "0";
-  if (writesTables) BeginStudy(runner, folder, console);
+  if (writesTables) BeginStudy(runner, files, folder, console);
   runner.RunFreeCases(jobs);
   if (!writesTables) return WasInterrupted() ? ExitStatus::Interrupted : ExitStatus::Done;
   runner.AwaitAllCases(jobs);
 
   const StudyResults results = GatherStudyResults(study, runner.Outcomes(), folder);
   const std::size_t done = TellOfCases(study, results, folder, console);
-  WriteFile(folder / kStudyManifestName, runner.Manifest());
-  WriteFile(folder / kCasesTableName, FormatCasesCsv(study, results));
-  WriteFile(folder / kStudyTableName, FormatStudyCsv(study, results));
-  WriteFile(folder / kStudyChartName, DrawStudy(study, results, console.GetLog()));
-  WriteFile(folder / kReportPageName, FormatReportPage(std::vector{folder}));
+  files.manifest.Write(runner.Manifest());
+  files.cases.Write(FormatCasesCsv(study, results));
+  files.points.Write(FormatStudyCsv(study, results));
+  files.chart.Write(DrawStudy(study, results, console.GetLog()));
+  files.page.Write(FormatReportPage(std::vector{folder}));
   if (!line.Has("--quiet")) {
     std::cout << fmt::format(
         "{}\n{} of {} cases are done; this process ran {}.\n"

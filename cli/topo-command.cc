@@ -16,7 +16,6 @@
 #include "cli/saved-file.h"
 #include "cli/topo-cluster-flags.h"
 #include "cli/topo-tree-flags.h"
-#include "common/output-file.h"
 
 namespace railyard {
 namespace {
@@ -36,15 +35,15 @@ void DeclareTopoFlags(CommandLine& line) {
 /// Writes the topology file, unless `path` is empty, and the drawing: both or neither.
 void WriteTopologyFiles(const CommandLine& line, const ns3::FabricTopology& topology,
                         const std::string& path, const std::string& title) {
-  std::optional<OutputFile> drawing;
+  std::optional<SavedFile> wiring;
+  std::optional<SavedFile> drawing;
+  if (!path.empty()) wiring.emplace(path);
   if (line.Has("--svg")) {
     drawing.emplace(line.Text("--svg"));
-    drawing->Write(DrawFabric(RecordOfTopology(topology), title));
+    drawing->File().Write(DrawFabric(RecordOfTopology(topology), title));
   }
-  if (!path.empty()) SaveFile(path, ns3::FormatFabricTopology(topology));
-  if (!drawing) return;
-  NoteIfReplaced(drawing->Path());
-  drawing->Commit();
+  if (wiring) wiring->Save(ns3::FormatFabricTopology(topology));
+  if (drawing) drawing->Commit();
 }
 
 void DescribeTopology(const ns3::FabricTopology& topology, const std::string& path) {
@@ -61,11 +60,6 @@ void ConvertTopologyFile(const CommandLine& line, Log& log) {
               " cannot change a file, expected either --spec or such flags");
   }
   const std::filesystem::path input = line.Text("--spec");
-  for (const char* flag : {"-o", "--svg"}) {
-    std::error_code unknown;
-    if (!std::filesystem::equivalent(input, line.Text(flag), unknown)) continue;
-    line.Fail(fmt::format("{} names the input, expected another file", flag));
-  }
   const ns3::FabricTopology topology = ReadTopologyOrSpec(input, log);
   WriteTopologyFiles(line, topology, line.Text("-o"), input.filename().string());
   DescribeTopology(topology, line.Text("-o"));

@@ -56,7 +56,7 @@ ExitStatus WriteModelWorkload(const CommandLine& line) {
         "weights, gradients and optimiser state take {:.0f} GB a GPU, and the {} has {:g} GB",
         stateGb, job.gpu.name, job.gpu.memoryGb));
   }
-  SaveFile(line.Text("-o"), FormatSimaiWorkload(workload));
+  SavedFile(line.Text("-o")).Save(FormatSimaiWorkload(workload));
   std::cout << description
             << fmt::format("wrote       {}, {} rows\n", line.Text("-o"), workload.rows.size());
   return ExitStatus::Done;

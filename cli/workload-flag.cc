@@ -3,7 +3,7 @@
 namespace railyard {
 
 void DeclareWorkloadFlag(CommandLine& line) {
-  line.Add({{"-w", "--workload"}, "FILE", "a SimAI workload file, such as AICB writes"});
+  line.AddRepeatable({{"-w", "--workload"}, "FILE", "a SimAI workload file, such as AICB writes"});
 }
 
 std::filesystem::path ReadFirstWorkloadFlag(const CommandLine& line) {

@@ -10,13 +10,6 @@
 #include "common/words.h"
 
 namespace railyard {
-namespace {
-
-bool IsUnitOfSizeOrTime(const std::string& word) {
-  return !StartsAsNumber(word) && (ParseBytes("1" + word, 1) || ParseDurationPs("1" + word, 1));
-}
-
-}  // namespace
 
 bool StartsAsNumber(std::string_view word) {
   if (word.starts_with('-') || word.starts_with('+')) word.remove_prefix(1);
@@ -39,11 +32,11 @@ Fields SplitAlsoAt(const Fields& line, std::string_view separators) {
 }
 
 Fields WithUnitsJoined(Fields line) {
-  if (std::none_of(line.Words().begin(), line.Words().end(), IsUnitOfSizeOrTime)) return line;
+  if (std::none_of(line.Words().begin(), line.Words().end(), IsUnit)) return line;
   std::vector<std::string> words;
   for (const std::string& word : line.Words()) {
-    if (!words.empty() && IsUnitOfSizeOrTime(word) && ParseNumber(words.back())) {
-      words.back() += word;
+    if (!words.empty() && IsUnit(word) && ParseNumber(words.back())) {
+      words.back() += WithoutPunctuation(word);
     } else {
       words.push_back(word);
     }
@@ -52,7 +45,9 @@ Fields WithUnitsJoined(Fields line) {
 }
 
 bool DropNoteAfter(std::size_t columns, Fields& line) {
-  if (line.Words().size() <= columns || StartsAsNumber(line.Words()[columns])) return false;
+  if (line.Words().size() <= columns) return false;
+  const std::string& first = line.Words()[columns];
+  if (StartsAsNumber(first) || IsUnit(first)) return false;
   std::vector<std::string> words = line.Words();
   words.resize(columns);
   line = Fields(std::move(words), line.Where());

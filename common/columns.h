@@ -21,8 +21,8 @@ std::string TextOfLine(const Fields& line);
 Fields SplitAlsoAt(const Fields& line, std::string_view separators);
 /// The line with "16 MiB" or "3 us" as one word, so that its columns can be counted.
 Fields WithUnitsJoined(Fields line);
-/// Drops the words after the first `columns`, unless they start with a number, which is more likely
-/// a mistake than a note. Gives whether it did.
+/// Drops the words after the first `columns`, unless they start with a number or a unit, which is
+/// more likely a mistake than a note. Gives whether it did.
 bool DropNoteAfter(std::size_t columns, Fields& line);
 
 /// The next line that `isData`; nothing if only notes are left. Throws InputError for a note among

@@ -12,6 +12,8 @@ namespace {
 
 constexpr long double kFastestBps = 1e16L;
 constexpr long double kMostBytes = 1e15L;
+/// "0.251kB" may come out this short of 251 bytes.
+constexpr long double kRoundingError = 1e-3L;
 
 template <typename Integer>
 Integer Rounded(long double value) {
@@ -56,7 +58,7 @@ bool Fields::Flag(std::string_view what) {
 }
 
 std::uint64_t Fields::Count(std::string_view what, std::uint64_t least, std::uint64_t most) {
-  const std::string word = Word(what);
+  const std::string word = TakeBareNumber(what);
   const auto value = ParseNumber(word);
   if (!value || *value != std::floor(*value) || *value < least || *value > most) {
     Reject(what, word,
@@ -71,12 +73,34 @@ std::uint32_t Fields::Count32(std::string_view what, std::uint32_t least, std::u
 }
 
 double Fields::Number(std::string_view what, double least, double most) {
-  const std::string word = Word(what);
+  if (most <= 1) return Ratio(what, least, most);
+  const std::string word = TakeBareNumber(what);
   const auto value = ParseNumber(word);
   if (!value || static_cast<double>(*value) < least || static_cast<double>(*value) > most) {
     Reject(what, word, fmt::format("a number from {:g} to {:g}", least, most));
   }
   return static_cast<double>(*value);
+}
+
+double Fields::Ratio(std::string_view what, double least, double most) {
+  const std::string text = TakeQuantity(what, ParseRatio);
+  const auto value = ParseRatio(text);
+  if (!value || static_cast<double>(*value) < least || static_cast<double>(*value) > most) {
+    Reject(what, text, fmt::format("a number from {:g} to {:g}", least, most));
+  }
+  return static_cast<double>(*value);
+}
+
+std::uint64_t Fields::ByteCount(std::string_view what, std::uint64_t least, std::uint64_t most) {
+  const auto parse = [](std::string_view size) -> std::optional<long double> {
+    const auto bytes = ParseBytes(size, 1);
+    if (!bytes || std::abs(*bytes - std::round(*bytes)) > kRoundingError) return std::nullopt;
+    return std::round(*bytes);
+  };
+  const std::string expected =
+      most == kAnyCount ? fmt::format("a whole number of bytes, at least {}", least)
+                        : fmt::format("a whole number from {} to {}, in bytes", least, most);
+  return static_cast<std::uint64_t>(Take(what, expected, parse, least, most));
 }
 
 std::uint64_t Fields::RateBps(std::string_view what, std::uint64_t leastBps) {
@@ -87,8 +111,7 @@ std::uint64_t Fields::RateBps(std::string_view what, std::uint64_t leastBps) {
 
 std::uint64_t Fields::Bytes(std::string_view what, std::uint64_t bareUnitBytes) {
   const auto parse = [&](std::string_view text) { return ParseBytes(text, bareUnitBytes); };
-  // A fraction of a byte is dropped, but "0.251kB" may be a rounding error short of 251.
-  constexpr long double kRoundingError = 1e-3L;
+  // A fraction of a byte is dropped.
   return static_cast<std::uint64_t>(Take(what, "a size from 0 to 1 PB", parse, 0, kMostBytes) +
                                     kRoundingError);
 }
@@ -117,14 +140,33 @@ void Fields::Fail(std::string_view message) const {
   throw InputError(m_where, message);
 }
 
+std::string Fields::TakeQuantity(std::string_view what, const Parser& parse) {
+  std::string text = Word(what);
+  if (!IsUnit(Peek())) return text;
+  const std::string joined = text + std::string(WithoutPunctuation(Peek()));
+  const std::string found = text + " " + m_words[m_next++];
+  if (!ParseNumber(text) || !parse(joined)) {
+    Reject(what, found, "a unit that suits it, and a # before any note");
+  }
+  if (IsUnit(Peek())) Reject(what, found + " " + std::string(Peek()), "a unit of one word");
+  return joined;
+}
+
+std::string Fields::TakeBareNumber(std::string_view what) {
+  std::string word = Word(what);
+  if (IsUnit(Peek())) {
+    Reject(what, word + " " + std::string(Peek()),
+           "a number without a unit, and a # before any note");
+  }
+  return word;
+}
+
 long double Fields::Take(std::string_view what, std::string_view expected, const Parser& parse,
                          long double least, long double most) {
-  std::string text = Word(what);
-  // A unit has no digit; the next word's would join the number's own.
-  const bool unitFollows = !AtEnd() &&
-                           Peek().find_first_of(".0123456789") == std::string_view::npos &&
-                           ParseNumber(text) && parse(text + std::string(Peek()));
-  if (unitFollows) text += m_words[m_next++];
+  const std::string text = TakeQuantity(what, parse);
+  if (!AtEnd() && ParseNumber(text) && IsCountingUnit(Peek())) {
+    Reject(what, text + " " + std::string(Peek()), expected);
+  }
   const auto value = parse(text);
   if (!value || *value < least || *value > most) Reject(what, text, expected);
   return *value;

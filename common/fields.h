@@ -15,6 +15,7 @@ namespace railyard {
 
 /// The words of one line or one setting, read left to right. Each reader takes `what`, the name of
 /// the field, and throws an InputError with the location, what it found and what it expected.
+/// A unit after a number is either read with it or refused.
 class Fields {
  public:
   static constexpr std::uint64_t kAnyCount = std::numeric_limits<std::uint64_t>::max();
@@ -39,10 +40,15 @@ class Fields {
                       std::uint64_t most = kAnyCount);
   std::uint32_t Count32(std::string_view what, std::uint32_t least = 0,
                         std::uint32_t most = std::numeric_limits<std::uint32_t>::max());
+  /// With `most` up to 1 it is a share, which may be given in per cent.
   double Number(std::string_view what, double least, double most);
   double Probability(std::string_view what) { return Number(what, 0, 1); }
 
   // A unit may be joined to its number or stand as the next word.
+  /// A number, or one in per cent.
+  double Ratio(std::string_view what, double least, double most);
+  /// Whole bytes, within a range.
+  std::uint64_t ByteCount(std::string_view what, std::uint64_t least, std::uint64_t most);
   std::uint64_t RateBps(std::string_view what, std::uint64_t leastBps = 1);
   std::uint64_t Bytes(std::string_view what, std::uint64_t bareUnitBytes = 1);
   Picoseconds Duration(std::string_view what, Picoseconds bareUnit, Picoseconds most = kClockRange);
@@ -56,6 +62,9 @@ class Fields {
  private:
   using Parser = std::function<std::optional<long double>(std::string_view)>;
 
+  /// The next word, with the unit that follows if `parse` knows it.
+  std::string TakeQuantity(std::string_view what, const Parser& parse);
+  std::string TakeBareNumber(std::string_view what);
   long double Take(std::string_view what, std::string_view expected, const Parser& parse,
                    long double least, long double most);
   [[noreturn]] void Reject(std::string_view what, std::string_view found,

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <mutex>
 #include <set>
 #include <system_error>
-
-#include "common/error.h"
 
 namespace railyard {
 
@@ -19,13 +18,16 @@ class InputFiles {
     paths.insert(std::filesystem::canonical(path, unknown));
   }
 
-  /// Throws InputError if `output` is one of them.
-  static void Protect(const std::filesystem::path& output) {
+  /// Whether `file` is one of them, by any name.
+  static bool Holds(const std::filesystem::path& file) {
     std::error_code absent;
-    const std::filesystem::path path = std::filesystem::canonical(output, absent);
+    const std::filesystem::path path = std::filesystem::canonical(file, absent);
+    if (absent) return false;
     const std::scoped_lock lock(mutex);
-    if (absent || !paths.contains(path)) return;
-    throw InputError({output.string()}, "this is an input, expected another file for the output");
+    if (std::filesystem::hard_link_count(path, absent) == 1) return paths.contains(path);
+    return std::ranges::any_of(paths, [&](const std::filesystem::path& input) {
+      return std::filesystem::equivalent(input, path, absent);
+    });
   }
 
  private:

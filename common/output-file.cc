@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "common/error.h"
+#include "common/file-mark.h"
 
 namespace railyard {
 namespace {
@@ -61,8 +62,9 @@ bool OutputFile::Close() {
 }
 
 void OutputFile::Commit() {
-  if (Close() && !m_draftPath.empty() && rename(m_draftPath.c_str(), m_destination.c_str()) != 0) {
-    NoteFailure();
+  if (Close() && !m_draftPath.empty()) {
+    MarkAsWritten(m_draftPath);
+    if (rename(m_draftPath.c_str(), m_destination.c_str()) != 0) NoteFailure();
   }
   if (m_writeError != 0) throw std::runtime_error(CannotWrite(m_path, m_writeError));
   m_draftPath.clear();
@@ -112,12 +114,6 @@ void OutputFile::NoteFailure() {
   m_writeError = errno != 0 ? errno : EIO;
   m_stream.close();
   DropDraft();
-}
-
-void WriteFile(const std::filesystem::path& path, std::string_view contents) {
-  OutputFile file(path);
-  file.Write(contents);
-  file.Commit();
 }
 
 }  // namespace railyard

@@ -7,7 +7,8 @@
 namespace railyard {
 
 /// A file that appears under its name whole or not at all: it is written beside its destination, as
-/// a locked NAME.partial, and renamed by Commit. Devices and pipes are written directly.
+/// a locked NAME.partial, and renamed by Commit. Devices and pipes are written directly. It
+/// replaces whatever is there, so a command first takes an OutputClaim.
 class OutputFile {
  public:
   /// Throws InputError if the file cannot be created, or exists and is read-only.
@@ -41,7 +42,5 @@ class OutputFile {
   /// The errno of the first write that failed.
   int m_writeError = 0;
 };
-
-void WriteFile(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace railyard

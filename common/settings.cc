@@ -33,11 +33,14 @@ void Settings::ReadConf(TextReader& reader, Log& log) {
     throw InputError(statements[0].where,
                      DescribeUnknown(statements[0].key) + ", expected lines such as 'CC_MODE 1'");
   }
+  std::set<std::string> given;
   std::set<std::string> unknown;
   for (const ConfStatement& statement : statements) {
     if (isKnown(statement)) {
       const Entry& earlier = m_entries.at(statement.key);
-      if (earlier.origin == Origin::File && earlier.value.Words() != statement.words) {
+      const bool isRepeated = !given.insert(statement.key).second;
+      if (isRepeated && earlier.origin == Origin::File &&
+          earlier.value.Words() != statement.words) {
         log.Warn(statement.where.Say(fmt::format("{} is also set on line {}; the last one counts",
                                                  statement.key, earlier.value.Where().line)));
       }

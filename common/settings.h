@@ -30,7 +30,7 @@ class Settings {
   void Declare(const Key& key);
   std::vector<Key> DeclaredKeys() const;
 
-  /// Reads `KEY value` lines. An unknown key gets a warning.
+  /// Reads `KEY value` lines. An unknown key gets a warning. A later file overrides an earlier one.
   void ReadConf(TextReader& reader, Log& log);
   /// Sets a key unless a stronger origin already has. An unknown key is an error.
   void Set(std::string_view key, std::string_view value, Origin origin, const Location& where = {});

@@ -23,7 +23,10 @@ std::optional<Quantity> SplitQuantity(std::string_view text) {
   long double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || !std::isfinite(number)) return std::nullopt;
-  return Quantity{number, text.substr(static_cast<std::size_t>(end - text.data()))};
+  std::string_view unit = text.substr(static_cast<std::size_t>(end - text.data()));
+  // A value of YAML or of a flag is one word, with any space in it.
+  if (unit.size() > 1 && unit.starts_with(' ')) unit.remove_prefix(1);
+  return Quantity{number, unit};
 }
 
 bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> choices) {
@@ -106,6 +109,46 @@ std::optional<long double> ParseBytes(std::string_view text, std::uint64_t bareU
   const long double value = quantity->number * TakeMultiplier(quantity->unit, 1024);
   if (IsOneOf(ToLower(quantity->unit), {"", "b", "byte", "bytes"})) return value;
   return std::nullopt;
+}
+
+std::optional<long double> ParseRatio(std::string_view text) {
+  const auto quantity = SplitQuantity(text);
+  if (!quantity) return std::nullopt;
+  if (quantity->unit.empty()) return quantity->number;
+  if (IsOneOf(ToLower(quantity->unit), {"%", "percent", "pct"})) return quantity->number / 100;
+  return std::nullopt;
+}
+
+std::string_view WithoutPunctuation(std::string_view word) {
+  word = word.substr(0, word.find_last_not_of(",;.") + 1);
+  const std::size_t bracket = word.empty() ? 3 : std::string_view("([{").find(word.front());
+  const bool isEnclosed = bracket < 3 && word.ends_with(std::string_view(")]}")[bracket]);
+  return isEnclosed ? word.substr(1, word.size() - 2) : word;
+}
+
+bool IsUnit(std::string_view word) {
+  if (word.find_first_of("0123456789") != std::string_view::npos) return false;
+  word = WithoutPunctuation(word);
+  if (word.empty() || word.starts_with('.')) return false;
+  const std::string one = "1" + std::string(word);
+  if (ParseRatio(one) || ParseBytes(one, 1) || ParseDurationPs(one, 1) || ParseRateBps(one)) {
+    return true;
+  }
+  std::string lower = ToLower(word);
+  if (lower.find('/') != std::string::npos) {  // a rate, or a share of another unit: "MB/port"
+    return IsUnit(lower.substr(0, lower.find('/')));
+  }
+  if (lower.size() > 3 && lower.ends_with('s')) lower.pop_back();
+  return IsOneOf(lower, {"h",     "hr",   "hrs", "hour",     "day",      "min",     "milli",
+                         "micro", "nano", "fs",  "thousand", "million",  "billion", "pb",
+                         "pib",   "ppm",  "ppb", "\u2030",   "permille", "pps",     "kpp",
+                         "mpp",   "hz",   "khz", "mhz",      "ghz",      "gbe",     "octet"});
+}
+
+bool IsCountingUnit(std::string_view word) {
+  std::string lower = ToLower(WithoutPunctuation(word));
+  if (lower.ends_with('s')) lower.pop_back();
+  return IsOneOf(lower, {"packet", "pkt", "frame", "cell", "mtu", "bdp", "rtt", "cycle"});
 }
 
 std::string FormatDuration(Picoseconds time) {

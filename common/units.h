@@ -32,6 +32,16 @@ std::optional<long double> ParseDurationPs(std::string_view text, Picoseconds ba
 /// Bytes from "32MiB" or "400kB"; a bare number counts in `bareUnitBytes`. A prefix alone ("16M")
 /// is binary, as in nccl-tests and PARAM.
 std::optional<long double> ParseBytes(std::string_view text, std::uint64_t bareUnitBytes);
+/// A share of one from "0.001" or "0.1%".
+std::optional<long double> ParseRatio(std::string_view text);
+
+/// A word less the brackets around it and the punctuation after it: "(KiB)," gives "KiB".
+std::string_view WithoutPunctuation(std::string_view word);
+/// Whether a word after a number would change its meaning: a unit that the parsers know, or one
+/// that they do not, such as "hours" or "million".
+bool IsUnit(std::string_view word);
+/// Such as "packets", which a count may name but a size, time or rate cannot be given in.
+bool IsCountingUnit(std::string_view word);
 
 /// For people, to four figures: "1.688 ms", "18.79 GB", "400 Gbit/s", "26.31 M".
 std::string FormatDuration(Picoseconds time);

@@ -11,7 +11,8 @@ constexpr std::uint32_t kSmallestNvlsGroup = 8;
 
 SimaiSelector::SimaiSelector(Options options, std::string_view gpuType)
     : m_options(options),
-      m_gpuHasNvls(EqualsIgnoringCase(gpuType, "H100") || EqualsIgnoringCase(gpuType, "H800")) {}
+      m_gpuHasNvls(EqualsIgnoringCase(gpuType, "H100") || EqualsIgnoringCase(gpuType, "H800") ||
+                   EqualsIgnoringCase(gpuType, "H20")) {}
 
 Selection SimaiSelector::Select(const CollectiveRequest& request, const GroupLayout& layout,
                                 bool tensorParallel) const {
@@ -34,7 +35,7 @@ Selection SimaiSelector::Select(const CollectiveRequest& request, const GroupLay
 
 std::string_view SimaiSelector::ObstacleToNvls(const GroupLayout& layout) const {
   if (!m_gpuHasNvls) {
-    return "AS_NVLS_ENABLE needs H100 or H800 GPUs, so TP all-reduces use the ring";
+    return "AS_NVLS_ENABLE needs H100, H800 or H20 GPUs, so TP all-reduces use the ring";
   }
   if (layout.Size() < kSmallestNvlsGroup) {
     return "AS_NVLS_ENABLE needs groups of 8 or more, so smaller TP all-reduces use the ring";

@@ -8,7 +8,7 @@ namespace railyard {
 
 void GraphJob::DeclareKeys(Settings& settings) {
   settings.Declare({"AS_SEND_LAT", "6", "the wait before every chunk, on NVLink too"});
-  settings.Declare({"AS_NVLS_ENABLE", "0", "TP all-reduces of H100 and H800 GPUs use NVLS"});
+  settings.Declare({"AS_NVLS_ENABLE", "0", "TP all-reduces of H100, H800 and H20 GPUs use NVLS"});
   settings.Declare({"AS_PXN_ENABLE", "0",
                     "all-reduce and reduce-scatter rings cross NVLink to stay on their rail"});
   settings.Declare({"AS_NVLSTREE_ENABLE", "0", "has no effect, as in SimAI"});

@@ -103,6 +103,10 @@ SimaiWorkload ReadSimaiHeader(const Fields& line, Log& log) {
   workload.header = line.Where();
   workload.policy = ReadSimaiPolicy(fields, "the parallelism policy");
   std::set<std::string_view> seen;
+  // ASTRA-sim's and Chakra's text workloads give this with no key.
+  if (workload.policy.IsDlrm() && StartsAsNumber(fields.Peek())) {
+    ReadLastBottomLayer({*seen.insert("DLRM_LAST_BOTTOM_LAYER").first, fields, workload, log});
+  }
   while (!fields.AtEnd()) {
     const std::string word = fields.Word("a header key");
     const auto* key = std::find_if(kHeaderKeys.begin(), kHeaderKeys.end(), [&](const auto& known) {

@@ -31,6 +31,13 @@ std::pair<Number, Number> RangeOf(const AttributeChecker& checker) {
           static_cast<Number>(railyard::ParseNumber(ends.at(1)).value_or(0))};
 }
 
+/// ns-3 has no type for a size, so the attribute's name or help must say that it is one.
+bool CountsBytes(const TypeId::AttributeInformation& attribute) {
+  const std::string help = railyard::ToLower(attribute.help);
+  return attribute.name.ends_with("Bytes") || help.starts_with("bytes") ||
+         help.find("in bytes") != std::string::npos || help.find("many bytes") != std::string::npos;
+}
+
 }  // namespace
 
 AttributeKey::AttributeKey(TypeId::AttributeInformation attribute)
@@ -90,11 +97,12 @@ Ptr<AttributeValue> AttributeKey::Parse(railyard::Fields& value) const {
     return Create<BooleanValue>(value.Flag(m_key));
   if (InitialAs<UintegerValue>(m_attribute) != nullptr) {
     const auto [least, most] = RangeOf<std::uint64_t>(checker);
-    return Create<UintegerValue>(value.Count(m_key, least, most));
+    return Create<UintegerValue>(CountsBytes(m_attribute) ? value.ByteCount(m_key, least, most)
+                                                          : value.Count(m_key, least, most));
   }
   if (InitialAs<DoubleValue>(m_attribute) != nullptr) {
     const auto [least, most] = RangeOf<double>(checker);
-    return Create<DoubleValue>(value.Number(m_key, least, most));
+    return Create<DoubleValue>(value.Ratio(m_key, least, most));
   }
   if (InitialAs<DataRateValue>(m_attribute) != nullptr) {
     return Create<DataRateValue>(DataRate(value.RateBps(m_key, 0)));

@@ -8,6 +8,7 @@
 #include "ns3/boolean.h"
 #include "ns3/uinteger.h"
 
+#include "common/columns.h"
 #include "common/words.h"
 #include "fabric-attribute-keys-internal.h"
 #include "fabric-conf-internal.h"
@@ -96,9 +97,10 @@ bool CanTakeEffect(const std::string& key, Settings& settings) {
   return !switches.contains(key) || settings.Flag(switches.at(key));
 }
 
-/// Reads "COUNT RATE VALUE RATE VALUE ...".
+/// Reads "COUNT RATE VALUE RATE VALUE ...". The peers stop at the count, whatever follows.
 template <typename ReadValue>
-auto ReadRateMap(Settings& settings, const std::string& key, ReadValue readValue) {
+auto ReadRateMap(Settings& settings, const std::string& key, ReadValue readValue,
+                 railyard::Log& log) {
   return settings.Read(key, [&](Fields& fields) {
     std::map<std::uint64_t, decltype(readValue(fields, key))> byRate;
     const std::uint64_t count = fields.Count("the count of " + key);
@@ -106,6 +108,18 @@ auto ReadRateMap(Settings& settings, const std::string& key, ReadValue readValue
       const std::string entry = fmt::format("entry {} of the {} in {}", i, count, key);
       const std::uint64_t rateBps = fields.RateBps("the rate of " + entry);
       byRate[rateBps] = readValue(fields, "the value of " + entry);
+    }
+    std::uint64_t surplus = 0;
+    for (; railyard::StartsAsNumber(fields.Peek()); ++surplus) {
+      const std::string entry = fmt::format("an entry after the {} in {}", count, key);
+      fields.RateBps("the rate of " + entry);
+      readValue(fields, "the value of " + entry);
+    }
+    if (surplus > 0) {
+      log.Warn(
+          fields.Where().Say(fmt::format("the count of {} is {}, so the other {} of its entries "
+                                         "are ignored, as in the HPCC simulator",
+                                         key, count, surplus)));
     }
     return std::pair(byRate, fields.Where());
   });
@@ -118,9 +132,9 @@ void ApplyEcnMaps(Settings& settings, FabricHelper& helper, railyard::Log& log) 
   const auto probability = [](Fields& value, const std::string& what) {
     return value.Probability(what);
   };
-  const auto [kmin, kminWhere] = ReadRateMap(settings, "KMIN_MAP", kilobytes);
-  const auto kmax = ReadRateMap(settings, "KMAX_MAP", kilobytes).first;
-  const auto pmax = ReadRateMap(settings, "PMAX_MAP", probability).first;
+  const auto [kmin, kminWhere] = ReadRateMap(settings, "KMIN_MAP", kilobytes, log);
+  const auto kmax = ReadRateMap(settings, "KMAX_MAP", kilobytes, log).first;
+  const auto pmax = ReadRateMap(settings, "PMAX_MAP", probability, log).first;
   bool hasEntry = false;
   for (const auto& [rateBps, kminBytes] : kmin) {
     if (!kmax.contains(rateBps) || !pmax.contains(rateBps)) continue;

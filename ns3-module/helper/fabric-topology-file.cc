@@ -34,6 +34,21 @@ bool LooksLikeLink(const Fields& line) {
   return rateBps && (*rateBps >= kSlowestFabricLinkBps || !IsNumeral(words[3]));
 }
 
+/// ns3-datacenter counts the ToRs before the links. Other forks put their own numbers after the
+/// links, so it takes a third number that is too small for the links that follow.
+bool CountsTors(const std::vector<std::string>& header, const railyard::TextReader& reader) {
+  if (header.size() < 4 || !std::all_of(header.begin(), header.begin() + 4, IsNumeral))
+    return false;
+  const auto number = [&](std::size_t i) { return railyard::ParseNumber(header[i]).value_or(0); };
+  if (number(2) > number(1) || number(3) <= number(2)) return false;
+  railyard::TextReader rest = reader;
+  std::uint32_t links = 0;
+  while (const std::optional<Fields> line = rest.NextLine()) {
+    if (LooksLikeLink(*line) && ++links > number(2)) return true;
+  }
+  return false;
+}
+
 class TopologyFileReader {
  public:
   TopologyFileReader(const std::string& path, railyard::Log& log) : m_reader(path), m_log(log) {}
@@ -59,13 +74,16 @@ class TopologyFileReader {
       m_nvSwitches = header.Count32("the number of NVSwitches", 0, nodes - 1);
     }
     m_switches = header.Count32("the number of switches", 0, nodes - 1 - m_nvSwitches);
+    const bool countsTors = !simai && CountsTors(header.Words(), m_reader);
+    if (countsTors) header.Count32("the number of ToRs");
     m_links = header.Count32("the number of links", 0, kMostFabricLinks);
     if (simai) m_topology.gpuType = header.Word("the GPU type");
     if (!header.AtEnd()) {
       m_log.Warn(m_header.Say(fmt::format(
           "the header is read as {}; the fields from {} on are ignored",
-          simai ? "SimAI's (nodes, GPUs in a server, NVSwitches, switches, links, GPU type)"
-                : "HPCC's (nodes, switches, links)",
+          simai        ? "SimAI's (nodes, GPUs in a server, NVSwitches, switches, links, GPU type)"
+          : countsTors ? "ns3-datacenter's (nodes, switches, ToRs, links)"
+                       : "HPCC's (nodes, switches, links)",
           railyard::Quoted(header.Peek()))));
     }
     m_topology.nodes.assign(nodes, FabricNodeKind::Host);

@@ -12,6 +12,12 @@ std::ptrdiff_t FilesIn(const ScratchFolder& folder) {
   return std::distance(std::filesystem::directory_iterator(folder.Path()), {});
 }
 
+void WriteFile(const std::filesystem::path& path, std::string_view contents) {
+  OutputFile file(path);
+  file.Write(contents);
+  file.Commit();
+}
+
 auto ReportsAFullDisk() {
   return ::testing::ThrowsMessage<std::runtime_error>(
       ::testing::HasSubstr("/dev/full: cannot write the file: No space left"));
