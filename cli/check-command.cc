@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "astra/system/collective-model.h"
+#include "astra/workload/traces/groups-file.h"
+#include "astra/workload/traces/trace-input.h"
 #include "cli/check-together.h"
 #include "cli/command.h"
 #include "cli/console.h"
@@ -101,6 +103,22 @@ CheckedFile IdentifyFile(const std::filesystem::path& path, std::optional<FileKi
   return {path, kind ? *kind : DetectKind(path)};
 }
 
+/// The file of groups among the operands, which the traces among them need. Empty if there is none.
+std::filesystem::path FindGroupsFile(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    try {
+      if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) continue;
+      if (StartsAsGroupsFile(TraceInput(path).Head())) {
+        ReadGroupsFile(path);
+        return path;
+      }
+    } catch (const InputError&) {
+      continue;  // said when its own turn comes
+    }
+  }
+  return {};
+}
+
 void WarnOfFlagsWithoutFiles(const CommandLine& line, const std::vector<CheckedFile>& files,
                              Log& log) {
   const auto takesFlags = [](const CheckedFile& file) {
@@ -121,9 +139,11 @@ ExitStatus CheckFiles(const CommandLine& line) {
   const SimulationOptions options = OptionsForConfs(line);
   CheckPrinter printer(line.Has("--json"));
   std::vector<CheckedFile> files;
+  const std::filesystem::path groupsPath = FindGroupsFile(line.Operands());
   for (const std::string& path : line.Operands()) {
     printer.Try([&](Log& log) {
-      const CheckedFile& file = files.emplace_back(IdentifyFile(FileOrPreset(path), kind));
+      CheckedFile& file = files.emplace_back(IdentifyFile(FileOrPreset(path), kind));
+      file.groupsPath = groupsPath;
       const FileFacts facts = ReadFacts(file, options, log);
       FileFacts json = {{"kind", NameOf(file.kind)}, {"file", path}};
       json.update(facts);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <set>
 
 #include <fmt/core.h>
@@ -14,7 +15,9 @@
 #include "astra/experiments/experiment-file.h"
 #include "astra/experiments/hardware-runs.h"
 #include "astra/fabrics/topology-input.h"
+#include "astra/report/report-page.h"
 #include "astra/studies/study-file.h"
+#include "astra/studies/study-manifest.h"
 #include "astra/system/collective-model.h"
 #include "astra/system/training-job.h"
 #include "astra/workload/flow-file.h"
@@ -22,7 +25,8 @@
 #include "astra/workload/models/hugging-face-config.h"
 #include "astra/workload/node-list.h"
 #include "astra/workload/rank-grid.h"
-#include "astra/workload/traces/trace-matching.h"
+#include "astra/workload/traces/groups-file.h"
+#include "astra/workload/traces/replay-graph.h"
 #include "cli/case-recipe.h"
 #include "cli/reachability.h"
 #include "cli/simulation-settings.h"
@@ -35,8 +39,15 @@ namespace {
 
 struct FileReading {
   const std::filesystem::path& path;
+  const std::filesystem::path& groupsPath;
   const SimulationOptions& options;
   Log& log;
+
+  /// A file of a folder that a command takes stands for that folder.
+  std::filesystem::path Folder() const {
+    if (is_directory(path)) return path;
+    return path.has_parent_path() ? path.parent_path() : ".";
+  }
 };
 
 /// For a fault that need not stop every use of the file.
@@ -140,9 +151,10 @@ FileFacts FactsOfBusbw(const FileReading& file) {
 
 /// Its counts are of the lowest rank.
 FileFacts FactsOfTrace(const FileReading& file) {
-  const TraceSet set = ReadTraceSet({.path = file.path}, file.log);
+  const TraceSet set = ReadTraceSet({.path = file.path, .groupsPath = file.groupsPath}, file.log);
   if (set.traces.size() > 1) {
-    WarnIfRefused("a replay", file.log, [&] { return MatchTraces(set, set.RecordedRanks()); });
+    WarnIfRefused("a replay", file.log,
+                  [&] { return BuildReplayGraph(set, {.ranks = set.RecordedRanks()}); });
   }
   std::uint64_t collectives = 0;
   std::uint64_t messages = 0;
@@ -235,21 +247,48 @@ FileFacts FactsOfExperiment(const FileReading& file) {
 }
 
 FileFacts FactsOfMeasurements(const FileReading& file) {
-  return {{"scored_runs", ReadScoredRuns(file.path, Fields::kAnyCount).size()}};
+  return {{"scored_runs", ReadScoredRuns(file.Folder(), Fields::kAnyCount).size()}};
+}
+
+FileFacts FactsOfGroups(const FileReading& file) {
+  const std::map<std::string, ListedGroup> groups = ReadGroupsFile(file.path);
+  std::uint64_t highest = 0;
+  for (const auto& [name, group] : groups) {
+    for (const std::uint64_t rank : group.members) highest = std::max(highest, rank);
+  }
+  return {{"groups", groups.size()}, {"highest_rank", highest}};
+}
+
+FileFacts FactsOfResults(const FileReading& file) {
+  FormatReportPage(std::vector{file.Folder()});
+  return {{"of", exists(file.Folder() / kStudyManifestName) ? "a study" : "a run"}};
+}
+
+/// Loading it would run its code, which only --plugin asks for.
+FileFacts FactsOfPlugin(const FileReading& file) {
+  constexpr std::string_view kTypeIdSymbols = "_ZN3ns36TypeId";
+  std::ifstream library(file.path, std::ios::binary);
+  for (std::string symbol; std::getline(library, symbol, '\0');) {
+    if (symbol.starts_with(kTypeIdSymbols)) return {{"bytes", file_size(file.path)}};
+  }
+  throw InputError({file.path.string()},
+                   "the file registers no ns-3 TypeId, expected a plugin's shared library");
 }
 
 /// By FileKind.
 constexpr std::array kFactReaders = {
-    FactsOfWorkload, FactsOfTopology,   FactsOfConf,        FactsOfFlows,  FactsOfBusbw,
-    FactsOfTrace,    FactsOfCdf,        FactsOfPlacement,   FactsOfFaults, FactsOfNodes,
-    FactsOfHardware, FactsOfNcclTests,  FactsOfMsccl,       FactsOfModel,  FactsOfRatios,
-    FactsOfStudy,    FactsOfExperiment, FactsOfMeasurements};
+    FactsOfWorkload, FactsOfTopology,   FactsOfConf,         FactsOfFlows,  FactsOfBusbw,
+    FactsOfTrace,    FactsOfCdf,        FactsOfPlacement,    FactsOfFaults, FactsOfNodes,
+    FactsOfHardware, FactsOfNcclTests,  FactsOfMsccl,        FactsOfModel,  FactsOfRatios,
+    FactsOfStudy,    FactsOfExperiment, FactsOfMeasurements, FactsOfGroups, FactsOfResults,
+    FactsOfPlugin};
 static_assert(kFactReaders.size() == kFileKindNames.size());
 
 }  // namespace
 
 FileFacts ReadFacts(const CheckedFile& file, const SimulationOptions& options, Log& log) {
-  return kFactReaders.at(static_cast<std::size_t>(file.kind))({file.path, options, log});
+  return kFactReaders.at(static_cast<std::size_t>(file.kind))(
+      {file.path, file.groupsPath, options, log});
 }
 
 }  // namespace railyard

@@ -16,6 +16,8 @@ using FileFacts = nlohmann::ordered_json;
 struct CheckedFile {
   std::filesystem::path path;
   FileKind kind = FileKind::Workload;
+  /// For a trace: the file of groups that is checked with it, if there is one.
+  std::filesystem::path groupsPath;
 };
 
 /// Reads a file as the command that takes it would, and throws InputError as that would.

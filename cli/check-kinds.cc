@@ -11,7 +11,9 @@
 
 #include "astra/collectives/nccl/hardware-profile.h"
 #include "astra/fabrics/spec-reader.h"
+#include "astra/studies/study-manifest.h"
 #include "astra/workload/simai-policy.h"
+#include "astra/workload/traces/groups-file.h"
 #include "astra/workload/traces/trace-formats.h"
 #include "common/columns.h"
 #include "common/words.h"
@@ -42,7 +44,19 @@ FileKind KindOfFolder(const std::filesystem::path& folder) {
   if (exists(folder / "experiment.yaml")) return FileKind::Experiment;
   if (exists(folder / "nic_ratio.csv")) return FileKind::Ratios;
   if (exists(folder / "runs.csv") && exists(folder / "points.csv")) return FileKind::Measurements;
-  return FileKind::Trace;
+  const bool hasResults = exists(folder / "summary.json") || exists(folder / kStudyManifestName);
+  return hasResults ? FileKind::Results : FileKind::Trace;
+}
+
+/// The files that a command finds in a folder by their names.
+std::optional<FileKind> KindOfPartOfFolder(const std::filesystem::path& path,
+                                           std::string_view head) {
+  const std::string name = path.filename().string();
+  if (name == "runs.csv" || name == "points.csv") return FileKind::Measurements;
+  const bool isNamed =
+      name == "summary.json" || name == "report.json" || name == kStudyManifestName;
+  if (isNamed && StartsAsJsonObject(head, {"format"})) return FileKind::Results;
+  return std::nullopt;
 }
 
 bool StartsNamesOfFiles(const std::filesystem::path& path) {
@@ -55,6 +69,7 @@ bool StartsNamesOfFiles(const std::filesystem::path& path) {
 }
 
 std::optional<FileKind> KindOfJsonOrBinary(std::string_view head, const std::string& extension) {
+  if (head.starts_with("\177ELF")) return FileKind::Plugin;
   if (ChakraTraceFormat().recognises(head) &&
       std::ranges::any_of(head, [](unsigned char c) { return c < '\t'; })) {
     return FileKind::Trace;
@@ -65,6 +80,9 @@ std::optional<FileKind> KindOfJsonOrBinary(std::string_view head, const std::str
     return FileKind::Trace;
   }
   if (StartsAsJsonObject(head, {"model_type", "vocab_size", "hidden_size"})) return FileKind::Model;
+  if (extension != ".yaml" && extension != ".yml" && StartsAsGroupsFile(head)) {
+    return FileKind::Groups;
+  }
   if (extension == ".json" || extension == ".et") return FileKind::Trace;
   return std::nullopt;
 }
@@ -196,7 +214,9 @@ FileKind DetectKind(const std::filesystem::path& path) {
   if (!exists(path, unreadable) && StartsNamesOfFiles(path)) return FileKind::Trace;
   const std::string extension =
       ToLower((path.extension() == ".gz" ? path.stem() : path).extension().string());
-  if (const auto kind = KindOfJsonOrBinary(TraceInput(path).Head(), extension)) return *kind;
+  const TraceInput input(path);
+  if (const auto kind = KindOfPartOfFolder(path, input.Head())) return *kind;
+  if (const auto kind = KindOfJsonOrBinary(input.Head(), extension)) return *kind;
   // A job's output may run for megabytes before the first table of nccl-tests.
   constexpr std::size_t kOpeningBytes = std::size_t{16} << 20;
   const std::string text = ToLower(std::string_view(ReadTextFile(path)).substr(0, kOpeningBytes));

@@ -26,12 +26,15 @@ enum class FileKind : std::uint8_t {
   Study,
   Experiment,
   Measurements,
+  Groups,
+  Results,
+  Plugin,
 };
 
 inline constexpr auto kFileKindNames = std::to_array<std::string_view>(
-    {"workload", "topology", "conf", "flows", "busbw", "trace", "cdf", "placement", "faults",
-     "nodes", "hardware", "nccl-tests", "msccl", "model", "ratios", "study", "experiment",
-     "measurements"});
+    {"workload",  "topology", "conf",       "flows",        "busbw",      "trace",   "cdf",
+     "placement", "faults",   "nodes",      "hardware",     "nccl-tests", "msccl",   "model",
+     "ratios",    "study",    "experiment", "measurements", "groups",     "results", "plugin"});
 
 constexpr std::string_view NameOf(FileKind kind) {
   return kFileKindNames.at(static_cast<std::size_t>(kind));

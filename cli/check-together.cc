@@ -134,8 +134,9 @@ std::vector<FileCombination> CombineOnTopology(PathsByKind& paths, const Command
                                .As(RunCommand(), PrepareRun, true));
   }
   for (const std::string& trace : JobsOfTraces(paths[FileKind::Trace])) {
-    combinations.push_back(
-        job.With("--trace-path=", {trace}).As(ReplayCommand(), PrepareReplay, true));
+    combinations.push_back(job.With("--trace-path=", {trace})
+                               .With("--comm-group-configuration=", paths[FileKind::Groups])
+                               .As(ReplayCommand(), PrepareReplay, true));
   }
   for (const std::string& flows : paths[FileKind::Flows]) {
     combinations.push_back(fabric.With("-f=", {flows}).As(FlowsCommand(), PrepareFlows, false));
@@ -165,7 +166,7 @@ std::vector<FileCombination> CombineFiles(const std::vector<CheckedFile>& files,
   PathsByKind paths;
   for (const CheckedFile& file : files) paths[file.kind].push_back(file.path.string());
   if (paths.size() > 1) {
-    for (const FileKind kind : {Topology, Conf, Hardware, Faults, Placement, Busbw}) {
+    for (const FileKind kind : {Topology, Conf, Hardware, Faults, Placement, Busbw, Groups}) {
       if (paths[kind].size() < 2) continue;
       log.Warn(fmt::format("there are {} {} files, so none is checked against the others",
                            paths[kind].size(), NameOf(kind)));

@@ -81,7 +81,8 @@ ExitStatus DescribeTraces(const ReplayFlags& flags) {
   std::cout << FormatMessageSizes(sizes.front()) << FormatTraceTotals(sizes) << std::flush;
   if (set.traces.size() == 1) return ExitStatus::Done;
   try {
-    MatchTraces(set, set.RecordedRanks());
+    BuildReplayGraph(set,
+                     {.ranks = set.RecordedRanks(), .order = {.blocking = flags.param.blocking}});
   } catch (const InputError& error) {
     log.Warn(fmt::format("a replay would be refused: {}", ExplainMismatch(error, flags)));
   }
@@ -97,13 +98,9 @@ void FindFlagsIdleForTrace(const CommandLine& line, const TraceSet& set, ReplayF
   if (line.Has("--use-timestamp") && std::ranges::none_of(trace.entries, isTimed)) {
     idle.emplace_back("--use-timestamp (the trace has no start times)");
   }
-  const auto hasModelledCompute = [](const RankTrace& each) {
-    return each.format == ParamTraceFormat().name &&
-           std::ranges::count(each.entries, &kComputeOperation, &TraceEntry::operation) > 0;
-  };
   for (const std::string flag : {"--gpu-tflops", "--gpu-memory-gbs"}) {
-    if (line.Has(flag) && std::ranges::none_of(set.traces, hasModelledCompute)) {
-      idle.push_back(flag + " (the trace has no gemm or emb_lookup)");
+    if (line.Has(flag) && std::ranges::none_of(set.traces, &RankTrace::hasModelledCompute)) {
+      idle.push_back(flag + " (the trace has no gemm, emb_lookup or num_ops to time)");
     }
   }
 }

@@ -25,8 +25,8 @@ void DeclareTraceFlags(CommandLine& line) {
   line.Add(
       {{"--allow-ops", "--allow-list"}, "LIST", "replays only these, such as all_reduce,wait"});
   line.Add({{"--rebalance-policy"}, "[equal]", "evens out the splits of all-to-alls"});
-  line.Add({{"--gpu-tflops"}, "X", "times PARAM's gemm entries (default 312)"});
-  line.Add({{"--gpu-memory-gbs"}, "X", "times those and emb_lookup, in GB/s (default 2039)"});
+  line.Add({{"--gpu-tflops"}, "X", "times compute given as a shape or as FLOPs (default 312)"});
+  line.Add({{"--gpu-memory-gbs"}, "X", "times its reads and writes, in GB/s (default 2039)"});
 }
 
 void DeclarePassFlags(CommandLine& line) {

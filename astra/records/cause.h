@@ -24,14 +24,15 @@ enum class CauseKind : std::uint8_t {
   // The verdicts on what the causes above leave.
   Bandwidth,
   None,
+  Unsimulated,
 };
 
 /// As summary.json has it.
 constexpr std::string_view NameOf(CauseKind kind) {
-  constexpr std::array kNames = {"slow_link",        "long_link", "loss",     "collision",
-                                 "oversubscription", "incast",    "pfc",      "other_traffic",
-                                 "unexplained",      "slow_gpu",  "late_gpu", "bubble",
-                                 "bandwidth",        "none"};
+  constexpr std::array kNames = {"slow_link",        "long_link", "loss",       "collision",
+                                 "oversubscription", "incast",    "pfc",        "other_traffic",
+                                 "unexplained",      "slow_gpu",  "late_gpu",   "bubble",
+                                 "bandwidth",        "none",      "unsimulated"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -59,6 +59,21 @@ struct ExposedRecord {
   Picoseconds time = 0;
 };
 
+/// Communication that a trace records and a replay cannot send.
+struct UnsimulatedRecord {
+  /// That of one library, kernel or operation, on the rank that has the most.
+  struct Source {
+    std::string name;
+    std::uint64_t calls = 0;
+    Picoseconds recorded = 0;
+  };
+
+  /// The longest first.
+  std::vector<Source> sources;
+  /// The part of the last rank's exposed communication that it makes up.
+  Picoseconds exposed = 0;
+};
+
 struct CheckFault {
   std::uint32_t operation = 0;
   std::string description;
@@ -113,6 +128,8 @@ struct JobRecord {
   Picoseconds bubble = 0;
   /// The time before it began, if it or its job was late.
   Picoseconds late = 0;
+
+  UnsimulatedRecord unsimulated;
 
   std::uint32_t iterations = 1;
   /// Of training jobs only.

@@ -101,6 +101,22 @@ std::optional<Cause> JudgeJob(const PathSplit& split, bool isContended, bool has
                share * total};
 }
 
+/// Even what hid behind compute in the recording might not on this network.
+Cause JudgeUnsimulated(const JobRecord& job) {
+  const auto& [sources, exposed] = job.unsimulated;
+  const std::string cost =
+      exposed > 0 ? fmt::format(" At its recorded speed it is {} of the time.",
+                                FormatShare(ToMicroseconds(exposed) / ToMicroseconds(job.time)))
+                  : "";
+  return {
+      CauseKind::Unsimulated,
+      fmt::format("The network cannot be judged from this replay: the communication of {}{} "
+                  "is not simulated.{}",
+                  sources.front().name,
+                  sources.size() > 1 ? fmt::format(" and {} more", sources.size() - 1) : "", cost),
+      ToMicroseconds(exposed)};
+}
+
 Cause JudgeFlows(const TrafficRecord& traffic) {
   return {
       CauseKind::None,
@@ -158,7 +174,9 @@ std::vector<Cause> Diagnose(const RunReport& report, const FabricFacts& fabric) 
 
   if (job.complete && job.ranks > 0) {
     const auto verdict = JudgeJob(split, isContended, !report.network.links.empty());
-    if (verdict) causes.push_back(*verdict);
+    const bool isWhole = job.unsimulated.sources.empty();
+    if (verdict && (isWhole || verdict->kind != CauseKind::None)) causes.push_back(*verdict);
+    if (!isWhole) causes.push_back(JudgeUnsimulated(job));
   } else if (job.complete && job.traffic && !isContended) {
     causes.push_back(JudgeFlows(*job.traffic));
   }

@@ -99,9 +99,25 @@ std::string SlowestCollectives(std::vector<CollectiveRecord> collectives) {
   return SummaryLines("Slowest collectives", lines);
 }
 
+std::string UnsimulatedLines(const UnsimulatedRecord& unsimulated) {
+  constexpr std::size_t kShown = 3;
+  std::vector<std::string> lines;
+  for (const UnsimulatedRecord::Source& source : unsimulated.sources) {
+    if (lines.size() == kShown) {
+      lines.push_back(fmt::format("and {} more", unsimulated.sources.size() - kShown));
+      break;
+    }
+    lines.push_back(fmt::format("{:<10}{}, {} call{}",
+                                source.recorded > 0 ? FormatDuration(source.recorded) : "untimed",
+                                source.name, source.calls, source.calls == 1 ? "" : "s"));
+  }
+  return SummaryLines("Not simulated", lines);
+}
+
 std::string JobLines(const JobRecord& job) {
   if (job.isBenchmark || (job.traffic && job.ranks == 0)) return "";
-  return TimeSplit(job) + SharingJobs(job.jobs) + SlowestCollectives(job.collectives);
+  return TimeSplit(job) + SharingJobs(job.jobs) + SlowestCollectives(job.collectives) +
+         UnsimulatedLines(job.unsimulated);
 }
 
 std::string BusiestLink(const std::vector<LinkRecord>& links, Picoseconds duration) {
@@ -141,7 +157,8 @@ std::string Traffic(const NetworkRecord& network) {
 }
 
 bool IsVerdict(const Cause& cause) {
-  return cause.kind == CauseKind::None || cause.kind == CauseKind::Bandwidth;
+  return cause.kind == CauseKind::None || cause.kind == CauseKind::Bandwidth ||
+         cause.kind == CauseKind::Unsimulated;
 }
 
 /// Broken into lines that fit a terminal.
@@ -157,12 +174,14 @@ std::string LinesOfCause(const Cause& cause) {
       lines);
 }
 
-/// The first cause, and the verdict too if that cause is only a small part of the story.
+/// The first cause, and the verdict too if that cause is only a small part of the story, or if
+/// the story has a gap.
 std::string CauseLines(const std::vector<Cause>& causes) {
   constexpr double kSmallShare = 0.1;
   if (causes.empty()) return "";
   const bool addsVerdict =
-      causes.size() > 1 && causes.front().share < kSmallShare && IsVerdict(causes.back());
+      causes.size() > 1 && IsVerdict(causes.back()) &&
+      (causes.front().share < kSmallShare || causes.back().kind == CauseKind::Unsimulated);
   return LinesOfCause(causes.front()) + (addsVerdict ? LinesOfCause(causes.back()) : "");
 }
 

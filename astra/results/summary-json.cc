@@ -39,6 +39,11 @@ Json ResultJson(const JobRecord& job) {
                  {"collectives", job.collectives.size()}};
   if (!job.jobs.empty() || job.late > 0) result["late_us"] = ToMicroseconds(job.late);
   if (!job.jobs.empty()) result["iterations"] = job.iterations;
+  for (const UnsimulatedRecord::Source& source : job.unsimulated.sources) {
+    result["unsimulated"].push_back({{"name", source.name},
+                                     {"calls", source.calls},
+                                     {"recorded_us", ToMicroseconds(source.recorded)}});
+  }
   if (job.traffic) result["flows"] = FlowsJson(*job.traffic, job.Span());
   if (job.check)
     result["check"] = {{"results", job.check->results}, {"faults", job.check->faults.size()}};

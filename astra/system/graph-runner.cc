@@ -225,11 +225,27 @@ class GraphRunner final : public NetworkListener {
     if (operation.stream == kNoStream) {
       m_streamless[{at.rank, index}] = issued;
       m_path.Enter(at.rank, index, false, now);
-      m_engine.Enter(at.rank, index, m_exits);
+      EnterStreamless(at.rank, index);
       return;
     }
     QueueOf(at.rank, operation.stream).Push(issued, m_scheduling);
     Dispatch(at.rank, operation.stream, false);
+  }
+
+  /// An eager send enters on its receiver's behalf, whose exit then waits for the receive.
+  void EnterStreamless(std::uint32_t rank, std::uint32_t index) {
+    if (const auto early = m_earlyReceives.extract({rank, index})) {
+      if (const std::optional<CollectiveExit>& exit = early.mapped()) m_exits.push_back(*exit);
+      return;
+    }
+    m_engine.Enter(rank, index, m_exits);
+    const Operation& operation = m_graph.operations[index];
+    if (!operation.isEager || m_network.GetCluster().ownRank) return;
+    const GroupSet& pairs = m_graph.groupSets[operation.groupSet];
+    const std::uint32_t receiver = pairs.Members(pairs.Find(rank).group)[1];
+    if (m_streamless.contains({receiver, index})) return;
+    m_earlyReceives[{receiver, index}] = std::nullopt;
+    m_engine.Enter(receiver, index, m_exits);
   }
 
   void Dispatch(std::uint32_t rank, std::uint32_t stream, bool wasBusy) {
@@ -243,6 +259,11 @@ class GraphRunner final : public NetworkListener {
   }
 
   void Leave(const CollectiveExit& exit) {
+    const auto early = m_earlyReceives.find({exit.rank, exit.operation});
+    if (early != m_earlyReceives.end()) {
+      early->second = exit;
+      return;
+    }
     const Operation& operation = m_graph.operations[exit.operation];
     const bool onStream = operation.stream != kNoStream;
     const QueuedCollective queued =
@@ -332,6 +353,8 @@ class GraphRunner final : public NetworkListener {
   std::vector<std::vector<TaskId>> m_orders;
   /// By rank and operation.
   std::map<std::pair<std::uint32_t, std::uint32_t>, QueuedCollective> m_streamless;
+  /// Likewise: receives that are not yet issued though their message is under way, or has arrived.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::optional<CollectiveExit>> m_earlyReceives;
   std::map<std::pair<std::uint32_t, Processor>, Picoseconds> m_processorsFreeAt;
   /// Those that wait in a rendezvous.
   std::vector<RankTask> m_meeting;

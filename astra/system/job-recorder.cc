@@ -23,6 +23,12 @@ JobRecorder::JobRecorder(const TaskGraph& graph, bool timeEveryRank)
   for (const TaskGraph::Job& job : graph.jobs) time(job.ranks.front());
 }
 
+void JobRecorder::BusyTime::Add(Picoseconds start, Picoseconds duration) {
+  if (start >= last.end) last = {start, start};
+  const Picoseconds end = std::max(last.end, start + duration);
+  total += end - std::exchange(last.end, end);
+}
+
 TaskTimes* JobRecorder::TimesOf(std::uint32_t rank, TaskId task) {
   const bool isTimed = rank < m_taskTimes.size() && !m_taskTimes[rank].empty();
   return isTimed ? &m_taskTimes[rank][task] : nullptr;
@@ -37,12 +43,9 @@ void JobRecorder::TaskReady(std::uint32_t rank, TaskId task, Picoseconds duratio
   const Task& ready = m_graph.ProgramOf(rank)[task].task;
   const Picoseconds start = now + ready.delay;
   RankTimes& times = m_ranks[rank];
-  if (ready.kind == TaskKind::Compute) {
-    // Tasks that overlap count once.
-    Interval& last = times.lastCompute;
-    if (start >= last.end) last = {start, start};
-    const Picoseconds end = std::max(last.end, start + duration);
-    times.compute += end - std::exchange(last.end, end);
+  if (ready.kind == TaskKind::Compute) times.compute.Add(start, duration);
+  if (ready.kind == TaskKind::Compute || ready.kind == TaskKind::Unsimulated) {
+    times.computeOrUnsimulated.Add(start, duration);
   }
   times.accounted = std::max(times.accounted, start + duration);
   if (TaskTimes* own = TimesOf(rank, task)) own->start = start;
@@ -119,7 +122,7 @@ void JobRecorder::PackRank(std::uint32_t rank, Parcel& parcel) const {
   parcel.Put(own.begin);
   parcel.Put(own.bubble);
   parcel.Put(own.compute);
-  parcel.Put(own.lastCompute);
+  parcel.Put(own.computeOrUnsimulated);
   parcel.Put(own.end);
   parcel.Put(own.exposedByGroupSet.size());
   for (const auto& [set, time] : own.exposedByGroupSet) {
@@ -143,8 +146,8 @@ void JobRecorder::MergeRank(std::uint32_t rank, Parcel& parcel) {
   RankTimes& other = m_ranks[rank];
   other.begin = parcel.Take<Picoseconds>();
   other.bubble = parcel.Take<Picoseconds>();
-  other.compute = parcel.Take<Picoseconds>();
-  other.lastCompute = parcel.Take<Interval>();
+  other.compute = parcel.Take<BusyTime>();
+  other.computeOrUnsimulated = parcel.Take<BusyTime>();
   other.end = parcel.Take<std::optional<Picoseconds>>();
   for (std::size_t left = parcel.TakeCount(); left > 0; --left) {
     const auto set = parcel.Take<std::uint32_t>();
@@ -175,6 +178,7 @@ JobRecord JobRecorder::Record(Picoseconds now) const {
                    .late = whole.late,
                    .collectives = Collectives(now),
                    .busyQueues = m_busyStreams};
+  record.unsimulated.exposed = last.computeOrUnsimulated.Until(now) - whole.compute;
   for (const TaskGraph::Job& job : m_graph.jobs) {
     record.jobs.push_back(OutcomeOf(LastOf(job.ranks), job.start, now));
     record.jobs.back().gpus = job.ranks;
@@ -186,7 +190,7 @@ JobRecord JobRecorder::Record(Picoseconds now) const {
 }
 
 Picoseconds JobRecorder::ComputeUntil(std::uint32_t rank, Picoseconds now) const {
-  return m_ranks[rank].ComputeUntil(now);
+  return m_ranks[rank].compute.Until(now);
 }
 
 std::uint32_t JobRecorder::LastRank() const {
@@ -210,7 +214,7 @@ JobOutcome JobRecorder::OutcomeOf(const RankTimes& last, Picoseconds start, Pico
                  .end = std::max(last.end.value_or(now), start),
                  .bubble = last.bubble};
   job.late = std::clamp(last.begin, start, job.end) - start;
-  job.compute = last.ComputeUntil(now);
+  job.compute = last.compute.Until(now);
   job.exposedCommunication = job.Duration() - job.late - job.compute - job.bubble;
   return job;
 }

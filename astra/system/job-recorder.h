@@ -52,27 +52,33 @@ class JobRecorder {
   std::vector<std::vector<TaskTimes>> TakeTaskTimes() { return std::move(m_taskTimes); }
   bool HasFinished(std::uint32_t rank) const { return m_ranks[rank].end.has_value(); }
   bool IsComputing(std::uint32_t rank, Picoseconds now) const {
-    return m_ranks[rank].lastCompute.end > now;
+    return m_ranks[rank].compute.last.end > now;
   }
   Picoseconds ComputeUntil(std::uint32_t rank, Picoseconds now) const;
   /// The lowest of the ranks that have not finished, or else of those that finished last.
   std::uint32_t LastRank() const;
 
  private:
+  /// Tasks that overlap count once. Each is counted when it is ready, so the last may lie ahead.
+  struct BusyTime {
+    Picoseconds total = 0;
+    Interval last;
+
+    void Add(Picoseconds start, Picoseconds duration);
+    Picoseconds Until(Picoseconds now) const {
+      return total - (last.end - std::clamp(now, last.begin, last.end));
+    }
+  };
+
   struct RankTimes {
     Picoseconds begin = 0;
-    /// Compute is counted when its task becomes ready, so the last may lie partly ahead.
-    Picoseconds compute = 0;
-    Interval lastCompute;
+    BusyTime compute;
+    BusyTime computeOrUnsimulated;
     /// All time up to here has been put down to compute, a delay or a collective.
     Picoseconds accounted = 0;
     std::map<std::uint32_t, Picoseconds> exposedByGroupSet;
     Picoseconds bubble = 0;
     std::optional<Picoseconds> end;
-
-    Picoseconds ComputeUntil(Picoseconds now) const {
-      return compute - (lastCompute.end - std::clamp(now, lastCompute.begin, lastCompute.end));
-    }
   };
 
   /// A transfer between two stages that at least one of them has started.

@@ -1,9 +1,14 @@
 #include "astra/system/replay-times.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
 
 namespace railyard {
 namespace {
+
+constexpr std::string_view kUnsimulated = "unsimulated";
 
 std::optional<std::int64_t> IfRecorded(std::int64_t value) {
   return value == kNotRecorded ? std::nullopt : std::optional(value);
@@ -16,8 +21,9 @@ TraceSizes SizesOf(const RankTrace& trace) {
     const TraceOperation& operation = *entry.operation;
     if (!trace.hasDependencies || operation.Communicates()) ++sizes.entries;
     if (&operation == &kNoOperation) continue;
-    auto same = std::ranges::find(operations, operation.name, &OperationSizes::name);
-    if (same == operations.end()) same = operations.insert(same, {.name = operation.name});
+    const std::string_view name = entry.isUnsimulated ? kUnsimulated : operation.name;
+    auto same = std::ranges::find(operations, name, &OperationSizes::name);
+    if (same == operations.end()) same = operations.insert(same, {.name = name});
     ++same->count;
     if (!operation.HasSize()) continue;
     same->inBytes.push_back(static_cast<double>(entry.inBytes));
@@ -36,10 +42,43 @@ std::optional<Picoseconds> RecordedSpanOf(const RankTrace& trace) {
   if (!trace.hasDependencies || trace.entries.empty()) return std::nullopt;
   Picoseconds end = 0;
   for (const TraceEntry& entry : trace.entries) {
+    if (entry.operation == &kNoOperation) continue;
     if (entry.startNs == kNotRecorded) return std::nullopt;
     end = std::max(end, entry.startNs * kNanosecond + entry.duration);
   }
   return end;
+}
+
+std::vector<UnsimulatedRecord::Source> UnsimulatedSources(const ReplayGraph& replay) {
+  using Source = UnsimulatedRecord::Source;
+  const auto isMore = [](const Source& a, const Source& b) {
+    return std::tie(a.recorded, a.calls) > std::tie(b.recorded, b.calls);
+  };
+  std::set<const RankTrace*> seen;
+  std::map<std::string_view, Source> most;
+  for (const RankPart& part : replay.matched.parts) {
+    if (!seen.insert(part.trace).second) continue;
+    std::map<std::string_view, Source> own;
+    for (const TraceEntry& entry : part.trace->entries) {
+      if (!entry.isUnsimulated) continue;
+      Source& source = own[part.trace->Text(entry.type)];
+      ++source.calls;
+      source.recorded =
+          std::min(source.recorded + std::max<Picoseconds>(entry.duration, 0), kClockRange);
+    }
+    for (const auto& [name, source] : own) {
+      if (isMore(source, most[name])) most[name] = source;
+    }
+  }
+  const std::uint32_t passes = replay.order.replays;
+  std::vector<Source> sources;
+  sources.reserve(most.size());
+  for (const auto& [name, source] : most) {
+    sources.push_back({std::string(name), source.calls * passes,
+                       std::min(source.recorded, kClockRange / passes) * passes});
+  }
+  std::ranges::stable_sort(sources, isMore);
+  return sources;
 }
 
 }  // namespace
@@ -75,6 +114,10 @@ JobRecord ReplayTimes::Job() const {
   job.exposedCommunication -= job.warmUp;
   if (m_replay.order.warmUp) job.exposedByGroup.clear();
   for (ExposedRecord& exposed : job.exposedByGroup) exposed.group.insert(0, "group ");
+  job.unsimulated.sources = UnsimulatedSources(m_replay);
+  if (job.unsimulated.exposed > 0) {
+    job.exposedByGroup.push_back({std::string(kUnsimulated), job.unsimulated.exposed});
+  }
   std::erase_if(job.collectives, [&](auto& row) { return !m_replay.TimedSource(row.operation); });
   for (CollectiveRecord& row : job.collectives) {
     row.start -= job.warmUp;

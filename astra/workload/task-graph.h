@@ -40,6 +40,8 @@ struct Operation {
   std::string skipReason;
   /// A transfer between two stages of a pipeline. A wait for the other stage to start it is bubble.
   bool joinsStages = false;
+  /// A send on kNoStream that does not wait for its receive to be issued.
+  bool isEager = false;
   // For the reports, each counted from 0. A transfer's stage is its sender's.
   std::uint32_t stage = 0;
   std::uint32_t iteration = 0;
@@ -56,6 +58,8 @@ enum class TaskKind : std::uint8_t {
   /// program has as many, one after another. Only a simulation can do this: ranks in processes of
   /// their own need a collective of kind Barrier.
   Rendezvous,
+  /// Communication that lasts as long as a trace recorded, and sends nothing.
+  Unsimulated,
 };
 
 /// A rank's GPU and its CPU each run one compute task at a time, first come first served.
@@ -65,11 +69,10 @@ using TaskId = std::uint32_t;
 
 struct Task {
   TaskKind kind = TaskKind::Barrier;
-  /// Of a Compute task.
+  /// Of a Compute or Unsimulated task, as the duration is.
   Processor processor = Processor::Unlimited;
   /// Idle time between the end of the last dependency and the start.
   Picoseconds delay = 0;
-  /// Of a Compute task.
   Picoseconds duration = 0;
   /// Of a Collective task.
   std::uint32_t operation = 0;

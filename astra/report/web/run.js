@@ -89,11 +89,13 @@ function causesSection(run) {
 
 function timeSection(run) {
   const {path} = run.time;
+  const hasUnsimulated = run.time.exposed.some(({group}) => group === "unsimulated");
+  const idle = hasUnsimulated ? "unsimulated communication and delays" : "delays";
   const pathParts = visibleParts([["compute", path.compute_us],
                                   ["uncontended collectives", path.uncontended_us],
-                                  ["excess", path.excess_us], ["delays", path.idle_us]]);
+                                  ["excess", path.excess_us], [idle, path.idle_us]]);
   const colours = {"uncontended collectives": seriesColour(2), excess: themeValue("bad"),
-                   delays: seriesColour(7)};
+                   [idle]: seriesColour(7)};
   return section("Where the time went", "", columns(
     captioned("On the last GPU to finish", partsChart("Time of the last GPU", [""], [timeParts(run)])),
     pathParts.size > 0 && captioned("Along the critical path, across GPUs",

@@ -1,11 +1,13 @@
 // Chakra's .et: protobuf messages, each after its length. The first is metadata, the rest nodes.
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
 #include <protozero/pbf_reader.hpp>
 
+#include "astra/workload/traces/communication-libraries.h"
 #include "astra/workload/traces/dependency-order.h"
 #include "astra/workload/traces/json-stream.h"
 #include "astra/workload/traces/pytorch-records.h"
@@ -18,6 +20,7 @@ using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 
 constexpr std::uint64_t kLargestChakraRecordBytes = std::uint64_t{256} << 20;
+constexpr std::size_t kMostChakraDependencies = std::size_t{1} << 24;
 
 /// The messages of a file, one at a time.
 class DelimitedRecords {
@@ -72,7 +75,14 @@ class DelimitedRecords {
 namespace et {
 enum NodeField : std::uint8_t { Id = 1, Name, Type, DataDeps = 5, Duration = 7, Inputs, Attr = 10 };
 enum NodeType : std::uint8_t { Metadata = 1, Compute = 4, Send, Receive, Collective };
-enum AttributeField : std::uint8_t { Key = 1, Sint32 = 15, Sint64 = 17, String = 29 };
+enum AttributeField : std::uint8_t {
+  Key = 1,
+  Double = 3,
+  Float = 5,
+  Sint32 = 15,
+  Sint64 = 17,
+  String = 29
+};
 constexpr std::array kCommTypes = {
     "all_reduce", "reduce",         "all_gather",          "gather", "scatter", "broadcast",
     "all_to_all", "reduce_scatter", "reduce_scatter_base", "barrier"};
@@ -85,8 +95,13 @@ struct ChakraNode {
   std::vector<std::uint64_t> dependencies;
   std::uint64_t durationUs = 0;
   std::string_view inputs;
-  std::string_view group;
+  std::string group;
   std::optional<std::int64_t> onCpu, commType, size, source, destination, tag;
+  /// Of a compute node: its arithmetic, and the memory that it reads and writes.
+  double flops = 0;
+  double tensorBytes = 0;
+  /// Only a kernel that was recorded has a stream.
+  bool hasStream = false;
 };
 
 std::string_view TakeView(pbf_reader& message) {
@@ -96,32 +111,60 @@ std::string_view TakeView(pbf_reader& message) {
 
 /// An attribute's value in any of the integer types; nothing for another type.
 std::optional<std::int64_t> TakeInteger(pbf_reader& attribute) {
-  const bool floating = attribute.tag() < 7;
   if (attribute.wire_type() == pbf_wire_type::varint) {
     const bool zigzag = attribute.tag() == et::Sint32 || attribute.tag() == et::Sint64;
     return zigzag ? attribute.get_sint64() : attribute.get_int64();
   }
-  if (!floating && attribute.wire_type() == pbf_wire_type::fixed32) return attribute.get_fixed32();
-  if (!floating && attribute.wire_type() == pbf_wire_type::fixed64) return attribute.get_sfixed64();
+  if (attribute.wire_type() == pbf_wire_type::fixed32) return attribute.get_fixed32();
+  if (attribute.wire_type() == pbf_wire_type::fixed64) return attribute.get_sfixed64();
   attribute.skip();
   return std::nullopt;
 }
 
-void DecodeAttribute(pbf_reader attribute, ChakraNode& node) {
+struct ChakraAttribute {
   std::string_view key;
   std::string_view text;
   std::optional<std::int64_t> number;
-  while (attribute.next()) {
-    const bool isText = attribute.wire_type() == pbf_wire_type::length_delimited;
-    if (isText && attribute.tag() == et::Key) {
-      key = TakeView(attribute);
-    } else if (isText && attribute.tag() == et::String) {
-      text = TakeView(attribute);
-    } else if (const auto integer = TakeInteger(attribute)) {
-      number = integer;
+  /// A number of any type.
+  double real = 0;
+};
+
+ChakraAttribute DecodeAttribute(pbf_reader message) {
+  using protozero::tag_and_type;
+  ChakraAttribute attribute;
+  while (message.next()) {
+    switch (message.tag_and_type()) {
+      case tag_and_type(et::Key, pbf_wire_type::length_delimited):
+        attribute.key = TakeView(message);
+        break;
+      case tag_and_type(et::String, pbf_wire_type::length_delimited):
+        attribute.text = TakeView(message);
+        break;
+      case tag_and_type(et::Double, pbf_wire_type::fixed64):
+        attribute.real = message.get_double();
+        break;
+      case tag_and_type(et::Float, pbf_wire_type::fixed32):
+        attribute.real = message.get_float();
+        break;
+      default:
+        if (const auto integer = TakeInteger(message)) {
+          attribute.number = integer;
+          attribute.real = static_cast<double>(*integer);
+        }
     }
   }
-  if (key == "pg_name") node.group = text;
+  return attribute;
+}
+
+void ApplyAttribute(const ChakraAttribute& attribute, ChakraNode& node) {
+  const auto& [key, text, number, real] = attribute;
+  // STAGE's older layout numbers the group in comm_group.
+  if (key == "pg_name" || key == "comm_group") {
+    node.group = number ? std::to_string(*number) : std::string(text);
+  }
+  if (key == "num_ops") node.flops = real;
+  if (key == "tensor_size") node.tensorBytes = real;
+  if (key == "stream") node.hasStream = true;
   if (key == "is_cpu_op") node.onCpu = number;
   if (key == "comm_type") node.commType = number;
   if (key == "comm_size") node.size = number;
@@ -135,7 +178,8 @@ ChakraNode DecodeNode(std::string_view record) {
   constexpr pbf_wire_type kVarint = pbf_wire_type::varint;
   constexpr pbf_wire_type kBytes = pbf_wire_type::length_delimited;
   ChakraNode node;
-  for (pbf_reader message(record.data(), record.size()); message.next();) {
+  pbf_reader message(record.data(), record.size());
+  while (node.dependencies.size() <= kMostChakraDependencies && message.next()) {
     switch (message.tag_and_type()) {
       case tag_and_type(et::Id, kVarint):
         node.id = message.get_uint64();
@@ -150,7 +194,10 @@ ChakraNode DecodeNode(std::string_view record) {
         node.dependencies.push_back(message.get_uint64());
         break;
       case tag_and_type(et::DataDeps, kBytes):
-        for (const std::uint64_t id : message.get_packed_uint64()) node.dependencies.push_back(id);
+        for (const std::uint64_t id : message.get_packed_uint64()) {
+          if (node.dependencies.size() > kMostChakraDependencies) break;
+          node.dependencies.push_back(id);
+        }
         break;
       case tag_and_type(et::Duration, kVarint):
         node.durationUs = message.get_uint64();
@@ -159,7 +206,7 @@ ChakraNode DecodeNode(std::string_view record) {
         node.inputs = TakeView(message);
         break;
       case tag_and_type(et::Attr, kBytes):
-        DecodeAttribute(message.get_message(), node);
+        ApplyAttribute(DecodeAttribute(message.get_message()), node);
         break;
       default:
         message.skip();
@@ -171,7 +218,7 @@ ChakraNode DecodeNode(std::string_view record) {
 class ChakraReader {
  public:
   explicit ChakraReader(const TraceReading& reading)
-      : m_log(reading.log), m_trace(reading.trace), m_builder(m_trace), m_records(reading.input) {}
+      : m_reading(reading), m_trace(reading.trace), m_builder(m_trace), m_records(reading.input) {}
 
   void Read() {
     m_trace.positionsAreRecords = true;
@@ -186,6 +233,10 @@ class ChakraReader {
 
  private:
   void Append(const ChakraNode& node) {
+    if (node.dependencies.size() > kMostChakraDependencies) {
+      m_records.Fail(fmt::format("the node has over {} dependencies, which is the limit",
+                                 kMostChakraDependencies));
+    }
     TraceEntry entry{.position = m_records.Count(),
                      .dependencies = m_trace.AddList(node.dependencies)};
     if (node.durationUs > kLongestTraceEntry / kMicrosecond) {
@@ -197,17 +248,45 @@ class ChakraReader {
     const bool onCpu = node.onCpu.value_or(0) != 0;
     // A recording also marks as communication the host's calls that launch it, with no size.
     if (node.type == et::Compute || (communicates && onCpu && !node.size)) {
-      entry.operation = &kComputeOperation;
       entry.processor = onCpu ? Processor::Cpu : Processor::Gpu;
-      entry.duration = std::max<Picoseconds>(entry.duration, 0);
+      ReadCompute(node, entry);
     } else if (communicates) {
       ReadCommunication(node, entry);
     } else if (node.type > et::Metadata) {
-      m_log.Warn("the trace's memory nodes, and those of an unknown type, take no time");
+      m_reading.log.Warn("the trace's memory nodes, and those of an unknown type, take no time");
     }
     if (node.type == et::Metadata || node.name == kGroupListRecordName) ReadGroups(node);
     m_trace.entries.push_back(entry);
     m_ids.push_back(node.id);
+    m_reading.ExpectRoomFor(m_ids.size());
+  }
+
+  void ReadCompute(const ChakraNode& node, TraceEntry& entry) {
+    entry.operation = &kComputeOperation;
+    if (entry.duration == kNotRecorded) {
+      entry.duration = ModelledDuration(node);
+    } else if (entry.processor == Processor::Gpu) {
+      // PyTorch's converter writes every kernel but NCCL's as compute. A generator names its
+      // compute freely, so there the name of a collective is no sign of one.
+      const KernelKind& kernel = m_kernels.KindOf(node.name);
+      if (kernel.Communicates() && (node.hasStream || kernel.isOfKnownLibrary)) {
+        m_builder.SetUnsimulated(entry, kernel.source);
+      }
+    }
+  }
+
+  Picoseconds ModelledDuration(const ChakraNode& node) {
+    const double seconds = m_reading.gpu.Seconds(node.flops, node.tensorBytes);
+    const bool isSane = node.flops >= 0 && node.tensorBytes >= 0 &&
+                        seconds * kSecond <= static_cast<double>(kLongestTraceEntry);
+    if (!isSane) {
+      m_records.Fail(
+          fmt::format("num_ops is {} and tensor_size {}, expected numbers from 0 that "
+                      "take at most a day",
+                      node.flops, node.tensorBytes));
+    }
+    m_trace.hasModelledCompute = m_trace.hasModelledCompute || seconds > 0;
+    return std::llround(seconds * kSecond);
   }
 
   std::int64_t Require(std::optional<std::int64_t> value, std::string_view key,
@@ -230,7 +309,7 @@ class ChakraReader {
       const std::int64_t type = Require(node.commType, "comm_type", et::kCommTypes.size() - 1);
       entry.operation = FindTraceOperation(et::kCommTypes.at(static_cast<std::size_t>(type)));
       const std::size_t knownGroups = m_trace.groups.size();
-      entry.group = m_builder.Group(node.group == "0" ? "" : node.group);
+      entry.group = m_builder.Group(node.group == "0" ? std::string_view() : node.group);
       if (m_trace.groups.size() > knownGroups) m_trace.groups.back().needsMembers = true;
     } else {
       const bool sends = node.type == et::Send;
@@ -253,10 +332,11 @@ class ChakraReader {
     if (list) ReadGroupList(JsonValue(*list), m_trace, m_builder);
   }
 
-  Log& m_log;
+  const TraceReading& m_reading;
   RankTrace& m_trace;
   TraceBuilder m_builder;
   DelimitedRecords m_records;
+  KernelKinds m_kernels;
   std::vector<std::uint64_t> m_ids;
 };
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
+#include "astra/workload/traces/communication-libraries.h"
 #include "astra/workload/traces/json-stream.h"
 #include "astra/workload/traces/pytorch-records.h"
 #include "astra/workload/traces/trace-formats.h"
@@ -46,7 +48,7 @@ class ExecutionTraceReader {
     std::stable_sort(m_calls.begin(), m_calls.end(),
                      [](const Call& a, const Call& b) { return a.id < b.id; });
     for (; !m_calls.empty(); m_calls.pop_front()) Append(m_calls.front());
-    MakePeersGlobal(m_trace);
+    SettleLibraryCalls();
   }
 
  private:
@@ -60,11 +62,15 @@ class ExecutionTraceReader {
     std::uint32_t groupSize = 0;
     /// The peer, the root, or else the rank's own place in the group.
     std::uint32_t place = kNoRank;
+    /// It is another library's operator, or another back end's call.
+    bool isOutsideNccl = false;
   };
 
   void ReadNode(const JsonValue& node) {
     const std::string_view name = node["name"].Word("a node's name");
     if (name == kCommunicationRecordName) ReadCall(node);
+    ReadLibraryCall(name, node);
+    m_reading.ExpectRoomFor(m_calls.size() + m_trace.groups.size());
     if (name != kGroupListRecordName) return;
     // PyTorch cuts a long list short. Newer calls describe their groups themselves.
     const auto list = ParseEmbeddedJson(ArgumentsOf(node, "inputs").At(0).Text(), node.Where());
@@ -77,14 +83,69 @@ class ExecutionTraceReader {
     }
   }
 
+  static Call CallOf(const JsonValue& node) {
+    return {.entry = {.position = node.Line()},
+            .id = node["id"].Count("a node's id", std::numeric_limits<std::int64_t>::max())};
+  }
+
+  /// The operators that launch a library's kernel themselves. Others, such as vllm::all_reduce,
+  /// only wrap one of them or a call of NCCL. The last text among the inputs names the group.
+  void ReadLibraryCall(std::string_view name, const JsonValue& node) {
+    const std::string_view backend = OtherBackendOfCall(name);
+    const std::string_view space = name.substr(0, name.find("::"));
+    const bool isDirect = space == "symm_mem" || space == "_C_custom_ar" || space == "sgl_kernel";
+    const TraceOperation* collective = isDirect ? CollectiveOfOperator(name) : nullptr;
+    if (collective == nullptr && backend.empty() && space != "symm_mem") return;
+    Call call = CallOf(node);
+    call.isOutsideNccl = true;
+    TraceEntry& entry = call.entry;
+    m_builder.SetUnsimulated(entry, backend.empty() ? space : backend);
+    entry.outBytes = kNotRecorded;
+    if (collective != nullptr) {
+      entry.operation = collective;
+      for (const JsonValue input : ArgumentsOf(node, "inputs")) {
+        if (entry.inBytes == 0) entry.inBytes = SumTensors(input, entry, m_builder);
+        if (input.IsText()) entry.label = m_builder.Text(input.Text());
+      }
+    }
+    m_calls.push_back(call);
+  }
+
+  /// Only now are the rank and its groups known.
+  void SettleLibraryCalls() {
+    std::map<std::string, std::uint32_t, std::less<>> listed;
+    for (std::uint32_t index = 1; index < m_trace.groups.size(); ++index) {
+      if (m_trace.groups[index].size > 0) listed[m_trace.groups[index].name] = index;
+    }
+    LibraryGroups groups(m_trace, m_builder);
+    for (TraceEntry& entry : m_trace.entries) {
+      if (!entry.isUnsimulated || !entry.operation->Communicates()) continue;
+      const auto named = listed.find(m_trace.Text(std::exchange(entry.label, 0)));
+      std::optional<std::uint32_t> group;
+      if (named != listed.end()) {
+        group = named->second;
+      } else if (m_trace.rank || listed.size() == 1) {
+        group = groups.Find(m_trace.Text(entry.type), 0);
+      }
+      if (!group || entry.inBytes == 0) {
+        entry.operation = &kNoOperation;
+        continue;
+      }
+      entry.group = *group;
+      entry.isUnsimulated = false;
+      entry.completion = Completion::Synchronous;
+      entry.type = 0;
+      entry.elementBytes = 1;
+    }
+  }
+
   /// The inputs are [tensors,] sequence, group, rank, name, in split, out split, and more.
   void ReadCall(const JsonValue& node) {
     const JsonValue inputs = ArgumentsOf(node, "inputs");
     const std::size_t first = inputs.At(3).IsText() ? 0 : 1;
-    Call call{.entry = {.position = node.Line()},
-              .id = node["id"].Count("a node's id", std::numeric_limits<std::int64_t>::max())};
+    Call call = CallOf(node);
     TraceEntry& entry = call.entry;
-    entry.operation = m_reading.Operation(inputs.At(first + 3).Word("the operation's name"));
+    m_reading.SetOperation(inputs.At(first + 3).Word("the operation's name"), entry, m_builder);
     const JsonValue sequence = inputs.At(first);
     call.sequence = sequence.At(0).Or(sequence).Integer().value_or(0);
     call.pointToPoint = sequence.At(1).IsTrue();
@@ -128,13 +189,17 @@ class ExecutionTraceReader {
 
   void Append(Call& call) {
     TraceEntry& entry = call.entry;
+    if (call.isOutsideNccl) {
+      m_trace.entries.push_back(entry);
+      return;
+    }
     if (const auto known = m_groupOfBackend.find(call.backend); known != m_groupOfBackend.end()) {
       entry.group = known->second;
     }
     TraceGroup& group = m_trace.groups[entry.group];
     if (group.size == 0) group.size = call.groupSize;
     if (entry.operation->IsPointToPoint()) {
-      entry.peer = call.place;
+      entry.peer = group.RankAt(call.place);
       entry.completion = Completion::Posted;
     } else if (entry.operation->kind == EntryKind::Collective) {
       entry.completion = Completion::Synchronous;
@@ -148,11 +213,20 @@ class ExecutionTraceReader {
     m_trace.entries.push_back(entry);
   }
 
-  /// A call's request is its index. Waits often name no group, and then find the latest call with
+  /// A call's request is its index, or that of the first in its batch of messages, which share a
+  /// sequence number. Waits often name no group, and then find the latest call with
   /// their sequence number. One for a call from before the recording waits for nothing.
   void Link(Call& call) {
     TraceEntry& entry = call.entry;
     entry.request = static_cast<std::int64_t>(m_trace.entries.size());
+    if (entry.operation->IsPointToPoint() && !m_trace.entries.empty()) {
+      const TraceEntry& before = m_trace.entries.back();
+      const auto batch = m_latest.find({entry.group, call.sequence, call.pointToPoint});
+      if (before.operation->IsPointToPoint() && batch != m_latest.end() &&
+          batch->second == before.request) {
+        entry.request = before.request;
+      }
+    }
     if (entry.operation->Communicates()) {
       m_latest[{entry.group, call.sequence, call.pointToPoint}] = entry.request;
       m_latest[{0, call.sequence, call.pointToPoint}] = entry.request;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <queue>
 #include <tuple>
 #include <unordered_map>
@@ -39,18 +40,27 @@ class TimelineSweep {
   void Append(std::uint64_t index) {
     const GpuActivity& activity = m_activities[index];
     EndUpTo(activity.start);
-    TraceEntry entry{.operation = &kComputeOperation, .duration = activity.end - activity.start};
-    if (activity.communication) entry = *activity.communication;
-    const std::vector<std::uint64_t> dependencies = DependenciesOf(activity);
+    std::vector<std::uint64_t> dependencies = DependenciesOf(activity);
     Picoseconds ready = m_activities.front().start;
-    for (const std::uint64_t earlier : dependencies) {
+    for (std::uint64_t& earlier : dependencies) {
       ready = std::max(ready, m_activities[earlier].end);
+      earlier = m_lastEntries[earlier];
     }
-    entry.position = activity.position;
-    entry.dependencies = m_trace.AddList(dependencies);
-    entry.delay = std::max<Picoseconds>(activity.start - ready, 0);
-    entry.startNs = (activity.start - m_activities.front().start) / kNanosecond;
-    m_trace.entries.push_back(entry);
+    const ListRange list = m_trace.AddList(dependencies);
+    const auto add = [&](TraceEntry entry) {
+      entry.position = activity.position;
+      entry.dependencies = list;
+      entry.delay = std::max<Picoseconds>(activity.start - ready, 0);
+      entry.startNs = (activity.start - m_activities.front().start) / kNanosecond;
+      m_trace.entries.push_back(entry);
+    };
+    for (const TraceEntry& entry : activity.communications) add(entry);
+    if (activity.communications.empty()) {
+      add({.operation = &kComputeOperation, .duration = activity.end - activity.start});
+    } else if (activity.communications.size() > 1) {
+      JoinLast(activity.communications.size());
+    }
+    m_lastEntries.push_back(static_cast<std::uint32_t>(m_trace.entries.size() - 1));
     if (!activity.stream) return;
     m_lastOfStream[activity.stream] = index;
     m_running.emplace(activity.end, index);
@@ -59,11 +69,20 @@ class TimelineSweep {
  private:
   using Ending = std::pair<Picoseconds, std::uint64_t>;
 
+  void JoinLast(std::size_t count) {
+    std::vector<std::uint64_t> batch(count);
+    std::iota(batch.begin(), batch.end(), m_trace.entries.size() - count);
+    m_trace.entries.push_back(
+        {.position = m_trace.entries.back().position, .dependencies = m_trace.AddList(batch)});
+  }
+
   void EndUpTo(Picoseconds time) {
     for (; !m_running.empty() && m_running.top().first <= time; m_running.pop()) {
       const std::uint64_t index = m_running.top().second;
       m_ended.Add(m_activities[index].launch, index);
-      if (!m_activities[index].communication) m_endedCompute.Add(m_activities[index].launch, index);
+      if (m_activities[index].communications.empty()) {
+        m_endedCompute.Add(m_activities[index].launch, index);
+      }
     }
   }
 
@@ -79,12 +98,14 @@ class TimelineSweep {
     const auto cause = m_ended.LastBefore(activity.launch);
     if (cause && m_activities[*cause].end > idleSince) dependencies.push_back(*cause);
     const auto producer = m_endedCompute.LastBefore(activity.launch);
-    if (activity.communication != nullptr && producer) dependencies.push_back(*producer);
+    if (!activity.communications.empty() && producer) dependencies.push_back(*producer);
     return dependencies;
   }
 
   const std::deque<GpuActivity>& m_activities;
   RankTrace& m_trace;
+  /// By activity: the entry that ends with it.
+  std::vector<std::uint32_t> m_lastEntries;
   std::unordered_map<std::optional<std::int64_t>, std::uint64_t> m_lastOfStream;
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> m_running;
   EndedActivities m_ended;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 
 #include "astra/workload/traces/rank-trace.h"
 
@@ -17,8 +18,8 @@ struct GpuActivity {
   /// Rises with the order in which the host launched them.
   std::int64_t launch = 0;
   std::uint32_t position = 0;
-  /// Null for compute.
-  const TraceEntry* communication = nullptr;
+  /// None for compute, and several for a kernel that runs a batch of calls.
+  std::span<const TraceEntry> communications;
 };
 
 /// Adds the activities to a trace with the dependencies and idle times that their order implies.

@@ -23,15 +23,13 @@ double ReadDimension(const JsonValue& record, std::string_view key) {
   return static_cast<double>(record[key].Count(key, kLargestTraceMessageBytes));
 }
 
-/// The longer of the arithmetic and of moving the three matrices.
 double GemmSeconds(const JsonValue& record, double elementBytes, const GpuSpeed& gpu) {
   const bool square = record["mm_dim"].Exists();
   const double rows = ReadDimension(record, square ? "mm_dim" : "mm0_dim0");
   const double inner = ReadDimension(record, square ? "mm_dim" : "mm0_dim1");
   const double columns = ReadDimension(record, square ? "mm_dim" : "mm1_dim1");
   const double bytes = elementBytes * (rows * inner + inner * columns + rows * columns);
-  return std::max(2 * rows * inner * columns / gpu.flopsPerSecond,
-                  bytes / gpu.memoryBytesPerSecond);
+  return gpu.Seconds(2 * rows * inner * columns, bytes);
 }
 
 /// Reading the float32 rows that are looked up; going backward, also writing them.
@@ -67,6 +65,7 @@ class ParamReader {
       ReadEntry(item, entry);
     }
     m_trace.entries.push_back(entry);
+    m_reading.ExpectRoomFor(m_trace.entries.size());
   }
 
   void ReadEntry(const JsonValue& record, TraceEntry& entry) {
@@ -78,7 +77,7 @@ class ParamReader {
       ReadCompute(record, entry);
       return;
     }
-    entry.operation = m_reading.Operation(record["comms"].Word("comms"));
+    m_reading.SetOperation(record["comms"].Word("comms"), entry, m_builder);
     if (const JsonValue request = record["req"]; request.Exists()) {
       entry.request =
           static_cast<std::int64_t>(request.At(0).Or(request).Count("req", kAnyInteger));
@@ -167,8 +166,9 @@ class ParamReader {
           fmt::format("the trace's compute {} is neither gemm nor emb_lookup, and takes no time",
                       Quoted(kind)));
     }
-    if (record["count"].Exists() && !record["latency_us"].Exists()) {
-      seconds *= ReadDimension(record, "count");
+    if (!record["latency_us"].Exists()) {
+      m_trace.hasModelledCompute = m_trace.hasModelledCompute || seconds > 0;
+      if (record["count"].Exists()) seconds *= ReadDimension(record, "count");
     }
     if (seconds * kSecond > kLongestTraceEntry) {
       throw InputError(record.Where(),

@@ -1,6 +1,9 @@
 #include "astra/workload/traces/pytorch-records.h"
 
 #include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
 
 namespace railyard {
 
@@ -41,8 +44,40 @@ void ReadStridedGroup(std::uint32_t group, const JsonValue& size, const JsonValu
   builder.SetMembers(group, ranks, size.Where());
 }
 
-void MakePeersGlobal(RankTrace& trace) {
-  for (TraceEntry& entry : trace.entries) entry.peer = trace.groups[entry.group].RankAt(entry.peer);
+LibraryGroups::LibraryGroups(RankTrace& trace, TraceBuilder& builder)
+    : m_trace(trace), m_builder(builder), m_listsGroups(trace.groups.size() > 1) {
+  for (const TraceGroup& group : trace.groups) {
+    if (group.size > 1 && std::ranges::count(group.members, trace.rank.value_or(0)) > 0) {
+      m_own.emplace(group.members.begin(), group.members.end());
+    }
+  }
+}
+
+std::optional<std::uint32_t> LibraryGroups::Find(std::string_view library, std::uint32_t ranks) {
+  const auto [found, isNew] = m_found.try_emplace({std::string(library), ranks});
+  if (!isNew) return found->second;
+  const std::vector<std::uint64_t> members = MembersOf(ranks);
+  if (members.empty()) return std::nullopt;
+  const std::uint32_t group = m_builder.Group(fmt::format("{} x{}", library, members.size()));
+  m_builder.SetMembers(group, members, {m_trace.source});
+  return found->second = group;
+}
+
+std::vector<std::uint64_t> LibraryGroups::MembersOf(std::uint32_t ranks) const {
+  constexpr std::uint32_t kGpusOfAServer = 8;
+  const std::uint32_t world = m_trace.worldSize;
+  std::vector<std::vector<std::uint64_t>> fitting;
+  for (const std::vector<std::uint64_t>& members : m_own) {
+    if (ranks == 0 ? members.size() != world : members.size() == ranks) fitting.push_back(members);
+  }
+  if (ranks > 0 && fitting.size() == 1) return fitting.front();
+  // With no size given, only a job that has no smaller group leaves no doubt.
+  if (ranks == 0 && fitting.empty() && (m_listsGroups || world <= kGpusOfAServer)) ranks = world;
+  if (ranks < 2 || ranks > kMostTraceRanks || world % ranks != 0) return {};
+  // These kernels reach their peers over NVLink, so those are neighbours.
+  std::vector<std::uint64_t> neighbours(ranks);
+  std::iota(neighbours.begin(), neighbours.end(), m_trace.rank.value_or(0) / ranks * ranks);
+  return neighbours;
 }
 
 }  // namespace railyard

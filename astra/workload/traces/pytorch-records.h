@@ -1,7 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "astra/workload/traces/json-value.h"
 #include "astra/workload/traces/rank-trace.h"
@@ -23,7 +28,24 @@ void ReadGroupList(const JsonValue& list, RankTrace& trace, TraceBuilder& builde
 void ReadStridedGroup(std::uint32_t group, const JsonValue& size, const JsonValue& first,
                       const JsonValue& stride, RankTrace& trace, TraceBuilder& builder);
 
-/// PyTorch records a peer as a place in the group. Call this when all the groups are known.
-void MakePeersGlobal(RankTrace& trace);
+/// The groups of other libraries' collectives, for which PyTorch names none.
+class LibraryGroups {
+ public:
+  /// The trace has its rank, its size and all of PyTorch's groups.
+  LibraryGroups(RankTrace& trace, TraceBuilder& builder);
+
+  /// That of `ranks` GPUs, or of any number for 0. Nothing if the trace leaves it in doubt.
+  std::optional<std::uint32_t> Find(std::string_view library, std::uint32_t ranks);
+
+ private:
+  std::vector<std::uint64_t> MembersOf(std::uint32_t ranks) const;
+
+  RankTrace& m_trace;
+  TraceBuilder& m_builder;
+  /// The members of the groups that hold this rank and another.
+  std::set<std::vector<std::uint64_t>> m_own;
+  bool m_listsGroups = false;
+  std::map<std::pair<std::string, std::uint32_t>, std::optional<std::uint32_t>> m_found;
+};
 
 }  // namespace railyard

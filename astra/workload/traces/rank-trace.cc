@@ -30,6 +30,11 @@ std::uint32_t TraceBuilder::Text(std::string_view text) {
   return offset;
 }
 
+void TraceBuilder::SetUnsimulated(TraceEntry& entry, std::string_view source) {
+  entry.isUnsimulated = true;
+  entry.type = Text(source);
+}
+
 std::uint32_t TraceBuilder::Group(std::string_view name) {
   const auto [found, isNew] = m_groups.try_emplace(std::string(name), m_trace.groups.size());
   if (isNew) m_trace.groups.push_back({.name = std::string(name)});

@@ -26,6 +26,9 @@ inline constexpr std::uint32_t kNoRank = std::numeric_limits<std::uint32_t>::max
 /// Of a size, time or request that the trace does not record.
 inline constexpr std::int64_t kNotRecorded = -1;
 
+/// A share of a split that the profiler left out, until CompleteSplits has run.
+inline constexpr std::uint64_t kCutShare = std::numeric_limits<std::uint64_t>::max();
+
 /// A stretch of RankTrace::lists.
 struct ListRange {
   std::uint32_t begin = 0;
@@ -46,7 +49,8 @@ struct TraceEntry {
   std::uint32_t position = 0;
   /// An offset in RankTrace::texts.
   std::uint32_t label = 0;
-  /// Likewise: the type of a communication's elements, or the kind of a PARAM compute entry.
+  /// Likewise: the type of a communication's elements, the kind of a PARAM compute entry, or whose
+  /// communication is not simulated.
   std::uint32_t type = 0;
   /// Among RankTrace::groups.
   std::uint32_t group = 0;
@@ -59,6 +63,10 @@ struct TraceEntry {
   std::uint8_t elementBytes = 1;
   Completion completion = Completion::AsReplayed;
   Processor processor = Processor::Unlimited;
+  /// Communication that cannot be sent. It takes its duration if its operation is compute.
+  bool isUnsimulated : 1 = false;
+  /// Its splits were cut short, and count rows of a width that the trace does not give.
+  bool splitsCountRows : 1 = false;
 
   std::int64_t inBytes = 0;
   std::int64_t outBytes = 0;
@@ -104,6 +112,8 @@ struct RankTrace {
   /// The file names every rank as it is, and does not speak as one of them.
   bool servesAllRanks = false;
   bool positionsAreRecords = false;
+  /// Some compute is timed by the GPU's speed.
+  bool hasModelledCompute = false;
 
   std::deque<TraceEntry> entries;
   /// The first is the default group, of all ranks.
@@ -126,6 +136,8 @@ class TraceBuilder {
   explicit TraceBuilder(RankTrace& trace) : m_trace(trace) {}
 
   std::uint32_t Text(std::string_view text);
+  /// Marks an entry as communication of `source` that cannot be sent.
+  void SetUnsimulated(TraceEntry& entry, std::string_view source);
   /// The default group for an empty name.
   std::uint32_t Group(std::string_view name);
   /// Does nothing if the group has members already. Throws InputError if one is there twice.

@@ -9,14 +9,14 @@
 namespace railyard {
 namespace {
 
-/// Runs the first pass with no time. A collective ends when all its members have reached it, and a
-/// message when its sender has.
+/// Runs the first pass with no time. A collective or message ends when all its members have reached
+/// it. When no rank can go on, the sends that wait are taken to be buffered.
 class DeadlockSearch {
  public:
   explicit DeadlockSearch(const ReplayGraph& replay)
       : m_replay(replay), m_graph(replay.graph), m_meetings(replay.matched.operations.size()) {}
 
-  void Run() {
+  DeadlockFindings Run() {
     for (std::uint32_t rank = 0; rank < m_graph.Ranks(); ++rank) {
       const Program& program = m_graph.ProgramOf(rank);
       std::vector<std::uint32_t>& waits = m_waits.emplace_back(program.Size());
@@ -27,10 +27,12 @@ class DeadlockSearch {
       const RankTask at = m_ready.back();
       m_ready.pop_back();
       Reach(at);
+      if (m_ready.empty()) BufferWaitingSends();
     }
     for (const Meeting& meeting : m_meetings) {
-      if (!meeting.waiting.empty()) Report(meeting.waiting.front().rank);
+      if (!meeting.waiting.empty()) return {.deadlock = Describe(meeting.waiting.front().rank)};
     }
+    return {.bufferedSends = m_bufferedSends};
   }
 
  private:
@@ -59,9 +61,24 @@ class DeadlockSearch {
     meeting.waiting.push_back(at);
     const bool sends = m_graph.operations[task.operation].kind == CollectiveKind::SendReceive &&
                        group.Find(at.rank).place == 0;
-    meeting.over = meeting.over || sends || meeting.waiting.size() == group.RankCount();
-    if (!meeting.over) return;
+    if (meeting.over || meeting.waiting.size() == group.RankCount()) {
+      Release(meeting);
+    } else if (sends) {
+      m_issuedSends.push_back(task.operation);
+    }
+  }
+
+  void Release(Meeting& meeting) {
+    meeting.over = true;
     for (const RankTask met : std::exchange(meeting.waiting, std::vector<RankTask>())) End(met);
+  }
+
+  void BufferWaitingSends() {
+    for (const std::uint32_t send : std::exchange(m_issuedSends, std::vector<std::uint32_t>())) {
+      if (m_meetings[send].over) continue;
+      m_bufferedSends.push_back(send);
+      Release(m_meetings[send]);
+    }
   }
 
   void End(RankTask at) {
@@ -90,7 +107,7 @@ class DeadlockSearch {
     return *absent.begin();
   }
 
-  [[noreturn]] void Report(std::uint32_t rank) const {
+  std::string Describe(std::uint32_t rank) const {
     constexpr std::size_t kMostLines = 8;
     std::string message = "the ranks' orders do not match, and they would wait for ever:";
     for (std::set<std::uint32_t> seen; seen.size() < kMostLines && seen.insert(rank).second;) {
@@ -100,7 +117,7 @@ class DeadlockSearch {
       message += fmt::format("\n  rank {} waits for rank {} in {}", rank, absent, at.Describe());
       rank = absent;
     }
-    throw InputError(message);
+    return message;
   }
 
   const ReplayGraph& m_replay;
@@ -109,13 +126,16 @@ class DeadlockSearch {
   std::vector<std::vector<std::uint32_t>> m_waits;
   std::vector<Meeting> m_meetings;
   std::vector<RankTask> m_ready;
+  /// Those that were reached before their receives, since the ranks last stood still.
+  std::vector<std::uint32_t> m_issuedSends;
+  std::vector<std::uint32_t> m_bufferedSends;
 };
 
 }  // namespace
 
-void ExpectNoDeadlock(const ReplayGraph& replay) {
+DeadlockFindings SearchForDeadlock(const ReplayGraph& replay) {
   // Ranks that all do the same reach everything in the same order.
-  if (replay.graph.programs.size() > 1) DeadlockSearch(replay).Run();
+  return replay.graph.programs.size() > 1 ? DeadlockSearch(replay).Run() : DeadlockFindings();
 }
 
 }  // namespace railyard

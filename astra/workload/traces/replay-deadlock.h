@@ -1,11 +1,22 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <vector>
+
 #include "astra/workload/traces/replay-graph.h"
 
 namespace railyard {
 
-/// Throws InputError if ranks that agree on each group's collectives would still wait for each
-/// other for ever, as when two issue those of two groups in opposite orders.
-void ExpectNoDeadlock(const ReplayGraph& replay);
+struct DeadlockFindings {
+  /// The matched sends that would wait for ever for their receives to be issued, as when two cross.
+  /// The recording program got past them, so it had them buffered.
+  std::vector<std::uint32_t> bufferedSends;
+  /// Who waits for whom even so, as when two ranks issue two groups' collectives in opposite
+  /// orders. Empty if all ranks finish.
+  std::string deadlock;
+};
+
+DeadlockFindings SearchForDeadlock(const ReplayGraph& replay);
 
 }  // namespace railyard

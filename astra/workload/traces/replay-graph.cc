@@ -90,6 +90,21 @@ void AddOperations(ReplayGraph& replay, const ReplayOptions& options, std::uint3
   graph.groupSets.push_back(GroupSet::Strided("barriers", options.ranks, options.ranks, 1));
 }
 
+void BuildTasks(ReplayGraph& replay, const ReplayOptions& options) {
+  replay.graph = {.groupSets = replay.matched.groups, .programOfRank = replay.matched.partOfRank};
+  replay.steps.clear();
+  replay.timedStarts.clear();
+  std::uint32_t barriers = 0;
+  for (const RankPart& part : replay.matched.parts) {
+    ReplayProgram built = BuildReplayProgram(replay.matched, part, replay.order);
+    replay.graph.programs.push_back(std::move(built.program));
+    replay.steps.push_back(std::move(built.steps));
+    replay.timedStarts.push_back(built.timedStart);
+    barriers = built.barriers;
+  }
+  AddOperations(replay, options, barriers);
+}
+
 }  // namespace
 
 const MatchedOperation* ReplayGraph::TimedSource(std::uint32_t operation) const {
@@ -104,18 +119,20 @@ ReplayGraph BuildReplayGraph(const TraceSet& set, const ReplayOptions& options) 
   ReplayGraph replay{.matched = MatchTraces(set, options.ranks), .order = options.order};
   ExpectEveryRank(set, replay.matched.partOfRank);
   ExpectRoomForPasses(replay);
-  replay.graph.groupSets = replay.matched.groups;
-  replay.graph.programOfRank = replay.matched.partOfRank;
-  std::uint32_t barriers = 0;
-  for (const RankPart& part : replay.matched.parts) {
-    ReplayProgram built = BuildReplayProgram(replay.matched, part, options.order);
-    replay.graph.programs.push_back(std::move(built.program));
-    replay.steps.push_back(std::move(built.steps));
-    replay.timedStarts.push_back(built.timedStart);
-    barriers = built.barriers;
+  BuildTasks(replay, options);
+  DeadlockFindings findings = SearchForDeadlock(replay);
+  if (!findings.deadlock.empty() && replay.order.blocking) {
+    // It may come of the waits that a blocking replay adds, which the program did not make.
+    replay.order.messagesEndAtWaits = true;
+    BuildTasks(replay, options);
+    findings = SearchForDeadlock(replay);
   }
-  AddOperations(replay, options, barriers);
-  ExpectNoDeadlock(replay);
+  if (!findings.deadlock.empty()) throw InputError(findings.deadlock);
+  for (std::size_t pass = 0; pass < replay.order.Passes(); ++pass) {
+    for (const std::uint32_t send : findings.bufferedSends) {
+      replay.graph.operations[pass * replay.matched.operations.size() + send].isEager = true;
+    }
+  }
   return replay;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -50,12 +51,27 @@ class OutstandingRequests {
   std::vector<TaskId> m_batch;
 };
 
+/// The sends and receives whose request a later wait names, so that the program only posted them.
+std::unordered_set<const TraceEntry*> AwaitedMessages(const RankTrace& trace) {
+  std::unordered_set<const TraceEntry*> messages;
+  std::unordered_set<std::int64_t> awaited;
+  for (auto entry = trace.entries.rbegin(); entry != trace.entries.rend(); ++entry) {
+    if (entry->request == kNotRecorded) continue;
+    if (entry->operation->kind == EntryKind::Wait) awaited.insert(entry->request);
+    if (entry->operation->IsPointToPoint() && awaited.contains(entry->request)) {
+      messages.insert(&*entry);
+    }
+  }
+  return messages;
+}
+
 class ReplayProgramBuilder {
  public:
   ReplayProgramBuilder(const MatchedTraces& matched, const RankPart& part, const ReplayOrder& order)
       : m_matched(matched), m_part(part), m_trace(*part.trace), m_order(order) {}
 
   ReplayProgram Build() {
+    if (m_order.messagesEndAtWaits) m_awaitedMessages = AwaitedMessages(m_trace);
     m_head = m_built.program.Add({}, {});
     for (m_pass = 0; m_pass < m_order.Passes(); ++m_pass) {
       if (m_pass > 0) Synchronise();
@@ -95,11 +111,15 @@ class ReplayProgramBuilder {
       dependencies.push_back(m_taskOfEntry[earlier]);
     }
     if (dependencies.empty()) dependencies = {m_passStart};
-    if (entry.operation->kind == EntryKind::Compute) {
+    const bool computes = entry.operation->kind == EntryKind::Compute;
+    if (computes && !entry.isUnsimulated) {
       return AddCompute(entry.delay + entry.duration, entry.processor, dependencies);
     }
     // The GPU's idle time is the host's work, and not exposed communication.
     if (entry.delay > 0) dependencies = {AddCompute(entry.delay, entry.processor, dependencies)};
+    if (computes) {
+      return AddCompute(entry.duration, entry.processor, dependencies, TaskKind::Unsimulated);
+    }
     if (operation >= RankPart::kNotMine) return m_built.program.Add({}, dependencies);
     if (const auto gate = AddTimestamp(entry)) dependencies.push_back(*gate);
     return AddCommunication(entry, operation, std::move(dependencies));
@@ -108,7 +128,9 @@ class ReplayProgramBuilder {
   void AddInTurn(const TraceEntry& entry, std::uint32_t operation) {
     if (const auto gate = AddTimestamp(entry)) WaitFor({*gate});
     const TaskId previous = m_head;
-    if (m_order.blocking && !entry.operation->IsPointToPoint()) WaitFor(m_outstanding.TakeAll());
+    if (m_order.blocking && !m_order.messagesEndAtWaits && !entry.operation->IsPointToPoint()) {
+      WaitFor(m_outstanding.TakeAll());
+    }
     if (entry.operation->Communicates()) {
       IssueInTurn(entry, operation);
       return;
@@ -132,9 +154,13 @@ class ReplayProgramBuilder {
         !entry.operation->IsPointToPoint() && group.RankCount() == m_matched.partOfRank.size();
     if (m_order.blocking && ofAllRanks) Synchronise();
     const TaskId task = AddCommunication(entry, operation, {m_head});
+    const bool blocks = m_order.blocking && !m_awaitedMessages.contains(&entry);
     if (entry.completion == Completion::Synchronous ||
-        (entry.completion == Completion::AsReplayed && m_order.blocking)) {
+        (entry.completion == Completion::AsReplayed && blocks)) {
       m_head = task;
+      // A wait with no id takes the oldest request, which may be this one.
+      if (m_order.messagesEndAtWaits && !entry.operation->IsPointToPoint())
+        m_outstanding.Add(entry, task);
     } else {
       m_outstanding.Add(entry, task);
     }
@@ -157,11 +183,11 @@ class ReplayProgramBuilder {
   }
 
   TaskId AddCompute(Picoseconds duration, Processor processor,
-                    const std::vector<TaskId>& dependencies) {
+                    const std::vector<TaskId>& dependencies, TaskKind kind = TaskKind::Compute) {
     if (IsWarmUp()) duration = 0;
     Spend(duration);
-    return m_built.program.Add(
-        {.kind = TaskKind::Compute, .processor = processor, .duration = duration}, dependencies);
+    return m_built.program.Add({.kind = kind, .processor = processor, .duration = duration},
+                               dependencies);
   }
 
   std::optional<TaskId> AddTimestamp(const TraceEntry& entry) {
@@ -221,6 +247,7 @@ class ReplayProgramBuilder {
   /// By the replay's group, and the trace's own, which tells apart the messages of one pair.
   std::map<std::pair<std::uint32_t, std::uint32_t>, TaskId> m_lastOfGroup;
   OutstandingRequests m_outstanding;
+  std::unordered_set<const TraceEntry*> m_awaitedMessages;
   Picoseconds m_latestTimestamp = 0;
   Picoseconds m_spent = 0;
 };

@@ -19,6 +19,8 @@ struct ReplayOrder {
   std::uint32_t replays = 1;
   /// The ranks are processes, which can only meet by sending messages.
   bool realBarriers = false;
+  /// Even in a blocking replay, a message that is posted or has a wait is open until that wait.
+  bool messagesEndAtWaits = false;
 
   std::uint32_t FirstTimedPass() const { return warmUp ? 1 : 0; }
   std::uint32_t Passes() const { return FirstTimedPass() + replays; }

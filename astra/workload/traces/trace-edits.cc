@@ -52,10 +52,11 @@ void KeepFirstEntries(RankTrace& trace, std::uint64_t count) {
 }
 
 void KeepOperations(RankTrace& trace, const std::set<const TraceOperation*>& allowed) {
+  TraceBuilder builder(trace);
   for (TraceEntry& entry : trace.entries) {
-    if (entry.operation != &kComputeOperation && !allowed.contains(entry.operation)) {
-      entry.operation = &kNoOperation;
-    }
+    if (entry.operation == &kComputeOperation || allowed.contains(entry.operation)) continue;
+    if (entry.operation->Communicates()) builder.SetUnsimulated(entry, entry.operation->name);
+    entry.operation = &kNoOperation;
   }
 }
 
@@ -63,6 +64,7 @@ void ShrinkTraces(TraceSet& set, std::uint32_t ranks, Log& log) {
   const std::uint32_t recordedRanks = set.RecordedRanks();
   while (set.traces.size() > 1 && *set.traces.back().rank >= ranks) set.traces.pop_back();
   for (RankTrace& trace : set.traces) {
+    TraceBuilder builder(trace);
     const bool peersShift = set.shared && !trace.servesAllRanks;
     for (TraceEntry& entry : trace.entries) {
       if (entry.operation->kind == EntryKind::Collective) {
@@ -70,6 +72,7 @@ void ShrinkTraces(TraceSet& set, std::uint32_t ranks, Log& log) {
       } else if (entry.operation->IsPointToPoint() && !peersShift && entry.peer != kNoRank &&
                  entry.peer >= ranks) {
         log.Warn(fmt::format("messages to and from ranks above {} are left out", ranks - 1));
+        builder.SetUnsimulated(entry, "messages with the ranks that are left out");
         entry.operation = &kNoOperation;
       }
       entry.group = 0;

@@ -18,6 +18,7 @@ void WarnOfSplitThatDoesNotAddUp(const RankTrace& trace, Log& log) {
       const auto split = trace.List(isInput ? entry.inSplit : entry.outSplit);
       const std::int64_t bytes = isInput ? entry.inBytes : entry.outBytes;
       const std::uint64_t sum = std::reduce(split.begin(), split.end());
+      if (std::ranges::count(split, kCutShare) > 0) continue;
       if (split.empty() || bytes < 0 || sum == static_cast<std::uint64_t>(bytes)) continue;
       log.Warn(trace.Where(entry).Say(
           fmt::format("the {} split of {} adds up to {} bytes, expected the {} of its size{}",
@@ -26,6 +27,29 @@ void WarnOfSplitThatDoesNotAddUp(const RankTrace& trace, Log& log) {
       return;
     }
   }
+}
+
+}  // namespace
+
+void TraceReading::SetOperation(std::string_view name, TraceEntry& entry,
+                                TraceBuilder& builder) const {
+  entry.operation = FindTraceOperation(name);
+  if (entry.operation != nullptr) return;
+  log.Warn(fmt::format("the trace's operation {} is unknown, and is skipped", Quoted(name)));
+  entry.operation = &kNoOperation;
+  builder.SetUnsimulated(entry, Quoted(name));
+}
+
+void TraceReading::ExpectRoomFor(std::uint64_t records) const {
+  constexpr std::size_t kRecordBytes = 128;  // about those of an entry in memory
+  const std::size_t listBytes = trace.lists.size() * sizeof(std::uint64_t);
+  input.ExpectRoomFor(records + (listBytes + trace.texts.size()) / kRecordBytes);
+}
+
+std::span<const TraceFormat> TraceFormats() {
+  static const std::array formats = {ParamTraceFormat(), KinetoTraceFormat(),
+                                     ExecutionTraceFormat(), ChakraTraceFormat()};
+  return formats;
 }
 
 std::string_view AfterJsonComments(std::string_view text) {
@@ -37,20 +61,6 @@ std::string_view AfterJsonComments(std::string_view text) {
     if (end == std::string_view::npos) return {};
     text.remove_prefix(end + ending.size());
   }
-}
-
-}  // namespace
-
-const TraceOperation* TraceReading::Operation(std::string_view name) const {
-  if (const TraceOperation* operation = FindTraceOperation(name)) return operation;
-  log.Warn(fmt::format("the trace's operation {} is unknown, and is skipped", Quoted(name)));
-  return &kNoOperation;
-}
-
-std::span<const TraceFormat> TraceFormats() {
-  static const std::array formats = {ParamTraceFormat(), KinetoTraceFormat(),
-                                     ExecutionTraceFormat(), ChakraTraceFormat()};
-  return formats;
 }
 
 bool StartsAsJson(std::string_view head, char bracket) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -21,6 +21,8 @@ class TraceInput {
   std::string_view Head() const { return m_block; }
   /// Empty at the end of the file.
   std::string_view NextBlock();
+  /// Throws InputError if a reader keeps more records than a real trace of this size could hold.
+  void ExpectRoomFor(std::uint64_t records) const;
 
  private:
   void Fill();
@@ -29,6 +31,9 @@ class TraceInput {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_file;
   std::string m_block;
   bool m_headIsUnread = true;
+  /// So far: as they are in the file, and unpacked.
+  std::uint64_t m_storedBytes = 0;
+  std::uint64_t m_bytes = 0;
 };
 
 }  // namespace railyard

@@ -5,7 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "astra/workload/traces/json-stream.h"
+#include "astra/workload/traces/cut-splits.h"
+#include "astra/workload/traces/groups-file.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -50,6 +51,12 @@ std::vector<fs::path> ListTraceFiles(const fs::path& path) {
     if (!item.is_directory(error) && IsNamedAsTrace(item.path(), prefix)) {
       files.push_back(folder / item.path().filename());
     }
+  }
+  // STAGE writes the file of groups beside the traces, and with the same start.
+  if (std::ranges::any_of(files, [](const fs::path& file) { return file.extension() == ".et"; })) {
+    std::erase_if(files, [](const fs::path& file) {
+      return file.extension() == ".json" && StartsAsGroupsFile(TraceInput(file).Head());
+    });
   }
   const auto hasNoNumber = [](const fs::path& file) {
     return file.filename().string().find_first_of(kDigits) == std::string::npos;
@@ -99,19 +106,33 @@ void ExpectOneJob(const TraceSet& set) {
   }
 }
 
-void ReadGroupsFile(const fs::path& path, std::vector<RankTrace>& traces) {
-  TraceInput input(path);
-  const auto take = [&](const JsonValue& groups) {
-    if (!groups.IsObject()) groups.Reject("the file", R"(an object such as {"1": [0, 1]})");
-    for (RankTrace& trace : traces) {
-      TraceBuilder builder(trace);
-      for (std::uint32_t group = 1; group < trace.groups.size(); ++group) {
-        const JsonValue members = groups[trace.groups[group].name];
-        builder.SetMembers(group, members.Counts("a group", kMostTraceRanks), members.Where());
-      }
+void ApplyGroupsFile(const fs::path& path, std::vector<RankTrace>& traces) {
+  const std::map<std::string, ListedGroup> groups = ReadGroupsFile(path);
+  for (RankTrace& trace : traces) {
+    TraceBuilder builder(trace);
+    for (std::uint32_t group = 1; group < trace.groups.size(); ++group) {
+      const auto listed = groups.find(trace.groups[group].name);
+      if (listed == groups.end()) continue;
+      builder.SetMembers(group, listed->second.members, listed->second.where);
     }
-  };
-  StreamJson(input, {{.take = take}});
+  }
+}
+
+void WarnOfUnsimulated(const TraceSet& set, Log& log) {
+  std::set<std::string_view> seen;
+  for (const RankTrace& trace : set.traces) {
+    for (const TraceEntry& entry : trace.entries) {
+      const std::string_view source = trace.Text(entry.type);
+      // An operation that is unknown has had its warning.
+      const bool isUnknown = entry.operation == &kNoOperation && source.starts_with('\'');
+      if (!entry.isUnsimulated || isUnknown || !seen.insert(source).second) continue;
+      log.Warn(trace.Where(entry).Say(fmt::format(
+          "the communication of {} is not simulated, since the trace does not give its sizes and "
+          "peers on the GPUs' network; it {}",
+          source,
+          entry.operation == &kComputeOperation ? "keeps its recorded time" : "adds no time")));
+    }
+  }
 }
 
 /// What a trace tells of the number of ranks.
@@ -163,7 +184,9 @@ TraceSet ReadTraceSet(const TraceSource& source, Log& log) {
   set.shared = source.oneTrace || files.front() == source.path;
   AssignRanks(set.traces);
   ExpectOneJob(set);
-  if (!source.groupsPath.empty()) ReadGroupsFile(source.groupsPath, set.traces);
+  if (!source.groupsPath.empty()) ApplyGroupsFile(source.groupsPath, set.traces);
+  CompleteSplits(set.traces, log);
+  WarnOfUnsimulated(set, log);
   return set;
 }
 
