@@ -17,7 +17,6 @@ namespace {
 
 void DeclareBenchFlags(CommandLine& line) {
   DeclareBenchSpecFlags(line);
-  line.Add({{"--format"}, "param|nccl-tests", "whose table is printed (default param)"});
   line.Add({{"--tag"}, "TEXT", "ends the label of each row of PARAM's table"});
   DeclarePlacementFlag(line);
   DeclareParamFlags(line);
@@ -25,13 +24,6 @@ void DeclareBenchFlags(CommandLine& line) {
   DeclareIdleFlag(line, {"--profiler-active-iters", "--pa"}, "N");
   DeclareIdleFlag(line, {"--graph-launches"}, "N");
   DeclareIdleFlag(line, {"--use-device-time"});
-}
-
-bool WantsNcclTestsTable(const CommandLine& line) {
-  auto format = line.Value("--format");
-  if (!format || format->Choice("the format", {"param", "nccl-tests"}) == 0) return false;
-  if (line.Has("--pt2pt")) format->Fail("nccl-tests has no table for --pt2pt, expected param");
-  return true;
 }
 
 std::string ParamTableOf(const std::vector<BenchRecord>& records, const BenchSpec& spec,
@@ -93,7 +85,8 @@ ExitStatus RunBench(const CommandLine& line) {
   result.record.isBenchmark = true;
   result.record.exposedByGroup.clear();
   const std::string table =
-      asNcclTests ? FormatNcclTestsTable(records) : ParamTableOf(records, spec, line);
+      asNcclTests ? FormatNcclTestsTable(records, spec.repeats.blocking ? 1 : spec.repeats.timed)
+                  : ParamTableOf(records, spec, line);
   return simulation.Conclude(std::move(result.record), table + '\n');
 }
 

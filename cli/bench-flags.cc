@@ -55,6 +55,10 @@ class BenchSpecReader {
     }
     ReadSplits();
     ReadSizes();
+    // Only a blocking all-to-all can be quantised.
+    if (WantsNcclTestsTable(m_line) && !m_line.Has("--z") && !m_options.quantisation.IsOn()) {
+      m_options.blocking = false;
+    }
     ReadRepeats(network.MovesData());
     ReadQuantisation();
     return std::move(m_spec);
@@ -92,6 +96,9 @@ class BenchSpecReader {
     m_spec.groups = CountOf("--multi-comms", "the number of groups", 1, 1, m_spec.ranks);
     m_spec.root = CountOf("--root", "the root", 0, 0, m_spec.ranks / m_spec.groups - 1);
     IdleUnless(!m_spec.collectives.empty(), "--multi-comms");
+    if (AnyCollective([](const BenchCollective& each) { return each.sendsToNext; })) {
+      ExpectOneGroup("--collective");
+    }
     IdleUnless(
         AnyCollective([](const BenchCollective& collective) { return IsRooted(collective.kind); }),
         "--root");
@@ -232,13 +239,17 @@ class BenchSpecReader {
   void ReadRepeats(bool runsForReal) {
     const bool pairs = m_spec.collectives.empty();
     const bool backToBack = !m_options.blocking && !pairs;
-    m_spec.repeats = {
-        .warmUp = CountOf("--w", "the number of iterations", runsForReal ? kParamIterations : 0, 0),
-        .timed = CountOf("--n", "the number of iterations",
-                         runsForReal || backToBack ? kParamIterations : 1, 1),
-        .collectivesEach = CountOf("--num-coll", "the number of collectives", 1, 1),
-        .blocking = m_options.blocking,
-        .window = CountOf("--window", "the number of messages", BenchRepeats().window, 1)};
+    BenchRepeats& repeats = m_spec.repeats;
+    repeats = {.timed = runsForReal || backToBack ? kParamIterations : 1,
+               .blocking = m_options.blocking};
+    if (backToBack && WantsNcclTestsTable(m_line)) repeats = BenchRepeats::OfNcclTests();
+    // A count that is given is run in full.
+    if (runsForReal || m_line.Has("--n")) repeats.extrapolates = false;
+    repeats.warmUp =
+        CountOf("--w", "the number of iterations", runsForReal ? kParamIterations : 0, 0);
+    repeats.timed = CountOf("--n", "the number of iterations", repeats.timed, 1);
+    repeats.collectivesEach = CountOf("--num-coll", "the number of collectives", 1, 1);
+    repeats.window = CountOf("--window", "the number of messages", repeats.window, 1);
     IdleUnless(pairs, "--window");
     IdleUnless(!pairs, "--num-coll");
     IdleUnless(!pairs, "--z");
@@ -259,7 +270,9 @@ class BenchSpecReader {
       if (!type.IsFloat32()) refuse(type.name, "float32");
     }
     for (const BenchCollective& collective : m_spec.collectives) {
-      if (!Quantisation::Covers(collective.kind)) refuse(collective.name, kCovered);
+      if (!Quantisation::Covers(collective.kind) || collective.sendsToNext) {
+        refuse(collective.name, kCovered);
+      }
     }
     const bool hasRows = AnyCollective(
         [](const BenchCollective& each) { return each.kind == CollectiveKind::AllToAll; });
@@ -292,8 +305,9 @@ void DeclareBenchSpecFlags(CommandLine& line) {
   line.Add({{"--i", "--in-split"}, "LIST", "the elements that a rank has for each rank"});
   line.Add({{"--o", "--out-split"}, "LIST", "the elements that a rank gets from each rank"});
   line.Add({{"--include-0B"}, "", "in all_to_allv, each rank sends nothing to the next"});
-  line.Add(
-      {{"--n", "--num_iters"}, "N", "timed iterations (default 5; 1 in a blocking simulation)"});
+  line.Add({{"--n", "--num_iters"},
+            "N",
+            "timed iterations (default 5; 1 in a blocking simulation; 20 as nccl-tests)"});
   line.Add({{"--w"}, "N", "warm-up iterations (default 5; 0 in a simulation)"});
   line.Add(
       {{"--num-coll", "--num-coll-per-iteration"}, "N", "collectives in an iteration (default 1)"});
@@ -307,6 +321,14 @@ void DeclareBenchSpecFlags(CommandLine& line) {
             "RANKS",
             "the receivers of --pt2pt (default 1) or multicast (default all)"});
   line.Add({{"--window"}, "N", "the messages that --pt2pt posts together (default 100)"});
+  line.Add({{"--format"}, "param|nccl-tests", "whose table and timing it has (default param)"});
+}
+
+bool WantsNcclTestsTable(const CommandLine& line) {
+  auto format = line.Value("--format");
+  if (!format || format->Choice("the format", {"param", "nccl-tests"}) == 0) return false;
+  if (line.Has("--pt2pt")) format->Fail("nccl-tests has no table for --pt2pt, expected param");
+  return true;
 }
 
 BenchSpec ReadBenchSpec(const CommandLine& line, const NetworkApi& network, ParamOptions& options) {

@@ -9,6 +9,8 @@ namespace railyard {
 
 /// The flags that say what `railyard bench` measures.
 void DeclareBenchSpecFlags(CommandLine& line);
+/// Throws InputError if that table is asked of a benchmark that has none.
+bool WantsNcclTestsTable(const CommandLine& line);
 
 /// Throws InputError for a benchmark that cannot run on `network`. Adds to the idle flags in
 /// `options` those that this benchmark makes no use of.

@@ -26,6 +26,7 @@ void DeclareCalibrateFlags(CommandLine& line) {
   line.Add({{"--hardware"}, "NAME", "the profile to start from (default: that of the logs' GPU)"});
   line.Add({{"-n", "--topology"}, "FILE", "the cluster (default: non-blocking, rail-optimised)"});
   line.Add({{"--nic-rate"}, "RATE", "without -n: each GPU's NIC (default 400Gbps)"});
+  line.Add({{"--nic-ports"}, "N", "without -n: the ports that share that rate (default 1)"});
   line.Add({{"--nvlink-domain"}, "N", "without -n: GPUs on one NVSwitch (default: a host's)"});
   line.AddRepeatable({{"-c", "--conf"}, "FILE", "a conf file"});
   line.AddRepeatable(
@@ -82,12 +83,14 @@ ns3::FabricTopology PlainTopologyFor(const MeasuredSweep& sweep, const CommandLi
   if (auto rate = line.Value("--nic-rate")) {
     cluster.nicBps = rate->RateBps("the rate", ns3::kSlowestFabricLinkBps);
   }
+  if (auto ports = line.Value("--nic-ports"))
+    cluster.portsOfANic = ports->Count32("the number", 1, 64);
   if (domain < sweep.ranks && !line.Has("--nic-rate")) {
     log.Warn(
         "nccl-tests does not print the network's rate, so each GPU is given a 400 Gbit/s NIC; "
         "--nic-rate or -n says otherwise");
   }
-  return TopologyOf(cluster);
+  return TopologyOf(cluster, sweep.where);
 }
 
 /// A log shows many variables that mean nothing here, and those are passed over.
@@ -105,10 +108,7 @@ void ApplyLoggedVariables(const MeasuredSweep& sweep, Settings& settings) {
 std::vector<double> MeanTimesUs(const MeasuredSweep& sweep, const ns3::FabricTopology& topology,
                                 const HardwareProfile& profile, Settings settings, Log& log) {
   ApplyLoggedVariables(sweep, settings);
-  for (const HardwareConstant& constant : HardwareConstants()) {
-    settings.Set(constant.key, fmt::format("{}", profile.*constant.value),
-                 Settings::Origin::CommandLine);
-  }
+  SetHardwareConstants(profile, settings);
   std::vector<double> timesUs;
   for (const BenchRecord& record : SimulateNcclTests(sweep, topology, std::move(settings), log)) {
     timesUs.push_back(record.MeanTimeUs());
@@ -138,8 +138,9 @@ ExitStatus Calibrate(const CommandLine& line) {
   Settings settings = LoadSettings(options, GraphJob::DeclareKeys, log);
   std::optional<ns3::FabricTopology> topology;
   if (line.Has("-n") || settings.GivenByUser(kTopologyFileKey)) {
-    if (line.Has("--nic-rate") || line.Has("--nvlink-domain")) {
-      line.Fail("--nic-rate and --nvlink-domain describe a topology, expected them or -n");
+    if (line.Has("--nic-rate") || line.Has("--nic-ports") || line.Has("--nvlink-domain")) {
+      line.Fail(
+          "--nic-rate, --nic-ports and --nvlink-domain describe a topology, expected them or -n");
     }
     topology = LoadTopology(options, settings, log);
   }

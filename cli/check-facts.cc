@@ -247,7 +247,7 @@ FileFacts FactsOfExperiment(const FileReading& file) {
 }
 
 FileFacts FactsOfMeasurements(const FileReading& file) {
-  return {{"scored_runs", ReadScoredRuns(file.Folder(), Fields::kAnyCount).size()}};
+  return {{"scored_runs", ReadMeasuredRuns(file.path, {}, file.log).scored.size()}};
 }
 
 FileFacts FactsOfGroups(const FileReading& file) {

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "ns3/fabric-topology-generator.h"
-
 #include "astra/backends/ns3/ns3-network.h"
+#include "astra/fabrics/fabric-builder.h"
+#include "astra/fabrics/fabric-plan.h"
 #include "astra/system/bench-times.h"
 #include "astra/system/collective-model.h"
 #include "astra/system/graph-job.h"
@@ -20,36 +20,50 @@ namespace {
 BenchSpec BenchSpecOf(const MeasuredSweep& sweep) {
   const std::span<const BenchCollective> known = BenchCollectives();
   const auto collective = std::find_if(known.begin(), known.end(), [&](const BenchCollective& one) {
-    return one.kind == sweep.kind;
+    return one.name == NameOf(sweep.kind);
   });
   return {.ranks = sweep.ranks,
           .collectives = {*collective},
           .dataTypes = {{"int8", 1}},
-          .sizes = sweep.sizes};
+          .sizes = sweep.sizes,
+          .repeats = BenchRepeats::OfNcclTests(sweep.iterations.value_or(kNcclTestsIterations))};
 }
 
 }  // namespace
 
-ns3::FabricTopology TopologyOf(const PlainCluster& cluster) {
+ns3::FabricTopology TopologyOf(const PlainCluster& cluster, const Location& where) {
   const std::uint32_t domains = cluster.gpus / cluster.gpusInADomain;
-  return ns3::GenerateFabricTopology(
-      {.gpus = cluster.gpus,
-       .gpusPerServer = cluster.gpusInADomain,
+  // Advice on a spec that the user did not write would not help.
+  Log advice;
+  return BuildFabric(
+      {.shape = FabricShape::RailOptimised,
+       .gpus = cluster.gpus,
        .gpuType = cluster.gpuType,
-       .railOptimised = true,
+       .gpusPerServer = cluster.gpusInADomain,
+       .nvlinkRateBps = static_cast<std::uint64_t>(std::llround(cluster.nvlinkGbps * 1e9)),
+       .nicsPerServer = cluster.nicsInADomain,
+       .nicRateBps = cluster.nicBps,
+       .planes = cluster.portsOfANic,
+       .tiers = 2,
+       .radix = {kMostRadix, kMostRadix, kMostRadix},
        .nicsPerTor = domains,
        .spines = domains,
-       .torsPerSpine = cluster.gpusInADomain,
-       .nvlinkRateBps = static_cast<std::uint64_t>(std::llround(cluster.nvlinkGbps * 1e9)),
-       .nicRateBps = cluster.nicBps,
-       .uplinkRateBps = cluster.nicBps});
+       .where = where},
+      advice);
+}
+
+void SetHardwareConstants(const HardwareProfile& profile, Settings& settings) {
+  for (const HardwareConstant& constant : HardwareConstants()) {
+    settings.Set(constant.key, fmt::format("{}", profile.*constant.value),
+                 Settings::Origin::CommandLine);
+  }
 }
 
 std::vector<BenchRecord> SimulateNcclTests(const MeasuredSweep& sweep,
                                            const ns3::FabricTopology& topology, Settings settings,
-                                           Log& log) {
+                                           Log& log, SpeedUps speedUps) {
   PresetHardware(topology, settings, log);
-  Ns3Network network(topology, settings, SimulationOptions().seed, log);
+  Ns3Network network(topology, settings, SimulationOptions().seed, log, speedUps);
   if (network.GetCluster().ranks < sweep.ranks) {
     throw InputError(sweep.where,
                      fmt::format("the run has {} ranks, expected at most the topology's {} GPUs",

@@ -7,14 +7,16 @@
 #include "ns3/fabric-topology.h"
 
 #include "astra/calibration/measured-sweep.h"
+#include "astra/collectives/nccl/hardware-profile.h"
 #include "astra/records/bench-record.h"
+#include "astra/records/speed-ups.h"
 #include "common/settings.h"
 
 // How `railyard calibrate` and `railyard validate` simulate a run of nccl-tests.
 
 namespace railyard {
 
-/// An NVSwitch for each NVLink domain, under rails that never block, with a NIC for each GPU.
+/// An NVSwitch for each NVLink domain, under rails that never block.
 struct PlainCluster {
   static constexpr std::uint64_t kUsualNicBps = 400'000'000'000;
 
@@ -22,15 +24,23 @@ struct PlainCluster {
   std::uint32_t gpusInADomain = 0;
   std::string gpuType;
   double nvlinkGbps = 0;
+  /// Of all a NIC's ports together. Each port is on a plane of its own.
   std::uint64_t nicBps = kUsualNicBps;
+  std::uint32_t portsOfANic = 1;
+  /// 0 for one on each GPU.
+  std::uint32_t nicsInADomain = 0;
 };
 
-ns3::FabricTopology TopologyOf(const PlainCluster& cluster);
+/// Throws InputError at `where` if there can be no such cluster.
+ns3::FabricTopology TopologyOf(const PlainCluster& cluster, const Location& where);
 
-/// What `railyard bench` gives each size of the sweep on the topology's first GPUs; nothing after
-/// an interrupt. Throws InputError if the sweep cannot run to its end.
+/// Overrides whatever else gives the constants.
+void SetHardwareConstants(const HardwareProfile& profile, Settings& settings);
+
+/// What `railyard bench --format nccl-tests` gives each size of the sweep on the topology's first
+/// GPUs; nothing after an interrupt. Throws InputError if the sweep cannot run to its end.
 std::vector<BenchRecord> SimulateNcclTests(const MeasuredSweep& sweep,
                                            const ns3::FabricTopology& topology, Settings settings,
-                                           Log& log);
+                                           Log& log, SpeedUps speedUps = {});
 
 }  // namespace railyard

@@ -1,114 +1,188 @@
-#include <cmath>
 #include <iostream>
+#include <optional>
+#include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "astra/experiments/hardware-report.h"
 #include "astra/system/collective-model.h"
-#include "astra/system/graph-job.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/interrupt.h"
-#include "cli/nccl-tests-simulation.h"
+#include "cli/measured-run-simulation.h"
 #include "cli/result-folder.h"
-#include "cli/simulation-settings.h"
 #include "common/words.h"
 
 namespace railyard {
 namespace {
 
 constexpr std::uint64_t kLargestScoredBytes = 2ULL << 30;
+constexpr std::uint32_t kMostPlateauServers = 32;
 
 void DeclareValidateFlags(CommandLine& line) {
   line.AcceptOperands();
   line.Add({{"--only"}, "TEXT", "the runs whose name holds this text"});
   line.Add({{"--largest"}, "SIZE", "the largest size that is simulated (default 2G)"});
   line.Add({{"--model"}, "NAME", "nccl or simai (default: both)"});
+  line.Add({{"--leave-one-out"},
+            "on|off",
+            "also predicts each run from a fit to the others (default on)"});
+  line.Add({{"--plateaus"}, "N", "the most servers of a plateau that is simulated (default 32)"});
   line.Add({{"-o", "--output"}, "DIR", "the result folder (default: a new one under results/)"});
   line.Add({{"--quiet"}, "", "no progress or table; warnings still show"});
 }
 
-HardwareComparison ReadComparison(const CommandLine& line) {
-  if (line.Operands().size() != 1) line.Fail("expected one folder, with runs.csv and points.csv");
-  auto largest = line.Value("--largest");
-  HardwareComparison comparison{
-      .runs = ReadScoredRuns(line.Operands().front(),
-                             largest ? largest->Bytes("the size") : kLargestScoredBytes),
-      .models = {kNcclModel, kSimaiModel}};
-  std::erase_if(comparison.runs, [&](const HardwareRun& run) {
-    return run.id.find(line.Text("--only")) == std::string::npos;
-  });
-  if (comparison.runs.empty()) {
-    line.Fail("no point is left, expected a run with a score_from_bytes that the flags allow");
+RunSelection ReadRunSelection(const CommandLine& line) {
+  RunSelection selection{line.Text("--only"), kLargestScoredBytes, kMostPlateauServers};
+  if (auto largest = line.Value("--largest")) selection.mostBytes = largest->Bytes("the size");
+  if (auto servers = line.Value("--plateaus")) {
+    selection.mostPlateauServers = servers->Count32("the number of servers");
   }
+  return selection;
+}
+
+HardwareComparison ReadComparison(const CommandLine& line, Log& log) {
+  if (line.Operands().size() != 1) line.Fail("expected one folder, with runs.csv and points.csv");
+  HardwareComparison comparison{
+      .measured = ReadMeasuredRuns(line.Operands().front(), ReadRunSelection(line), log),
+      .models = {kNcclModel, kSimaiModel}};
   if (auto model = line.Value("--model")) {
     comparison.models = {comparison.models[model->Choice("the model", comparison.models)]};
   }
+  MeasuredRuns& measured = comparison.measured;
+  if (comparison.models.front() != kNcclModel) {
+    for (const Plateau& plateau : std::exchange(measured.plateaus, {})) {
+      measured.leftOutPlateaus.push_back({plateau.run.id, "they are of NCCL's algorithms"});
+    }
+  }
+  if (measured.scored.empty() && measured.plateaus.empty()) {
+    line.Fail("no point is left, expected a run with a score_from_bytes that the flags allow");
+  }
+  // A run's bad settings are to fail before the work begins.
+  for (const HardwareRun& run : measured.scored) ProfileOfRun(run, log);
+  comparison.simulated.resize(comparison.models.size());
   return comparison;
 }
 
-/// Under SimAI's model a run's NCCL variables would mean nothing.
-Settings SettingsOfRun(const HardwareRun& run, const std::string& model, Log& log) {
-  SimulationOptions options{.readsEnvironment = false, .model = model};
-  if (model == kNcclModel) options.assignments = run.settings;
-  return LoadSettings(options, GraphJob::DeclareKeys, log);
+bool WantsLeaveOneOut(const CommandLine& line, const HardwareComparison& comparison) {
+  auto choice = line.Value("--leave-one-out");
+  return (!choice || choice->Choice("the value", {"on", "off"}) == 0) &&
+         comparison.models.front() == kNcclModel && comparison.measured.scored.size() > 1;
 }
 
-/// The times are those of the slowest rank, as in bench.csv.
-std::vector<SimulatedPoint> SimulateHardwareRun(const HardwareRun& run, const std::string& model,
-                                                Log& log) {
-  PlainCluster cluster{run.gpus, run.gpusInADomain, ToUpper(run.hardware), run.nvlinkGbps};
-  if (run.nicGbps > 0) cluster.nicBps = static_cast<std::uint64_t>(std::llround(run.nicGbps * 1e9));
-  MeasuredSweep sweep{.where = run.where, .kind = run.kind, .ranks = run.gpus};
-  for (const HardwareRun::Point& point : run.points) sweep.sizes.push_back(point.bytes);
-  std::vector<SimulatedPoint> points;
-  for (const BenchRecord& record :
-       SimulateNcclTests(sweep, TopologyOf(cluster), SettingsOfRun(run, model, log), log)) {
-    points.push_back({record.timesUs.back(), record.algorithm});
-  }
-  return points;
-}
+/// Fills in a comparison, as far as an interrupt lets it.
+class Validation {
+ public:
+  Validation(HardwareComparison& comparison, Console& console)
+      : m_comparison(comparison), m_runs(comparison.measured.scored), m_console(console) {}
 
-/// An interrupt leaves only the runs that were simulated.
-ExitStatus SimulateRuns(HardwareComparison& comparison, bool quiet) {
-  Console console(quiet);
-  CatchInterrupts();
-  console.BeginProgress(comparison.runs.size());
-  comparison.simulated.resize(comparison.models.size());
-  std::uint64_t done = 0;
-  for (const HardwareRun& run : comparison.runs) {
-    for (std::size_t model = 0; model < comparison.models.size(); ++model) {
-      comparison.simulated[model].push_back(
-          SimulateHardwareRun(run, comparison.models[model], console.GetLog()));
+  /// Gives the fit to all the runs, if there is to be one.
+  std::optional<StockFit> Run(bool leavesOneOut) {
+    m_console.BeginProgress(m_runs.size() * (leavesOneOut ? 3 : 1) +
+                            m_comparison.measured.plateaus.size());
+    SimulateRuns();
+    std::optional<StockFit> fit;
+    if (leavesOneOut) fit = LeaveEachOut();
+    for (const Plateau& plateau : m_comparison.measured.plateaus) {
+      if (WasInterrupted()) break;
+      const std::vector<SimulatedPoint> point = SimulatePlateau(plateau, m_console.GetLog());
+      if (Advance()) m_comparison.plateaus.push_back(point.front());
     }
-    if (WasInterrupted()) break;
-    console.ShowProgress(++done);
+    m_console.EndProgress();
+    return fit;
   }
-  if (done == comparison.runs.size()) return ExitStatus::Done;
-  comparison.runs.resize(done);
-  return ExitStatus::Interrupted;
+
+ private:
+  /// False after an interrupt.
+  bool Advance() {
+    m_console.ShowProgress(++m_done);
+    return !WasInterrupted();
+  }
+
+  void SimulateRuns() {
+    for (std::size_t run = 0; run < m_runs.size(); ++run) {
+      for (std::size_t model = 0; model < m_comparison.models.size(); ++model) {
+        m_comparison.simulated[model].push_back(
+            SimulateRun(m_runs[run], m_comparison.models[model], m_console.GetLog()));
+      }
+      if (!Advance()) m_runs.resize(run);
+    }
+  }
+
+  std::optional<StockFit> LeaveEachOut() {
+    // The warnings would repeat those of the stock profiles' simulations.
+    Log log;
+    std::vector<LinearRun> linear;
+    for (std::size_t run = 0; run < m_runs.size() && !WasInterrupted(); ++run) {
+      linear.push_back(LineariseRun(m_runs[run], m_comparison.simulated.front()[run], log));
+      Advance();
+    }
+    SimulatedRuns predicted;
+    for (std::size_t run = 0; run < m_runs.size() && !WasInterrupted(); ++run) {
+      predicted.push_back(
+          SimulateRun(m_runs[run], StockFit(linear, run).Apply(linear[run].profile), log));
+      Advance();
+    }
+    if (WasInterrupted()) return std::nullopt;
+    m_comparison.leftOutOfFit = std::move(predicted);
+    return StockFit(linear);
+  }
+
+  HardwareComparison& m_comparison;
+  std::vector<HardwareRun>& m_runs;
+  Console& m_console;
+  std::uint64_t m_done = 0;
+};
+
+/// The stock profiles of the runs' generations, each with its file in the folder.
+std::vector<std::pair<HardwareProfile, OutputFile*>> AddProfileFiles(
+    const std::vector<HardwareRun>& runs, ResultFolder& folder) {
+  Log log;
+  std::set<GpuGeneration> generations;
+  for (const HardwareRun& run : runs) generations.insert(ProfileOfRun(run, log).generation);
+  std::vector<std::pair<HardwareProfile, OutputFile*>> files;
+  for (const std::string& name : StockProfileNames()) {
+    const HardwareProfile stock = ProfileOfRun({.hardware = name}, log);
+    if (generations.contains(stock.generation))
+      files.emplace_back(stock, &folder.Add(name + ".conf"));
+  }
+  return files;
 }
 
 ExitStatus Validate(const CommandLine& line) {
-  HardwareComparison comparison = ReadComparison(line);
+  Console console(line.Has("--quiet"));
+  HardwareComparison comparison = ReadComparison(line, console.GetLog());
+  const bool leavesOneOut = WantsLeaveOneOut(line, comparison);
+  const MeasuredRuns& measured = comparison.measured;
   ResultFolder folder(line.Text("-o"), "validate");
   OutputFile& curves = folder.Add("curves.svg");
   OutputFile& errors = folder.Add("errors.csv");
-  const ExitStatus status = SimulateRuns(comparison, line.Has("--quiet"));
-  if (status != ExitStatus::Done) {
+  OutputFile& leftOut = folder.Add("left-out.csv");
+  OutputFile* plateaus = measured.plateaus.empty() ? nullptr : &folder.Add("plateau-errors.csv");
+  const auto profiles =
+      AddProfileFiles(leavesOneOut ? measured.scored : std::vector<HardwareRun>(), folder);
+  CatchInterrupts();
+  const std::optional<StockFit> fit = Validation(comparison, console).Run(leavesOneOut);
+  if (WasInterrupted()) {
     const std::string reason =
-        fmt::format("interrupted after {} of the runs", comparison.runs.size());
-    Console().Print("error: " + reason);
+        fmt::format("interrupted after {} of the runs", measured.scored.size());
+    console.Print("error: " + reason);
     folder.MarkIncomplete({reason});
   }
   curves.Write(FormatBandwidthCurves(comparison));
   errors.Write(FormatErrorsCsv(comparison));
+  leftOut.Write(FormatLeftOutCsv(measured));
+  if (plateaus != nullptr) plateaus->Write(FormatPlateausCsv(comparison));
+  for (const auto& [stock, file] : profiles) {
+    file->Write(fit ? fit->Format(stock) : "# The fit was interrupted.\n");
+  }
   folder.Commit();
   if (!line.Has("--quiet")) {
     std::cout << fmt::format("{}\nResults in {}: {}\n", FormatErrorTable(comparison),
                              folder.Path().string(), JoinAsList(folder.NamesInside(), "and"));
   }
-  return status;
+  return WasInterrupted() ? ExitStatus::Interrupted : ExitStatus::Done;
 }
 
 }  // namespace

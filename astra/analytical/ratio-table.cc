@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <optional>
 #include <string>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "common/columns.h"
+#include "common/csv-records.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 
@@ -20,30 +22,40 @@ std::size_t ColumnOf(std::uint32_t servers) {
   return static_cast<std::size_t>(std::countr_zero(isListed ? servers : 16));
 }
 
-/// Spreadsheets also write semicolons or tabs between cells, and quotes around them.
-std::vector<std::string> CellsOf(const Fields& line) {
-  std::string text = fmt::format("{}", fmt::join(line.Words(), ""));
-  std::erase(text, '"');
-  for (const char separator : {';', ','}) {
-    if (text.find(separator) != std::string::npos) return Split(text, separator);
+/// A row in one cell has its columns between spaces.
+std::vector<std::string> CellsOf(const CsvText& file, const CsvRecord& record) {
+  if (record.cells.size() == 1) {
+    return WithUnitsJoined(Fields::Of(record.cells[0], record.where)).Words();
   }
-  return WithUnitsJoined(line).Words();
-}
-
-bool LooksLikeRatios(const Fields& line) {
-  return LineStartsAsNumber(SplitAlsoAt(line, "\",;"));
+  std::vector<std::string> cells;
+  for (const std::string& cell : record.cells) {
+    cells.push_back(file.WithPlainNumber(cell, record.where));
+    std::erase(cells.back(), ' ');
+  }
+  return cells;
 }
 
 }  // namespace
 
 RatioTable::RatioTable(const std::filesystem::path& path) {
-  TextReader reader(path);
-  reader.RequireLine("the names of the columns");
-  while (const std::optional<Fields> line =
-             NextDataLine(reader, "a size and its efficiencies", LooksLikeRatios)) {
-    std::vector<std::string> words = CellsOf(*line);
+  const std::string text = ReadTextFile(path);
+  const CsvText file(text, path.string());
+  std::optional<CsvRecord> note;
+  file.Visit([&](const CsvRecord& record) {
+    const std::string& first = record.cells[0];
+    if (!StartsAsNumber(first)) {
+      const bool isComment = first.starts_with('#') || first.starts_with("//");
+      if (!m_rows.empty() && !note && !isComment) note = record;
+      return;
+    }
+    if (note) {
+      throw InputError(note->where, fmt::format("found {}, expected a size and its efficiencies; a "
+                                                "note here needs a # before it",
+                                                Quoted(note->cells[0])));
+    }
+    std::vector<std::string> words = CellsOf(file, record);
     std::replace(words.begin() + 1, words.end(), std::string(), std::string("1"));
-    Fields cells(std::move(words), line->Where());
+    Fields cells(std::move(words), record.where);
     Row row{.bytes = static_cast<double>(cells.Bytes("the size"))};
     if (!m_rows.empty() && row.bytes <= m_rows.back().bytes) {
       cells.Fail("the size is not above the one before, expected ascending sizes");
@@ -52,9 +64,9 @@ RatioTable::RatioTable(const std::filesystem::path& path) {
       efficiency = cells.Number("an efficiency", 1e-6, 1000);
     }
     m_rows.push_back(row);
-  }
+  });
   if (m_rows.empty()) {
-    throw InputError(reader.Where(), "the table has no rows, expected one for each size");
+    throw InputError({path.string(), 1}, "the table has no rows, expected one for each size");
   }
 }
 

@@ -48,7 +48,7 @@ MeasuredSweep IdentifySweep(const LoggedRun& run, const SweepHints& hints) {
                                  "the collective or the list of devices is wrong",
                                  *factor, BusFactor(*kind, ranks), NameOf(*kind), ranks));
   }
-  return {run.where, *kind, ranks, run.ranksPerHost, run.variables};
+  return {run.where, *kind, ranks, run.ranksPerHost, run.variables, run.iterations};
 }
 
 /// A size that was measured more than once gets its median time.
@@ -70,6 +70,7 @@ void ChooseSizes(const LoggedRun& run, const SweepHints& hints, double budgetByt
 
 std::string ObstacleToSimulating(const LoggedRun& run) {
   if (run.split) return "its ranks were split into groups";
+  if (run.aggregates) return "its collectives were aggregated (-m)";
   if (run.ranks == 1) return "it has one rank";
   if (!run.kind && !run.program.empty()) return run.program + " cannot be simulated";
   return "";

@@ -18,6 +18,8 @@ struct MeasuredSweep {
   /// 0 if the log does not say.
   std::uint32_t ranksPerHost = 0;
   std::map<std::string, std::string> variables;
+  /// Timed back to back; without it, as many as nccl-tests times by default.
+  std::optional<std::uint32_t> iterations;
   /// Ascending, and a time for each.
   std::vector<std::uint64_t> sizes;
   std::vector<double> timesUs;

@@ -19,11 +19,11 @@ using LogWords = std::span<const std::string>;
 
 constexpr std::uint32_t kMostLoggedRanks = 1U << 20U;
 
-/// A name that is part of another comes after it. No collective here is like the first two.
+/// A name that is part of another comes after it. No collective here is like the first.
 constexpr auto kNcclTestsPrograms =
     std::to_array<std::pair<std::string_view, std::optional<CollectiveKind>>>({
         {"alltoallv", std::nullopt},
-        {"sendrecv", std::nullopt},
+        {"sendrecv", CollectiveKind::SendReceive},
         {"allreduce", CollectiveKind::AllReduce},
         {"allgather", CollectiveKind::AllGather},
         {"reducescatter", CollectiveKind::ReduceScatter},
@@ -97,6 +97,24 @@ std::optional<LoggedRun::Row> FindTiming(LogWords words, std::uint64_t bytes) {
   return std::nullopt;
 }
 
+/// Under "cputime" the time is only that of queueing the calls, but the bandwidths come from the
+/// real one. They are the last two of three numbers with decimals.
+std::optional<LoggedRun::Row> FindTimingByBandwidth(LogWords words, std::uint64_t bytes) {
+  /// Below this, the printed digits do not give the time to 1%.
+  constexpr double kLeastTellingGbs = 0.5;
+  const auto hasDecimals = [&](std::size_t at) {
+    return at < words.size() && words[at].find('.') != std::string::npos && ParseNumber(words[at]);
+  };
+  for (std::size_t at = 1; at + 1 < words.size(); ++at) {
+    if (!hasDecimals(at) || !hasDecimals(at + 1) || hasDecimals(at + 2)) continue;
+    const auto algbw = static_cast<double>(ParseNumber(words[at]).value_or(0));
+    if (algbw < kLeastTellingGbs) break;
+    return LoggedRun::Row{bytes, static_cast<double>(bytes) / algbw / 1e3, algbw,
+                          static_cast<double>(ParseNumber(words[at + 1]).value_or(0))};
+  }
+  return std::nullopt;
+}
+
 class NcclTestsLogReader {
  public:
   explicit NcclTestsLogReader(const std::filesystem::path& path)
@@ -110,6 +128,11 @@ class NcclTestsLogReader {
     ReadProgramName(words);
     ReadVariables(words);
     ReadDevice(words);
+    ReadIterations(words);
+    if (!WordAfter(words, "cputime").empty() && !WordAfter(words, "algbw").empty()) {
+      Header();
+      m_printsCpuTime = true;
+    }
     if (const auto gpus = WholeNumber(WordAfter(words, "nGpus"))) {
       Header().gpusPerThread = static_cast<std::uint32_t>(*gpus);
     }
@@ -118,6 +141,13 @@ class NcclTestsLogReader {
   std::vector<LoggedRun> Finish(Log& log) && {
     DropOpenRow();
     EndRun();
+    const std::string lostCause =
+        m_hasLostCpuTimes
+            ? "under cputime (-C 1) the time comes from algbw, which is too small to give it"
+            : "their time does not fit their size and algbw";
+    if (m_runs.empty() && !m_lostRows.empty()) {
+      throw InputError({m_where.source, m_lostRows.front()}, "no row can be used: " + lostCause);
+    }
     if (m_runs.empty()) {
       throw InputError({m_where.source},
                        "no results; expected the output of nccl-tests, with rows "
@@ -125,7 +155,7 @@ class NcclTestsLogReader {
     }
     if (!m_lostRows.empty()) {
       log.Warn(Location{m_where.source, m_lostRows.front()}.Say(fmt::format(
-          "rows with no time that fits their size and algbw are left out: {}", m_lostRows.size())));
+          "rows with no time are left out, {} in all: {}", m_lostRows.size(), lostCause)));
     }
     return std::move(m_runs);
   }
@@ -148,11 +178,15 @@ class NcclTestsLogReader {
     if (listed < m_run.ranks) m_run.ranksPerHost = 0;
     if (!m_run.rows.empty()) m_runs.push_back(std::move(m_run));
     m_run = {};
+    m_printsCpuTime = false;
     m_ranksOnHost.clear();
   }
 
   void DropOpenRow() {
-    if (m_openRow.first > 0) m_lostRows.push_back(m_openRow.second);
+    if (m_openRow.first > 0) {
+      m_lostRows.push_back(m_openRow.second);
+      m_hasLostCpuTimes = m_hasLostCpuTimes || m_printsCpuTime;
+    }
     m_openRow = {};
   }
 
@@ -167,7 +201,8 @@ class NcclTestsLogReader {
       break;
     }
     if (m_openRow.first == 0) return;
-    if (const std::optional<LoggedRun::Row> row = FindTiming(words, m_openRow.first)) {
+    const auto find = m_printsCpuTime ? FindTimingByBandwidth : FindTiming;
+    if (const std::optional<LoggedRun::Row> row = find(words, m_openRow.first)) {
       if (m_run.rows.empty()) m_run.where = {m_where.source, m_openRow.second};
       m_run.rows.push_back(*row);
       m_openRow = {};
@@ -187,6 +222,22 @@ class NcclTestsLogReader {
       const std::string name = ToLower(word.substr(word.rfind('/') + 1));
       if (name.ends_with("_perf") || name.ends_with("_perf_mpi")) Header().program = name;
     }
+  }
+
+  /// From "warmup iters: 1 iters: 20 agg iters: 1", and from "Blocking Enabled" after it.
+  void ReadIterations(LogWords words) {
+    // More than this give the same mean.
+    constexpr std::uint64_t kMostIterations = 10'000;
+    for (std::size_t at = 1; at + 1 < words.size(); ++at) {
+      const std::uint64_t count = WholeNumber(words[at + 1]).value_or(0);
+      if (!EqualsIgnoringCase(words[at], "iters:") || count == 0) continue;
+      if (EqualsIgnoringCase(words[at - 1], "agg")) {
+        Header().aggregates = count > 1;
+      } else if (!EqualsIgnoringCase(words[at - 1], "warmup")) {
+        Header().iterations = static_cast<std::uint32_t>(std::min(count, kMostIterations));
+      }
+    }
+    if (EqualsIgnoringCase(WordAfter(words, "Blocking"), "Enabled:")) Header().iterations = 1;
   }
 
   /// From "NCCL_ALGO set by environment to Ring", or from "NCCL_ALGO=Ring" in the command.
@@ -227,6 +278,8 @@ class NcclTestsLogReader {
   /// The size and line of a row whose time is still to come; size 0 for none.
   std::pair<std::uint64_t, std::size_t> m_openRow;
   std::vector<std::size_t> m_lostRows;
+  bool m_printsCpuTime = false;
+  bool m_hasLostCpuTimes = false;
 };
 
 }  // namespace

@@ -36,6 +36,10 @@ struct LoggedRun {
   /// Such as "NVIDIA H100 80GB HBM3".
   std::string device;
   std::uint32_t gpusPerThread = 1;
+  /// The timed iterations that ran back to back, if the output says.
+  std::optional<std::uint32_t> iterations;
+  /// Each iteration was a group of several collectives.
+  bool aggregates = false;
   /// The ranks were split into groups that ran side by side.
   bool split = false;
   /// The NCCL_* variables that the output, or a command in it, shows.

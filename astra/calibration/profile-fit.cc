@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "astra/calibration/bounded-fit.h"
+#include "astra/calibration/fitted-constant.h"
 #include "common/percentile.h"
 #include "common/words.h"
 
@@ -16,18 +17,12 @@ namespace {
 /// A latency or a rate further than this from the starting profile's would be standing in for
 /// something else, such as a wrong topology.
 constexpr double kMostFactor = 4;
-constexpr double kNvlinkPacketBytes = 128;
 /// The link's protocol fixes a packet's overhead to within one of these.
 constexpr double kNvlinkFlitBytes = 16;
 
-/// NVLink's overhead may be 0, and acts in proportion to the packet that it is added to.
-double FitOffsetOf(const HardwareConstant& constant) {
-  return constant.value == &HardwareProfile::nvlinkResponseBytes ? kNvlinkPacketBytes : 0;
-}
-
 FitParameter FitParameterOf(const HardwareConstant& constant, const HardwareProfile& start) {
   const double offset = FitOffsetOf(constant);
-  const double value = start.*constant.value + offset;
+  const double value = FittedValueOf(constant, start);
   const bool isPacket = offset > 0;
   return {
       value,
@@ -35,14 +30,10 @@ FitParameter FitParameterOf(const HardwareConstant& constant, const HardwareProf
       std::min(isPacket ? value + kNvlinkFlitBytes : value * kMostFactor, constant.most + offset)};
 }
 
-/// Values are rounded as the profile's file will have them.
 HardwareProfile WithValues(HardwareProfile profile, const std::vector<HardwareConstant>& constants,
                            const std::vector<double>& values) {
   for (std::size_t i = 0; i < constants.size(); ++i) {
-    const double scale = constants[i].isWhole ? 1 : 100;
-    profile.*constants[i].value =
-        std::clamp(std::round((values[i] - FitOffsetOf(constants[i])) * scale) / scale,
-                   constants[i].least, constants[i].most);
+    SetFittedValue(constants[i], values[i], profile);
   }
   return profile;
 }

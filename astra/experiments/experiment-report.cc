@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "astra/results/csv-tables.h"
+#include "common/csv-records.h"
 #include "common/units.h"
 #include "common/words.h"
 

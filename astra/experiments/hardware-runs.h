@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/collective-kind.h"
 #include "common/error.h"
+#include "common/log.h"
 
 namespace railyard {
 
@@ -22,18 +25,52 @@ struct HardwareRun {
   std::string hardware;
   std::uint32_t gpus = 0;
   std::uint32_t gpusInADomain = 0;
-  double nvlinkGbps = 0;
-  /// All of a GPU's ports together; 0 for a run in one NVLink domain.
-  double nicGbps = 0;
+  /// Without it, the hardware's nominal rate.
+  std::optional<double> nvlinkGbps;
+  /// Of one port; 0 for a run in one NVLink domain.
+  double portGbps = 0;
+  std::uint32_t portsOfANic = 1;
+  std::uint32_t nicsInADomain = 0;
   CollectiveKind kind = CollectiveKind::AllReduce;
   /// "KEY=VALUE" each.
   std::vector<std::string> settings;
+  std::optional<std::uint32_t> iterations;
   std::vector<Point> points;
 };
 
-/// The runs in a folder's runs.csv that have a score_from_bytes, each with its points in points.csv
-/// from that size to `mostBytes`. Runs that are left with none are left out.
-std::vector<HardwareRun> ReadScoredRuns(const std::filesystem::path& folder,
-                                        std::uint64_t mostBytes);
+/// The bandwidth that a collective reaches at a size too large to simulate packet by packet.
+struct Plateau {
+  /// Trees and sends cut any buffer from half of this size into the same chunks, so their time
+  /// grows in a straight line. A ring's chunks grow until every rank has whole ones.
+  static constexpr std::uint64_t kLinearBytes = 512U << 20U;
+
+  /// Has one point.
+  HardwareRun run;
+  bool growsLinearly = false;
+};
+
+struct LeftOutRun {
+  std::string id;
+  std::string reason;
+};
+
+struct MeasuredRuns {
+  std::vector<HardwareRun> scored;
+  std::vector<LeftOutRun> leftOut;
+  std::vector<Plateau> plateaus;
+  std::vector<LeftOutRun> leftOutPlateaus;
+};
+
+struct RunSelection {
+  /// A part of the names.
+  std::string only;
+  std::uint64_t mostBytes = std::numeric_limits<std::uint64_t>::max();
+  std::uint32_t mostPlateauServers = std::numeric_limits<std::uint32_t>::max();
+};
+
+/// Reads a folder's runs.csv and points.csv and, where it has them, more-runs.csv, more-points.csv
+/// and plateaus.csv. A run is scored from its score_from_bytes up. Warns of points of no run.
+MeasuredRuns ReadMeasuredRuns(const std::filesystem::path& folder, const RunSelection& selection,
+                              Log& log);
 
 }  // namespace railyard

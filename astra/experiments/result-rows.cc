@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "astra/experiments/csv-rows.h"
+#include "common/csv-rows.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 

@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "astra/experiments/csv-rows.h"
 #include "astra/report/report-data.h"
 #include "astra/results/flow-results.h"
+#include "common/csv-rows.h"
 #include "common/fields.h"
 #include "common/text-reader.h"
 

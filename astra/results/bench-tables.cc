@@ -1,12 +1,14 @@
 #include "astra/results/bench-tables.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <span>
 
 #include <fmt/core.h>
 
 #include "common/percentile.h"
+#include "common/units.h"
 
 namespace railyard {
 namespace {
@@ -14,12 +16,16 @@ namespace {
 /// The records of one collective and data type.
 using Sweep = std::span<const BenchRecord>;
 
+bool IsOfPairs(const BenchRecord& record) {
+  return record.kind == CollectiveKind::SendReceive && record.name != NameOf(record.kind);
+}
+
 std::vector<Sweep> SweepsOf(const std::vector<BenchRecord>& records) {
   std::vector<Sweep> sweeps;
   for (auto first = records.begin(); first != records.end();) {
     const auto end = std::find_if(first, records.end(), [&](const BenchRecord& record) {
       return record.dataType.name != first->dataType.name ||
-             (record.name != first->name && record.kind != CollectiveKind::SendReceive);
+             (record.name != first->name && !IsOfPairs(record));
     });
     sweeps.emplace_back(first, end);
     first = end;
@@ -37,6 +43,39 @@ double AlgorithmGbs(const BenchRecord& record, double timeUs) {
 
 double BusGbs(const BenchRecord& record, double timeUs) {
   return GbsOf(record.wireBytes * record.directions, timeUs) * BusFactor(record.kind, record.ranks);
+}
+
+double MedianTimeUs(const BenchRecord& record) {
+  return Percentile(record.timesUs, 50);
+}
+
+/// Each algorithm, with the size at which it takes over.
+std::string AlgorithmsNote(Sweep sweep) {
+  std::string note = "# Algorithm: " + sweep.front().algorithm;
+  for (std::size_t i = 1; i < sweep.size(); ++i) {
+    if (sweep[i].algorithm == sweep[i - 1].algorithm) continue;
+    note += fmt::format(", {} from {}", sweep[i].algorithm, FormatBytes(sweep[i].bytes));
+  }
+  return note + '\n';
+}
+
+/// Ranks that finish early, and collectives that move less than a ring would, give figures above
+/// any link's rate. `timeOf` gives the time that the table has, and `whose` names it.
+std::string BandwidthsNote(Sweep sweep, std::string_view whose,
+                           const std::function<double(const BenchRecord&)>& timeOf) {
+  std::string note =
+      fmt::format("# Bandwidths are sizes over {}, and not the rate of any link.\n", whose);
+  const auto excess = [&](const BenchRecord& record) {
+    return BusGbs(record, timeOf(record)) - 1.02 * BusGbs(record, record.timesUs.back());
+  };
+  const BenchRecord& worst =
+      *std::max_element(sweep.begin(), sweep.end(),
+                        [&](const auto& a, const auto& b) { return excess(a) < excess(b); });
+  if (excess(worst) <= 0.005) return note;
+  return note +
+         fmt::format(
+             "# The slowest rank, as in bench.csv, has a bus bandwidth of {:.2f} GB/s at {}.\n",
+             BusGbs(worst, worst.timesUs.back()), FormatBytes(worst.bytes));
 }
 
 std::string LabelOf(std::string_view name, const BenchRecord& record, std::string_view tag) {
@@ -87,12 +126,12 @@ std::string NcclTestsRow(const BenchRecord& record) {
                      hasRoot ? std::int64_t{record.root} : -1, result, result);
 }
 
-std::string NcclTestsHeader(const BenchRecord& record) {
+std::string NcclTestsHeader(const BenchRecord& record, std::uint32_t iterations) {
   const auto line = [](std::string_view left, std::string_view half) {
     return fmt::format("#{}{}{}\n", left, half, half);
   };
-  return fmt::format("# {} on {} ranks\n#\n#{:>74}{:>31}\n", record.name, record.ranks,
-                     "out-of-place", "in-place") +
+  return fmt::format("# {} on {} ranks\n# iters: {}\n#\n#{:>74}{:>31}\n", record.name, record.ranks,
+                     iterations, "out-of-place", "in-place") +
          line("       size         count      type   redop    root",
               "     time   algbw   busbw #wrong") +
          line("        (B)    (elements)                          ",
@@ -121,7 +160,7 @@ std::string FormatParamTable(const std::vector<BenchRecord>& records, std::strin
                     "total-size (B)", "nElementsPerRank", "Time(us):p50", "p75", "p95", "Min",
                     "Max", "AlgBW(GB/s)", "BusBW(GB/s)", "TotalTime(us):p50");
     for (const BenchRecord& row : sweep) {
-      const double medianUs = Percentile(row.timesUs, 50);
+      const double medianUs = MedianTimeUs(row);
       text += fmt::format(
           "\tCOMMS-RES-{}{:>18}{:>18}{:>18.1f}{:>12.1f}{:>12.1f}{:>12.1f}{:>12.1f}{:>15.3f}"
           "{:>12.3f}{:>20}\n",
@@ -129,6 +168,7 @@ std::string FormatParamTable(const std::vector<BenchRecord>& records, std::strin
           Percentile(row.timesUs, 75), Percentile(row.timesUs, 95), row.timesUs.front(),
           row.timesUs.back(), AlgorithmGbs(row, medianUs), BusGbs(row, medianUs), "0.0");
     }
+    text += AlgorithmsNote(sweep) + BandwidthsNote(sweep, "the median rank's time", MedianTimeUs);
   }
   return text;
 }
@@ -146,6 +186,7 @@ std::string FormatParamQuantisedTable(const std::vector<BenchRecord>& records,
                           LabelOf(row.name, row, tag), row.bytes, row.elementsPerRank, "0.0",
                           timeUs, "0.0", timeUs);
     }
+    text += AlgorithmsNote(sweep);
   }
   return text;
 }
@@ -161,14 +202,17 @@ std::string FormatParamPairTable(const std::vector<BenchRecord>& records, std::s
     for (std::size_t first = 0; first + kRecordsInRow <= sweep.size(); first += kRecordsInRow) {
       text += PairRow(sweep.subspan(first, kRecordsInRow), tag);
     }
+    text += AlgorithmsNote(sweep) +
+            "# BiBW is of both directions together, and a total is of all pairs together.\n";
   }
   return text;
 }
 
-std::string FormatNcclTestsTable(const std::vector<BenchRecord>& records) {
+std::string FormatNcclTestsTable(const std::vector<BenchRecord>& records,
+                                 std::uint32_t iterations) {
   std::string text;
   for (const Sweep sweep : SweepsOf(records)) {
-    text += NcclTestsHeader(sweep.front());
+    text += NcclTestsHeader(sweep.front(), iterations);
     std::uint64_t faults = 0;
     double sumOfBusGbs = 0;
     for (const BenchRecord& row : sweep) {
@@ -179,6 +223,8 @@ std::string FormatNcclTestsTable(const std::vector<BenchRecord>& records) {
     text +=
         fmt::format("# Out of bounds values : {} {}\n# Avg bus bandwidth    : {:g}\n#\n", faults,
                     faults == 0 ? "OK" : "FAILED", sumOfBusGbs / static_cast<double>(sweep.size()));
+    text += AlgorithmsNote(sweep) +
+            BandwidthsNote(sweep, "the ranks' mean time", &BenchRecord::MeanTimeUs) + "#\n";
   }
   return text;
 }

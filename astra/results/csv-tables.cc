@@ -5,18 +5,9 @@
 #include <fmt/core.h>
 
 #include "astra/results/run-report.h"
+#include "common/csv-records.h"
 
 namespace railyard {
-
-std::string CsvField(std::string_view text) {
-  const bool startsLikeFormula = text.find_first_of("=+-@\t\r") == 0 && !ParseNumber(text);
-  if (startsLikeFormula) return CsvField("'" + std::string(text));
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
-  std::string field = "\"";
-  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-  return field + '"';
-}
-
 namespace {
 
 /// `lastCells` gives a row's cells under `lastColumns`. Both start with a comma, or are empty.

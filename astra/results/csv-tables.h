@@ -1,17 +1,12 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "astra/records/job-record.h"
 #include "astra/records/network-record.h"
 
 namespace railyard {
-
-/// `text` as one field, in quotes where RFC 4180 needs them. Text that a spreadsheet would take
-/// for a formula gets an apostrophe in front.
-std::string CsvField(std::string_view text);
 
 /// `withMeasured` adds a column for what a trace records.
 std::string FormatCollectivesCsv(const std::vector<CollectiveRecord>& collectives,

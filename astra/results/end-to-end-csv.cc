@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "astra/results/csv-tables.h"
+#include "common/csv-records.h"
 
 namespace railyard {
 namespace {

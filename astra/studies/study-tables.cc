@@ -4,7 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "astra/results/csv-tables.h"
+#include "common/csv-records.h"
+#include "common/units.h"
 
 namespace railyard {
 namespace {
@@ -17,7 +18,10 @@ std::vector<std::string> Joined(std::vector<std::string> first,
 
 std::string CsvLineOf(const std::vector<std::string>& cells) {
   std::string line;
-  for (const std::string& cell : cells) line += CsvField(cell) + ',';
+  for (const std::string& cell : cells) {
+    // Metrics and the values of axes are numbers, which may be negative.
+    line += (cell.starts_with('-') && ParseNumber(cell) ? cell : CsvField(cell)) + ',';
+  }
   line.back() = '\n';
   return line;
 }

@@ -2,24 +2,66 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <string_view>
 
 namespace railyard {
 namespace {
+
+/// A rank's time in all the iterations so far, and in the last of them.
+struct BenchProgress {
+  Picoseconds total = 0;
+  Picoseconds period = 0;
+};
+
+/// A rank of a sendrecv waits only for its two neighbours, so a slow pair holds up one more rank on
+/// each side in every iteration.
+void AdvanceAroundRing(std::vector<BenchProgress>& ranks, std::uint32_t iterations) {
+  Picoseconds quickest = ranks.front().period;
+  for (const BenchProgress& rank : ranks) quickest = std::min(quickest, rank.period);
+  const std::size_t size = ranks.size();
+  for (std::uint32_t i = 0; i < iterations; ++i) {
+    const std::vector<BenchProgress> before = ranks;
+    for (std::size_t place = 0; place < size; ++place) {
+      const Picoseconds neighbours =
+          std::max(before[(place + 1) % size].total, before[(place + size - 1) % size].total);
+      ranks[place].total =
+          std::max(before[place].total + before[place].period, neighbours + quickest);
+    }
+  }
+}
+
+/// Adds the iterations that did not run to the times of one group's ranks.
+void Extrapolate(const BenchGraph::Measurement& measurement, std::vector<BenchProgress>& ranks) {
+  if (measurement.what.sendsToNext) return AdvanceAroundRing(ranks, measurement.extrapolated);
+  // The last rank to finish sets the pace.
+  Picoseconds end = 0;
+  Picoseconds endBefore = 0;
+  for (const BenchProgress& rank : ranks) {
+    end = std::max(end, rank.total);
+    endBefore = std::max(endBefore, rank.total - rank.period);
+  }
+  for (BenchProgress& rank : ranks) rank.total += measurement.extrapolated * (end - endBefore);
+}
 
 /// Empty if a rank has not got to the end.
 std::vector<double> MeanTimesUs(const BenchGraph::Measurement& measurement, const GroupSet& groups,
                                 const GraphResult& result) {
   std::vector<double> timesUs;
   for (std::uint32_t group = 0; group < groups.GroupCount(); ++group) {
+    std::vector<BenchProgress> ranks;
     for (const std::uint32_t rank : groups.Members(group)) {
       const std::vector<TaskTimes>& tasks = result.taskTimes.at(rank);
-      if (!tasks.at(measurement.spans.back().last).end) return {};
-      Picoseconds total = 0;
+      const std::optional<Picoseconds> end = tasks.at(measurement.spans.back().last).end;
+      if (!end) return {};
+      ranks.push_back({.period = *end - tasks[measurement.beforeLast].end.value_or(0)});
       for (const auto& [meeting, last] : measurement.spans) {
-        total += tasks[last].end.value_or(0) - tasks[meeting].end.value_or(0);
+        ranks.back().total += tasks[last].end.value_or(0) - tasks[meeting].end.value_or(0);
       }
-      timesUs.push_back(ToMicroseconds(total) / static_cast<double>(measurement.repeats));
+    }
+    Extrapolate(measurement, ranks);
+    for (const BenchProgress& rank : ranks) {
+      timesUs.push_back(ToMicroseconds(rank.total) / static_cast<double>(measurement.repeats));
     }
   }
   std::sort(timesUs.begin(), timesUs.end());
@@ -31,7 +73,7 @@ BenchRecord DescribeCase(const BenchCase& what, const GroupSet& groups) {
       what.pattern == BenchPattern::PingPong || what.pattern == BenchPattern::TwoWay;
   const std::vector<std::uint32_t> members = groups.Members(0);
   return {.name = std::string(what.name),
-          .kind = what.operation.kind,
+          .kind = what.sendsToNext ? CollectiveKind::SendReceive : what.operation.kind,
           .dataType = what.dataType,
           .ranks = static_cast<std::uint32_t>(members.size()),
           .root = members[what.operation.root],

@@ -7,11 +7,15 @@
 
 #include <fmt/core.h>
 
+#include "common/error.h"
+
 namespace railyard {
 namespace {
 
 /// As in PARAM.
 constexpr std::size_t kMostSizes = 101;
+/// Each of its operations has a share for every pair of ranks.
+constexpr std::size_t kMostSendrecvRanks = 2048;
 
 constexpr BenchCollective kSend = {"pt2pt", CollectiveKind::SendReceive};
 constexpr auto kPairPatterns = std::to_array<std::pair<std::string_view, BenchPattern>>({
@@ -98,8 +102,9 @@ class CaseLister {
     const SizeRange& range = m_spec.range;
     std::uint64_t size = std::max(range.beginBytes, LeastElements(collective) * type.bytes);
     // Below one element for each rank, the shares round to nothing.
-    const std::uint64_t least = std::max(
-        size, HasShares(collective.kind) ? std::uint64_t{m_spec.GroupSize()} * type.bytes : 0);
+    const bool isDivided = HasShares(collective.kind) && !collective.sendsToNext;
+    const std::uint64_t least =
+        std::max(size, isDivided ? std::uint64_t{m_spec.GroupSize()} * type.bytes : 0);
     std::vector<std::uint64_t> sizes;
     for (; size <= range.endBytes && sizes.size() < kMostSizes;
          size = range.stepBytes > 0 ? size + range.stepBytes : size * range.factor) {
@@ -125,6 +130,7 @@ class CaseLister {
     const auto ranks =
         static_cast<std::uint32_t>(m_list.groupSets[operation.groupSet].Members(0).size());
     sized.elementsPerRank = collective.countsShare ? elements / ranks : elements;
+    sized.sendsToNext = collective.sendsToNext;
     operation.shares = UnevenShares(collective, elements);
     for (std::uint64_t& share : operation.shares) share *= sized.dataType.bytes;
     if (operation.shares.empty() && HasShares(operation.kind)) elements -= elements % ranks;
@@ -140,6 +146,7 @@ class CaseLister {
   /// In elements; empty if they are even.
   std::vector<std::uint64_t> UnevenShares(const BenchCollective& collective,
                                           std::uint64_t elements) const {
+    if (collective.sendsToNext) return SharesForNextRank(elements);
     if (collective.takesInputSplit && !m_spec.inputSplit.empty()) return m_spec.inputSplit;
     if (!collective.takesOutputSplit) return {};
     if (collective.kind != CollectiveKind::AllToAll) return m_spec.outputSplit;
@@ -151,6 +158,18 @@ class CaseLister {
     pairs.assign(std::size_t{ranks} * ranks, elements / (ranks - 1));
     for (std::size_t sender = 0; sender < ranks; ++sender)
       pairs[sender * ranks + (sender + 1) % ranks] = 0;
+    return pairs;
+  }
+
+  std::vector<std::uint64_t> SharesForNextRank(std::uint64_t elements) const {
+    const std::size_t ranks = m_spec.ranks;
+    if (ranks > kMostSendrecvRanks) {
+      throw InputError(
+          fmt::format("sendrecv has {} ranks, expected at most {}", ranks, kMostSendrecvRanks));
+    }
+    std::vector<std::uint64_t> pairs(ranks * ranks);
+    for (std::size_t sender = 0; sender < ranks; ++sender)
+      pairs[sender * ranks + (sender + 1) % ranks] = elements;
     return pairs;
   }
 

@@ -28,6 +28,8 @@ struct BenchCase {
   std::uint64_t elementsPerRank = 0;
   /// What is repeated, at its size on the wire. Its row is the number of the case.
   Operation operation;
+  /// As in BenchCollective.
+  bool sendsToNext = false;
 };
 
 struct BenchCases {

@@ -1,5 +1,6 @@
 #include "astra/workload/bench-graph.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -21,10 +22,26 @@ std::uint32_t RepeatsInIteration(BenchPattern pattern, const BenchRepeats& repea
   return pattern == BenchPattern::Ping || pattern == BenchPattern::PingPong ? 1 : repeats.window;
 }
 
+/// No rank leaves a collective without a root before all have entered it, so the second iteration
+/// already has the steady period, and in a large one so has the first. With a root, ranks run ahead
+/// of each other until their buffers are full.
+std::uint32_t IterationsThatRun(const BenchCase& what, const BenchRepeats& repeats) {
+  constexpr std::uint64_t kLeastSteadyBytes = 256U << 20U;
+  constexpr std::uint64_t kBytesThatFillBuffers = 128U << 20U;
+  if (!repeats.extrapolates) return repeats.timed;
+  const std::uint64_t bytes = std::max<std::uint64_t>(what.operation.bytes, 1);
+  std::uint64_t needed = bytes < kLeastSteadyBytes || what.sendsToNext ? 2 : 1;
+  if (IsRooted(what.operation.kind)) {
+    needed = std::max<std::uint64_t>(2, kBytesThatFillBuffers / bytes);
+  }
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(needed, repeats.timed));
+}
+
 void RefuseIfTooLarge(const BenchSpec& spec, const std::vector<BenchCase>& cases) {
-  const double iterations = static_cast<double>(spec.repeats.warmUp) + spec.repeats.timed;
   double bytes = 0;
   for (const BenchCase& each : cases) {
+    const double iterations =
+        static_cast<double>(spec.repeats.warmUp) + IterationsThatRun(each, spec.repeats);
     const auto shareBytes =
         static_cast<double>(each.operation.shares.size() * sizeof(std::uint64_t));
     bytes += iterations * RepeatsInIteration(each.pattern, spec.repeats) *
@@ -57,13 +74,16 @@ class BenchBuilder {
     }
     what.operation.phase = "timed";
     std::vector<BenchGraph::Span> spans;
-    for (std::uint32_t i = 0; i < repeats.timed; ++i) {
+    const std::uint32_t iterations = IterationsThatRun(what, repeats);
+    TaskId beforeLast = 0;
+    for (std::uint32_t i = 0; i < iterations; ++i) {
       if (i == 0 || meetsAlways) spans.push_back({.meeting = Meet(what)});
+      beforeLast = m_last;
       spans.back().last = Iterate(what);
     }
     const std::uint64_t count =
         std::uint64_t{repeats.timed} * RepeatsInIteration(what.pattern, repeats);
-    return {std::move(what), std::move(spans), count};
+    return {std::move(what), std::move(spans), repeats.timed - iterations, beforeLast, count};
   }
 
   TaskGraph Finish() {

@@ -19,7 +19,10 @@ struct BenchGraph {
   struct Measurement {
     BenchCase what;
     std::vector<Span> spans;
-    /// The spans together, divided by this, give the time of one collective or message.
+    /// The timed iterations that did not run, and the task after which the last that ran began.
+    std::uint32_t extrapolated = 0;
+    TaskId beforeLast = 0;
+    /// The time of all iterations, divided by this, gives that of one collective or message.
     std::uint64_t repeats = 0;
   };
 

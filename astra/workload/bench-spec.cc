@@ -29,6 +29,7 @@ std::span<const BenchCollective> BenchCollectives() {
       {"barrier", Barrier},
       {"incast", Incast},
       {"multicast", Multicast},
+      {.name = NameOf(SendReceive), .kind = AllToAll, .sendsToNext = true},
   });
   return kCollectives;
 }

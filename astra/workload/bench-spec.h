@@ -11,7 +11,7 @@
 
 namespace railyard {
 
-/// A collective as PARAM's benchmark names it.
+/// A collective as PARAM's benchmark or nccl-tests names it.
 struct BenchCollective {
   std::string_view name;
   CollectiveKind kind = CollectiveKind::AllReduce;
@@ -21,6 +21,8 @@ struct BenchCollective {
   bool countsShare = false;
   bool takesInputSplit = false;
   bool takesOutputSplit = false;
+  /// nccl-tests' sendrecv: an all-to-all in which a rank has the whole size for the next one only.
+  bool sendsToNext = false;
 };
 
 std::span<const BenchCollective> BenchCollectives();
@@ -33,12 +35,23 @@ struct SizeRange {
   std::uint64_t stepBytes = 0;
 };
 
+/// What nccl-tests times unless it is told otherwise.
+inline constexpr std::uint32_t kNcclTestsIterations = 20;
+
 struct BenchRepeats {
+  /// As nccl-tests times a collective, at the cost of the first iterations only.
+  static BenchRepeats OfNcclTests(std::uint32_t iterations = kNcclTestsIterations) {
+    return {.timed = iterations, .blocking = false, .extrapolates = true};
+  }
+
   std::uint32_t warmUp = 0;
   std::uint32_t timed = 1;
   std::uint32_t collectivesEach = 1;
   /// The ranks meet before every iteration, and not only before the first timed one.
   bool blocking = true;
+  /// Of timed iterations that run back to back, only those run that it takes them to settle. The
+  /// rest follow from the last one's period.
+  bool extrapolates = false;
   /// The messages that a point-to-point bandwidth test posts together.
   std::uint32_t window = 100;
 };

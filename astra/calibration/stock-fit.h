@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "astra/calibration/measured-sweep.h"
+#include "astra/collectives/nccl/hardware-profile.h"
+
+// The fit of the stock profiles: one set of constants for each generation of GPU.
+
+namespace railyard {
+
+/// A measured point, and how its simulated time depends on the constants near `profile`.
+struct LinearPoint {
+  double measuredUs = 0;
+  double simulatedUs = 0;
+  /// For each fitted constant, the part of the time that is proportional to it, or to a rate's
+  /// inverse.
+  std::vector<double> shares;
+};
+
+struct LinearRun {
+  HardwareProfile profile;
+  std::vector<LinearPoint> points;
+};
+
+/// What a sweep's sizes gave under `profile`.
+struct SimulatedSweep {
+  MeasuredSweep measured;
+  HardwareProfile profile;
+  bool spansServers = false;
+  std::vector<double> timesUs;
+  std::vector<std::string> algorithms;
+};
+
+/// The time of each size under a profile; none after an interrupt.
+using SizeSimulator =
+    std::function<std::vector<double>(const std::vector<std::uint64_t>&, const HardwareProfile&)>;
+
+/// Simulates the sizes that are quick to simulate again, with each constant in turn a tenth slower.
+LinearRun Linearise(const SimulatedSweep& sweep, const SizeSimulator& simulate);
+
+/// The constants that best explain some runs. The search starts from figures of NCCL's tuner, and a
+/// constant that a generation's runs do not show follows the other generations' or else stays
+/// there. It never starts from a profile, so a run that is left out has no part in the result.
+class StockFit {
+ public:
+  explicit StockFit(const std::vector<LinearRun>& runs, std::optional<std::size_t> leftOut = {});
+
+  /// `profile` with the constants of its generation.
+  HardwareProfile Apply(HardwareProfile profile) const;
+  /// The file of that profile, which says of each constant whether the runs showed it.
+  std::string Format(const HardwareProfile& profile) const;
+
+ private:
+  /// Logarithms, by generation and then constant.
+  std::vector<double> m_values;
+  std::vector<bool> m_isShown;
+};
+
+}  // namespace railyard

@@ -1,0 +1,116 @@
+#include "cli/measured-run-simulation.h"
+
+#include <cmath>
+#include <utility>
+
+#include "astra/system/collective-model.h"
+#include "astra/system/graph-job.h"
+#include "cli/nccl-tests-simulation.h"
+#include "cli/simulation-settings.h"
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+/// Under SimAI's model a run's NCCL variables would mean nothing.
+Settings SettingsOfRun(const HardwareRun& run, const std::string& model, Log& log) {
+  SimulationOptions options{.readsEnvironment = false, .model = model};
+  if (model == kNcclModel) options.assignments = run.settings;
+  try {
+    return LoadSettings(options, GraphJob::DeclareKeys, log);
+  } catch (const InputError& error) {
+    throw InputError(run.where, std::string("in settings: ") + error.what());
+  }
+}
+
+MeasuredSweep SweepOfRun(const HardwareRun& run) {
+  MeasuredSweep sweep{
+      .where = run.where, .kind = run.kind, .ranks = run.gpus, .iterations = run.iterations};
+  for (const HardwareRun::Point& point : run.points) {
+    sweep.sizes.push_back(point.bytes);
+    sweep.timesUs.push_back(point.measuredUs);
+  }
+  return sweep;
+}
+
+std::vector<SimulatedPoint> SimulateSizes(const HardwareRun& run, std::vector<std::uint64_t> sizes,
+                                          Settings settings, Log& log, SpeedUps speedUps = {}) {
+  PlainCluster cluster{
+      .gpus = run.gpus,
+      .gpusInADomain = run.gpusInADomain,
+      .gpuType = ToUpper(run.hardware),
+      .nvlinkGbps = run.nvlinkGbps ? *run.nvlinkGbps : ProfileOfRun(run, log).nvlinkGbps,
+      .portsOfANic = run.portsOfANic,
+      .nicsInADomain = run.nicsInADomain};
+  if (run.portGbps > 0) {
+    cluster.nicBps = static_cast<std::uint64_t>(std::llround(run.portGbps * 1e9)) * run.portsOfANic;
+  }
+  MeasuredSweep sweep = SweepOfRun(run);
+  sweep.sizes = std::move(sizes);
+  std::vector<SimulatedPoint> points;
+  for (const BenchRecord& record : SimulateNcclTests(sweep, TopologyOf(cluster, run.where),
+                                                     std::move(settings), log, speedUps)) {
+    points.push_back({record.MeanTimeUs(), record.algorithm});
+  }
+  return points;
+}
+
+std::vector<SimulatedPoint> SimulateSizes(const HardwareRun& run, std::vector<std::uint64_t> sizes,
+                                          const HardwareProfile& profile, Log& log) {
+  Settings settings = SettingsOfRun(run, kNcclModel, log);
+  SetHardwareConstants(profile, settings);
+  return SimulateSizes(run, std::move(sizes), std::move(settings), log);
+}
+
+std::vector<double> TimesOfPoints(const std::vector<SimulatedPoint>& points) {
+  std::vector<double> timesUs;
+  timesUs.reserve(points.size());
+  for (const SimulatedPoint& point : points) timesUs.push_back(point.timeUs);
+  return timesUs;
+}
+
+}  // namespace
+
+HardwareProfile ProfileOfRun(const HardwareRun& run, Log& log) {
+  Settings settings = SettingsOfRun(run, kNcclModel, log);
+  return ChooseHardwareProfile(settings, ToUpper(run.hardware), log);
+}
+
+std::vector<SimulatedPoint> SimulateRun(const HardwareRun& run, const std::string& model,
+                                        Log& log) {
+  return SimulateSizes(run, SweepOfRun(run).sizes, SettingsOfRun(run, model, log), log);
+}
+
+std::vector<SimulatedPoint> SimulateRun(const HardwareRun& run, const HardwareProfile& profile,
+                                        Log& log) {
+  return SimulateSizes(run, SweepOfRun(run).sizes, profile, log);
+}
+
+LinearRun LineariseRun(const HardwareRun& run, const std::vector<SimulatedPoint>& simulated,
+                       Log& log) {
+  SimulatedSweep sweep{SweepOfRun(run), ProfileOfRun(run, log), run.gpusInADomain < run.gpus,
+                       TimesOfPoints(simulated)};
+  for (const SimulatedPoint& point : simulated) sweep.algorithms.push_back(point.algorithm);
+  return Linearise(sweep,
+                   [&](const std::vector<std::uint64_t>& sizes, const HardwareProfile& profile) {
+                     return TimesOfPoints(SimulateSizes(run, sizes, profile, log));
+                   });
+}
+
+std::vector<SimulatedPoint> SimulatePlateau(const Plateau& plateau, Log& log) {
+  const HardwareRun& run = plateau.run;
+  const std::uint64_t bytes = run.points.front().bytes;
+  Settings settings = SettingsOfRun(run, kNcclModel, log);
+  if (!plateau.growsLinearly || bytes <= Plateau::kLinearBytes) {
+    return SimulateSizes(run, {bytes}, std::move(settings), log,
+                         {.fastForward = true, .mayCoast = false});
+  }
+  constexpr std::uint64_t kHalf = Plateau::kLinearBytes / 2;
+  const std::vector<SimulatedPoint> two =
+      SimulateSizes(run, {kHalf, 2 * kHalf}, std::move(settings), log);
+  if (two.empty()) return {};
+  const double steps = static_cast<double>(bytes - kHalf) / kHalf;
+  return {{std::lerp(two[0].timeUs, two[1].timeUs, steps), two[1].algorithm}};
+}
+
+}  // namespace railyard

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "astra/calibration/stock-fit.h"
+#include "astra/experiments/hardware-report.h"
+#include "common/log.h"
+
+// How `railyard validate` simulates a measured run. After an interrupt, each gives no points.
+
+namespace railyard {
+
+/// The stock profile of the run's hardware, with what its settings change.
+HardwareProfile ProfileOfRun(const HardwareRun& run, Log& log);
+
+std::vector<SimulatedPoint> SimulateRun(const HardwareRun& run, const std::string& model, Log& log);
+/// Under NCCL's model, with the constants of `profile`.
+std::vector<SimulatedPoint> SimulateRun(const HardwareRun& run, const HardwareProfile& profile,
+                                        Log& log);
+/// `simulated` is what SimulateRun gave under NCCL's model.
+LinearRun LineariseRun(const HardwareRun& run, const std::vector<SimulatedPoint>& simulated,
+                       Log& log);
+
+/// From the slope between two smaller sizes where the time grows linearly, and else fast-forwarded.
+std::vector<SimulatedPoint> SimulatePlateau(const Plateau& plateau, Log& log);
+
+}  // namespace railyard
