@@ -18,6 +18,10 @@ void Settings::Declare(const Key& key) {
   if (entry.origin == Origin::Default) entry.value = Fields::Of(key.defaultValue, {});
 }
 
+void Settings::AcceptPrefix(std::string prefix) {
+  m_prefixes.push_back(std::move(prefix));
+}
+
 std::vector<Settings::Key> Settings::DeclaredKeys() const {
   std::vector<Key> keys;
   keys.reserve(m_entries.size());
@@ -37,7 +41,7 @@ void Settings::ReadConf(TextReader& reader, Log& log) {
   std::set<std::string> unknown;
   for (const ConfStatement& statement : statements) {
     if (isKnown(statement)) {
-      const Entry& earlier = m_entries.at(statement.key);
+      const Entry& earlier = m_entries[statement.key];
       const bool isRepeated = !given.insert(statement.key).second;
       if (isRepeated && earlier.origin == Origin::File &&
           earlier.value.Words() != statement.words) {
@@ -136,7 +140,8 @@ std::map<std::string, std::string> Settings::Effective() const {
 }
 
 bool Settings::IsDeclared(std::string_view key) const {
-  return m_entries.contains(key);
+  const auto begins = [&](const std::string& prefix) { return key.starts_with(prefix); };
+  return m_entries.contains(key) || std::ranges::any_of(m_prefixes, begins);
 }
 
 std::string Settings::DescribeUnknown(std::string_view key) const {
@@ -147,7 +152,8 @@ std::string Settings::DescribeUnknown(std::string_view key) const {
 }
 
 void Settings::Store(const std::string& key, Fields value, Origin origin) {
-  Entry& entry = m_entries.at(key);
+  Entry& entry = m_entries[key];
+  entry.key.name = key;
   if (origin < entry.origin) return;
   entry.value = std::move(value);
   entry.origin = origin;

@@ -28,6 +28,8 @@ class Settings {
 
   /// Declaring a key again replaces its default and help.
   void Declare(const Key& key);
+  /// Any key that begins so may be given. One that nothing declares is reported as unused.
+  void AcceptPrefix(std::string prefix);
   std::vector<Key> DeclaredKeys() const;
 
   /// Reads `KEY value` lines. An unknown key gets a warning. A later file overrides an earlier one.
@@ -84,6 +86,7 @@ class Settings {
   void DropNote(std::string_view key, const Fields& value);
 
   std::map<std::string, Entry, std::less<>> m_entries;
+  std::vector<std::string> m_prefixes;
 };
 
 }  // namespace railyard

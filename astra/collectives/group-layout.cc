@@ -24,7 +24,8 @@ GroupLayout::GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::
   for (auto& [server, members] : membersByServer) {
     if (!m_links.ports.empty()) {
       std::stable_sort(members.begin(), members.end(), [&](std::uint32_t a, std::uint32_t b) {
-        return std::pair(!HasNic(a), RailOf(a)) < std::pair(!HasNic(b), RailOf(b));
+        return std::tuple(!HasNic(a), HostOf(a), RailOf(a)) <
+               std::tuple(!HasNic(b), HostOf(b), RailOf(b));
       });
     }
     const auto nics = std::count_if(members.begin(), members.end(),

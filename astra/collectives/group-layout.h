@@ -12,14 +12,20 @@ enum class LayoutDetail : std::uint8_t { Servers, Links, Leaves };
 /// How a group's members, numbered by their place in it, are spread over servers.
 class GroupLayout {
  public:
-  /// A member's way out of its server.
+  /// A member's way out of its server. The ports of a NIC count as one, as NCCL merges them.
   struct Port {
     bool hasNic = true;
+    /// The member's host within its server, and its position in that host.
+    std::uint32_t host = 0;
     std::uint32_t rail = 0;
-    std::uint32_t leaf = 0;
+    /// The same for the NICs that switches join.
+    std::uint32_t network = 0;
+    /// One for each of Links::leavesOfANic.
+    std::vector<std::uint32_t> leaves;
 
     bool operator<(const Port& other) const {
-      return std::tie(hasNic, rail, leaf) < std::tie(other.hasNic, other.rail, other.leaf);
+      return std::tie(hasNic, host, rail, network, leaves) <
+             std::tie(other.hasNic, other.host, other.rail, other.network, other.leaves);
     }
   };
 
@@ -28,21 +34,29 @@ class GroupLayout {
     std::vector<Port> ports;
     /// The leaf switches that the ports name; 0 if they name none.
     std::uint32_t leaves = 0;
+    std::uint32_t leavesOfANic = 1;
     /// Those of the slowest member that has any; 0 if they are unknown.
     std::uint64_t nicBps = 0;
     std::uint64_t nvLinkBps = 0;
+    /// By NVSwitch of a server, the slowest link to it; empty if they are unknown.
+    std::vector<std::uint64_t> nvSwitchBps;
+    /// A host is a tray of four GPUs beside Arm CPUs, and not a whole server.
+    bool hasTrays = false;
+    /// Where the members send within a larger communicator: its layout, which outlives this one.
+    const GroupLayout* communicator = nullptr;
 
-    bool operator<(const Links& other) const {
-      return std::tie(ports, leaves, nicBps, nvLinkBps) <
-             std::tie(other.ports, other.leaves, other.nicBps, other.nvLinkBps);
+    auto Fields() const {
+      return std::tie(ports, leaves, leavesOfANic, nicBps, nvLinkBps, nvSwitchBps, hasTrays,
+                      communicator);
     }
+    bool operator<(const Links& other) const { return Fields() < other.Fields(); }
   };
 
   /// Servers are given by any numbers, and are renumbered from 0 in ascending order.
   /// `nvSwitches` counts those that every member has a link to.
   GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::uint32_t nvSwitches);
-  /// Here each server has `nvSwitches` of its own, and its members are in the order of their rails,
-  /// with those that have a NIC first.
+  /// Here each server has `nvSwitches` of its own, and its members are in the order of their hosts
+  /// and rails, with those that have a NIC first.
   GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::uint32_t nvSwitches,
               Links links);
 
@@ -66,6 +80,13 @@ class GroupLayout {
   std::uint32_t RailOf(std::uint32_t member) const {
     return m_links.ports.empty() ? LocalIndexOf(member) : m_links.ports[member].rail;
   }
+  std::uint32_t HostOf(std::uint32_t member) const {
+    return m_links.ports.empty() ? 0 : m_links.ports[member].host;
+  }
+  /// Whether switches join the NICs of the two, which on a rail-only fabric share a rail.
+  bool AreJoined(std::uint32_t a, std::uint32_t b) const {
+    return m_links.ports.empty() || m_links.ports[a].network == m_links.ports[b].network;
+  }
 
   // The places after the members' are each server's NVSwitches, and then the leaf switches.
   std::uint32_t NvSwitchOf(std::uint32_t server, std::uint32_t index) const {
@@ -73,8 +94,8 @@ class GroupLayout {
   }
   std::uint32_t Leaves() const { return m_links.leaves; }
   std::uint32_t FirstLeaf() const { return NvSwitchOf(Servers(), 0); }
-  std::uint32_t LeafOf(std::uint32_t member) const {
-    return FirstLeaf() + m_links.ports[member].leaf;
+  std::uint32_t LeafOf(std::uint32_t member, std::uint32_t index) const {
+    return FirstLeaf() + m_links.ports[member].leaves[index];
   }
 
   /// Ring `channel`, which is below FewestOnAServer, visits the servers in ascending order. It

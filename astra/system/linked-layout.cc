@@ -1,7 +1,10 @@
 #include "astra/system/linked-layout.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
+
+#include "common/words.h"
 
 namespace railyard {
 namespace {
@@ -29,34 +32,73 @@ std::uint64_t SlowestRate(const std::vector<std::uint32_t>& ranks,
   return slowest;
 }
 
-/// Rails are renumbered from 0, so that groups which differ only in their rail share a layout.
-GroupLayout::Links LinksOf(const std::vector<std::uint32_t>& ranks, const Cluster& cluster) {
-  GroupLayout::Links links{.nicBps = SlowestRate(ranks, cluster.nicBpsOfRank),
-                           .nvLinkBps = SlowestRate(ranks, cluster.nvLinkBpsOfRank)};
-  std::map<std::uint32_t, std::uint32_t> rails;
-  for (const std::uint32_t rank : ranks) rails[rank % cluster.gpusPerServer] = 0;
+/// GB200s and GB300s sit in trays. So do the GPUs of a domain that no single host could hold.
+bool HasTrays(const Cluster& cluster) {
+  constexpr std::uint32_t kMostGpusOfAHost = 16;
+  return cluster.gpusPerServer > kMostGpusOfAHost || ToUpper(cluster.gpuType).starts_with("GB");
+}
+
+/// Renumbers a field of the ports from 0, in its order.
+void CloseGaps(std::vector<GroupLayout::Port>& ports, std::uint32_t GroupLayout::Port::*field) {
+  std::map<std::uint32_t, std::uint32_t> numbers;
+  for (const GroupLayout::Port& port : ports) numbers[port.*field] = 0;
   std::uint32_t count = 0;
-  for (auto& [position, rail] : rails) rail = count++;
+  for (auto& [value, number] : numbers) number = count++;
+  for (GroupLayout::Port& port : ports) port.*field = numbers[port.*field];
+}
+
+/// Groups that differ only in which hosts and rails they have get the same links.
+GroupLayout::Links LinksOf(const std::vector<std::uint32_t>& ranks, const Cluster& cluster) {
+  constexpr std::uint32_t kGpusOfATray = 4;
+  GroupLayout::Links links{.nicBps = SlowestRate(ranks, cluster.nicBpsOfRank),
+                           .nvLinkBps = SlowestRate(ranks, cluster.nvLinkBpsOfRank),
+                           .hasTrays = HasTrays(cluster)};
+  const std::uint32_t gpusOfAHost = links.hasTrays ? kGpusOfATray : cluster.gpusPerServer;
+  std::map<std::uint32_t, std::uint32_t> networks;
   for (const std::uint32_t rank : ranks) {
+    const std::uint32_t position = rank % cluster.gpusPerServer;
+    const std::uint32_t network = cluster.networkOfRank.empty() ? 0 : cluster.networkOfRank[rank];
     links.ports.push_back({.hasNic = links.nicBps == 0 || cluster.nicBpsOfRank[rank] > 0,
-                           .rail = rails[rank % cluster.gpusPerServer]});
+                           .host = position / gpusOfAHost,
+                           .rail = position % gpusOfAHost,
+                           .network = NumberOf(network, networks)});
   }
+  CloseGaps(links.ports, &GroupLayout::Port::host);
+  CloseGaps(links.ports, &GroupLayout::Port::rail);
   return links;
 }
 
-/// Gives the endpoints of the leaves.
+/// Gives the endpoints of the leaves. A NIC that has lost a port uses another of its own again.
 std::vector<std::uint32_t> AttachLeaves(const std::vector<std::uint32_t>& ranks,
                                         const Cluster& cluster, GroupLayout::Links& links) {
   std::vector<std::uint32_t> leaves;
+  if (links.nicBps == 0) return leaves;
+  for (const std::uint32_t rank : ranks) {
+    links.leavesOfANic = std::max(links.leavesOfANic,
+                                  static_cast<std::uint32_t>(cluster.leavesOfRank.at(rank).size()));
+  }
   std::map<std::uint32_t, std::uint32_t> numbers;
-  for (std::size_t member = 0; member < ranks.size() && links.nicBps > 0; ++member) {
-    if (!links.ports[member].hasNic) continue;
-    const std::uint32_t leaf = cluster.leavesOfRank.at(ranks[member]).front();
-    links.ports[member].leaf = NumberOf(leaf, numbers);
-    if (numbers.size() > leaves.size()) leaves.push_back(leaf);
+  for (std::size_t member = 0; member < ranks.size(); ++member) {
+    const std::vector<std::uint32_t>& own = cluster.leavesOfRank[ranks[member]];
+    for (std::size_t index = 0; index < links.leavesOfANic && !own.empty(); ++index) {
+      const std::uint32_t leaf = own[index % own.size()];
+      links.ports[member].leaves.push_back(NumberOf(leaf, numbers));
+      if (numbers.size() > leaves.size()) leaves.push_back(leaf);
+    }
   }
   links.leaves = static_cast<std::uint32_t>(leaves.size());
   return leaves;
+}
+
+/// Lowers each of `slowestBps` to the rate of `rank` to that one of `nvSwitches`.
+void NoteNvSwitchRates(std::uint32_t rank, const std::vector<std::uint32_t>& nvSwitches,
+                       const Cluster& cluster, std::vector<std::uint64_t>& slowestBps) {
+  const std::vector<std::uint32_t>& own = cluster.nvSwitchesOfRank[rank];
+  for (std::size_t i = 0; i < slowestBps.size(); ++i) {
+    const auto index = std::lower_bound(own.begin(), own.end(), nvSwitches[i]) - own.begin();
+    slowestBps[i] =
+        std::min(slowestBps[i], cluster.nvSwitchBpsOfRank[rank][static_cast<std::size_t>(index)]);
+  }
 }
 
 }  // namespace
@@ -74,7 +116,7 @@ std::vector<std::uint32_t> SharedNvSwitches(const std::vector<std::uint32_t>& ra
 }
 
 GroupLayout LinkedLayoutOf(std::vector<std::uint32_t>& endpoints, const Cluster& cluster,
-                           LayoutDetail detail) {
+                           LayoutDetail detail, const GroupLayout* communicator) {
   std::map<std::uint32_t, std::uint32_t> numbers;
   std::vector<std::uint32_t> serverOfMember;
   std::vector<std::vector<std::uint32_t>> ranksOfServer;
@@ -84,6 +126,8 @@ GroupLayout LinkedLayoutOf(std::vector<std::uint32_t>& endpoints, const Cluster&
     ranksOfServer[serverOfMember.back()].push_back(rank);
   }
   GroupLayout::Links links = LinksOf(endpoints, cluster);
+  if (communicator && communicator->Servers() >= ranksOfServer.size())
+    links.communicator = communicator;
   std::vector<std::uint32_t> leaves;
   if (detail == LayoutDetail::Leaves && ranksOfServer.size() > 1) {
     leaves = AttachLeaves(endpoints, cluster, links);
@@ -95,9 +139,14 @@ GroupLayout LinkedLayoutOf(std::vector<std::uint32_t>& endpoints, const Cluster&
     nvSwitches =
         std::min(nvSwitches, ranks.size() > 1 ? SharedNvSwitches(ranks, cluster).size() : 0);
   }
+  if (!cluster.nvSwitchBpsOfRank.empty()) {
+    links.nvSwitchBps.assign(nvSwitches, std::numeric_limits<std::uint64_t>::max());
+  }
   for (const std::vector<std::uint32_t>& ranks : ranksOfServer) {
-    std::copy_n(SharedNvSwitches(ranks, cluster).begin(), nvSwitches,
-                std::back_inserter(endpoints));
+    const std::vector<std::uint32_t> shared = SharedNvSwitches(ranks, cluster);
+    std::copy_n(shared.begin(), nvSwitches, std::back_inserter(endpoints));
+    for (const std::uint32_t rank : ranks)
+      NoteNvSwitchRates(rank, shared, cluster, links.nvSwitchBps);
   }
   endpoints.insert(endpoints.end(), leaves.begin(), leaves.end());
   return {serverOfMember, static_cast<std::uint32_t>(nvSwitches), std::move(links)};

@@ -29,6 +29,10 @@ struct Cluster {
   /// The rates of its links together: those to switches, and those to NVSwitches and GPUs.
   std::vector<std::uint64_t> nicBpsOfRank;
   std::vector<std::uint64_t> nvLinkBpsOfRank;
+  /// The rate to each of its NVSwitches.
+  std::vector<std::vector<std::uint64_t>> nvSwitchBpsOfRank;
+  /// The same for the ranks whose NICs are joined by switches.
+  std::vector<std::uint32_t> networkOfRank;
 };
 
 /// A chunk on its way between two endpoints. It is plain data that means the same in every process.

@@ -43,12 +43,18 @@ ProcessGroups::PlacedSet ProcessGroups::Place(const GroupSet& set, const Cluster
                                               LayoutDetail detail) {
   PlacedSet placed;
   std::unordered_map<const GroupLayout*, std::size_t> indexOfLayout;
+  const GroupLayout* communicator = nullptr;
+  if (std::vector<std::uint32_t> ranks = set.Communicator();
+      !ranks.empty() && detail != LayoutDetail::Servers) {
+    communicator = &*m_layouts.insert(LinkedLayoutOf(ranks, cluster, detail)).first;
+  }
   for (std::uint32_t group = 0; group < set.GroupCount(); ++group) {
     std::vector<std::uint32_t> endpoints = set.Members(group);
     const GroupLayout* layout =
         &*m_layouts
-              .insert(detail == LayoutDetail::Servers ? ServerLayoutOf(endpoints, cluster)
-                                                      : LinkedLayoutOf(endpoints, cluster, detail))
+              .insert(detail == LayoutDetail::Servers
+                          ? ServerLayoutOf(endpoints, cluster)
+                          : LinkedLayoutOf(endpoints, cluster, detail, communicator))
               .first;
     const auto [entry, isNew] = indexOfLayout.try_emplace(layout, placed.layouts.size());
     if (isNew) placed.layouts.push_back({layout});

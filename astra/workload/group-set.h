@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace railyard {
@@ -32,6 +33,11 @@ class GroupSet {
   /// `rank` must be a member of one of the groups.
   Membership Find(std::uint32_t rank) const;
 
+  /// For pairs that send within larger communicators, all of one shape: the ranks of the first
+  /// pair's. Empty if each group is a communicator of its own.
+  const std::vector<std::uint32_t>& Communicator() const { return m_communicator; }
+  void SetCommunicator(std::vector<std::uint32_t> ranks) { m_communicator = std::move(ranks); }
+
  private:
   bool IsStrided() const { return m_stride != 0; }
 
@@ -41,6 +47,7 @@ class GroupSet {
   std::uint32_t m_stride = 0;
   std::vector<std::vector<std::uint32_t>> m_listed;
   std::unordered_map<std::uint32_t, Membership> m_memberships;
+  std::vector<std::uint32_t> m_communicator;
 };
 
 }  // namespace railyard

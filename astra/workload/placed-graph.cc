@@ -19,7 +19,11 @@ GroupSet OnGpus(const GroupSet& set, const std::vector<std::uint32_t>& gpuOfRank
     groups[group] = set.Members(group);
     for (std::uint32_t& member : groups[group]) member = gpuOfRank[member];
   }
-  return GroupSet::Listed(set.Name(), std::move(groups));
+  GroupSet placed = GroupSet::Listed(set.Name(), std::move(groups));
+  std::vector<std::uint32_t> communicator = set.Communicator();
+  for (std::uint32_t& member : communicator) member = gpuOfRank[member];
+  placed.SetCommunicator(std::move(communicator));
+  return placed;
 }
 
 void CheckTaskCount(const TaskGraph& job, std::uint32_t iterations) {

@@ -92,7 +92,10 @@ GroupSet RankGrid::Pairs(std::uint32_t from, std::uint32_t to) const {
   for (const std::uint32_t rank : Along({Axis::Tp, Axis::Cp, Axis::Ep, Axis::Dp})) {
     pairs.push_back({rank + from * stride, rank + to * stride});
   }
-  return GroupSet::Listed(std::string(kPipelineParallel), std::move(pairs));
+  GroupSet set = GroupSet::Listed(std::string(kPipelineParallel), std::move(pairs));
+  // Megatron batches its sends on the whole pipeline's group.
+  set.SetCommunicator(Along({Axis::Pp}));
+  return set;
 }
 
 std::uint32_t RankGrid::StrideOf(Axis axis) const {

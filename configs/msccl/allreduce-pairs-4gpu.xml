@@ -1,5 +1,5 @@
 <!-- Two steps among four GPUs, below 1 MiB. GPU g collects every chunk g, sums them and hands out the sum. -->
-<algo name="pairs" proto="LL" nchannels="1" nchunksperloop="4" ngpus="4" coll="allreduce" inplace="1" outofplace="0" minBytes="0" maxBytes="1048576">
+<algo name="pairs" proto="LL" nchannels="1" nchunksperloop="4" ngpus="4" coll="allreduce" inplace="1" outofplace="0" minBytes="0" maxBytes="1048575">
   <gpu id="0" i_chunks="4" o_chunks="0" s_chunks="3">
     <tb id="0" send="1" recv="1" chan="0">
       <step s="0" type="s" srcbuf="i" srcoff="1" dstbuf="s" dstoff="-1" cnt="1" depid="-1" deps="-1" hasdep="0"/>

@@ -148,10 +148,12 @@ void AnalyticalNetwork::Forecast(std::uint32_t slot) {
     return static_cast<double>(m_gates[gate].rateBps) /
            static_cast<double>(m_gates[gate].flows.size());
   };
-  const double bytesPerPs = std::min({shareBps(flow.route.exitGate), shareBps(flow.route.entryGate),
-                                      static_cast<double>(flow.route.fastestBps),
-                                      FastestOnWireBps(flow.transfer.chunk)}) /
-                            8 / kSecond;
+  const std::uint64_t linksBps =
+      flow.transfer.chunk.connection == 0 ? flow.route.fastestBps : flow.route.stripedBps;
+  const double bytesPerPs =
+      std::min({shareBps(flow.route.exitGate), shareBps(flow.route.entryGate),
+                static_cast<double>(linksBps), FastestOnWireBps(flow.transfer.chunk)}) /
+      8 / kSecond;
   if (bytesPerPs == flow.bytesPerPs) return;
   flow.bytesLeft -= flow.bytesPerPs * static_cast<double>(m_now - flow.reckoned);
   flow.reckoned = m_now;

@@ -47,20 +47,38 @@ std::uint32_t EndpointRoutes::ExitGate(std::uint32_t endpoint, Plane plane) {
 std::optional<EndpointRoutes::Route> EndpointRoutes::FindOn(Plane plane, std::uint32_t from,
                                                             std::uint32_t to) {
   std::optional<Route> best;
-  const auto offer = [&](std::uint64_t rateBps, Picoseconds delay) {
-    if (best && best->delay <= delay) return;
-    best = Route{ExitGate(from, plane), ExitGate(to, plane) + 1, rateBps, delay};
+  // The ports at either end that have a way with the least delay.
+  m_outPorts.clear();
+  m_inPorts.clear();
+  const auto offer = [&](const Port& out, const Port& in, Picoseconds delay) {
+    if (best && best->delay < delay) return;
+    if (!best || delay < best->delay) {
+      best = Route{.exitGate = ExitGate(from, plane),
+                   .entryGate = ExitGate(to, plane) + 1,
+                   .fastestBps = std::min(out.rateBps, in.rateBps),
+                   .delay = delay};
+      m_outPorts.clear();
+      m_inPorts.clear();
+    }
+    if (std::ranges::count(m_outPorts, &out) == 0) m_outPorts.push_back(&out);
+    if (std::ranges::count(m_inPorts, &in) == 0) m_inPorts.push_back(&in);
   };
   for (const Port& out : m_ports[from]) {
     if (out.plane != plane) continue;
-    if (out.peer == to) offer(out.rateBps, out.delay);
+    if (out.peer == to) offer(out, out, out.delay);
     for (const Port& in : m_ports[to]) {
       if (in.plane != plane) continue;
       if (const auto between = DelayBetween(plane, out.peer, in.peer)) {
-        offer(std::min(out.rateBps, in.rateBps), out.delay + *between + in.delay);
+        offer(out, in, out.delay + *between + in.delay);
       }
     }
   }
+  const auto rateOf = [](const std::vector<const Port*>& ports) {
+    std::uint64_t bps = 0;
+    for (const Port* port : ports) bps += port->rateBps;
+    return bps;
+  };
+  if (best) best->stripedBps = std::min(rateOf(m_outPorts), rateOf(m_inPorts));
   return best;
 }
 

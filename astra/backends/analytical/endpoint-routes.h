@@ -16,8 +16,10 @@ class EndpointRoutes {
   struct Route {
     std::uint32_t exitGate = 0;
     std::uint32_t entryGate = 0;
-    /// A transfer uses one link at each end, however many a gate has.
+    /// A flow of its own uses one link at each end, however many a gate has.
     std::uint64_t fastestBps = 0;
+    /// A connection uses all those that lead the same way.
+    std::uint64_t stripedBps = 0;
     /// One way.
     Picoseconds delay = 0;
   };
@@ -50,6 +52,9 @@ class EndpointRoutes {
   std::vector<std::vector<Port>> m_ports;
   /// For the nodes next to a sender, found when first needed: the least delay to each node.
   std::unordered_map<std::uint32_t, std::vector<Picoseconds>> m_delaysFrom;
+  /// FindOn's, kept to spare it the allocation.
+  std::vector<const Port*> m_outPorts;
+  std::vector<const Port*> m_inPorts;
 };
 
 }  // namespace railyard

@@ -1,6 +1,7 @@
 #include "astra/backends/analytical/uncontended-wiring.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "astra/records/usual-rate.h"
 #include "common/percentile.h"
@@ -8,23 +9,46 @@
 namespace railyard {
 namespace {
 
-/// Makes the NVLinks, or the other links, no slower and no longer than is usual among them.
+std::uint64_t RateOfLinks(const std::vector<Wiring::Link*>& links) {
+  std::uint64_t bps = 0;
+  for (const Wiring::Link* link : links) bps += link->rateBps;
+  return bps;
+}
+
+/// Raises the slowest of `links` to one level, at which they have `totalBps` together.
+void RaiseTo(std::vector<Wiring::Link*>& links, std::uint64_t totalBps) {
+  if (RateOfLinks(links) >= totalBps) return;
+  std::ranges::sort(links, std::greater(), &Wiring::Link::rateBps);
+  std::size_t left = links.size();
+  for (Wiring::Link* link : links) {
+    link->rateBps = std::max<std::uint64_t>(link->rateBps, totalBps / left--);
+    totalBps -= link->rateBps;
+  }
+}
+
+/// Makes each GPU's NVLinks, or its other links, together no slower than is usual, and none of them
+/// longer. A GPU's links need not be equal: an H100 has four or five to each NVSwitch.
 void EvenOut(Wiring& wiring, bool nvlinks, double payloadShare) {
   std::vector<Wiring::Link*> links;
-  std::vector<std::uint64_t> rates;
+  std::vector<std::vector<Wiring::Link*>> linksOfGpu(wiring.cluster.ranks);
   std::vector<Picoseconds> delays;
   for (Wiring::Link& link : wiring.links) {
     if ((wiring.IsNvSwitch(link.a) || wiring.IsNvSwitch(link.b)) != nvlinks) continue;
     links.push_back(&link);
-    rates.push_back(link.rateBps);
+    for (const std::uint32_t end : {link.a, link.b}) {
+      if (wiring.IsRank(end)) linksOfGpu[end].push_back(&link);
+    }
     delays.push_back(link.delay);
   }
-  if (links.empty()) return;
+  std::erase_if(linksOfGpu, [](const auto& own) { return own.empty(); });
+  if (linksOfGpu.empty()) return;
+  std::vector<std::uint64_t> rates(linksOfGpu.size());
+  std::ranges::transform(linksOfGpu, rates.begin(), RateOfLinks);
   const std::uint64_t usualBps = UsualRateOf(std::move(rates));
+  for (std::vector<Wiring::Link*>& own : linksOfGpu) RaiseTo(own, usualBps);
   const Picoseconds usualDelay = UpperMedian(std::move(delays));
   for (Wiring::Link* link : links) {
-    link->rateBps = static_cast<std::uint64_t>(
-        static_cast<double>(std::max(link->rateBps, usualBps)) * payloadShare);
+    link->rateBps = static_cast<std::uint64_t>(static_cast<double>(link->rateBps) * payloadShare);
     link->delay = std::min(link->delay, usualDelay);
   }
 }

@@ -88,8 +88,8 @@ struct MscclProgram {
   bool inPlace = false;
   bool outOfPlace = false;
   std::uint64_t leastBytes = 0;
-  /// The first size that it does not serve.
-  std::optional<std::uint64_t> endBytes;
+  /// The largest size that it serves.
+  std::optional<std::uint64_t> mostBytes;
   /// In order of GPU and id.
   std::vector<MscclThreadBlock> threadBlocks;
   /// Each GPU's first thread block, and then their number.

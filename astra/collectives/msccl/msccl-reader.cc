@@ -19,7 +19,7 @@ constexpr std::uint32_t kMostMscclChannels = 1U << 10U;
 /// The verifier follows every chunk of every step.
 constexpr std::uint64_t kMostMscclChunksMoved = 1U << 24U;
 /// MSCCL's limit for a file that gives no maxBytes.
-constexpr std::uint64_t kUsualMscclEndBytes = 128U << 20U;
+constexpr std::uint64_t kUsualMscclMostBytes = 128U << 20U;
 
 constexpr auto kMscclCollectives = std::to_array<std::pair<std::string_view, CollectiveKind>>({
     {"allreduce", CollectiveKind::AllReduce},
@@ -152,12 +152,12 @@ MscclProgram ReadMscclHeader(const XmlElement& algo) {
       !program.inPlace || (algo.Has("outofplace") && algo.Value("outofplace").Flag("outofplace"));
   if (algo.Has("minBytes")) program.leastBytes = algo.Value("minBytes").Bytes("minBytes");
   // MSCCL's compiler writes 0 for no limit.
-  const std::uint64_t end =
-      algo.Has("maxBytes") ? algo.Value("maxBytes").Bytes("maxBytes") : kUsualMscclEndBytes;
-  if (end > 0) program.endBytes = end;
-  if (end > 0 && end < program.leastBytes) {
+  const std::uint64_t most =
+      algo.Has("maxBytes") ? algo.Value("maxBytes").Bytes("maxBytes") : kUsualMscclMostBytes;
+  if (most > 0) program.mostBytes = most;
+  if (most > 0 && most < program.leastBytes) {
     algo.Fail(fmt::format("minBytes is {}, expected at most maxBytes, which is {}",
-                          program.leastBytes, end));
+                          program.leastBytes, most));
   }
   return program;
 }

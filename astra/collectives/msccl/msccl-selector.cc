@@ -15,7 +15,7 @@ bool Serves(const MscclProgram& program, const CollectiveRequest& request, std::
   return request.kind == program.kind && ranks == program.gpus && request.shares.empty() &&
          (!IsRooted(request.kind) || request.root == program.root) && request.bytes > 0 &&
          request.bytes % program.chunks == 0 && request.bytes >= program.leastBytes &&
-         (!program.endBytes || request.bytes < *program.endBytes);
+         (!program.mostBytes || request.bytes <= *program.mostBytes);
 }
 
 }  // namespace
@@ -57,8 +57,7 @@ void MscclSelector::ReviewChoices(bool dataIsChecked, Log& log) const {
         "{}, that no earlier file takes",
         NameOf(program.kind), program.gpus,
         IsRooted(program.kind) ? fmt::format(" with root {}", program.root) : "", program.chunks,
-        program.leastBytes,
-        program.endBytes ? fmt::format("to below {}", *program.endBytes) : "up")));
+        program.leastBytes, program.mostBytes ? fmt::format("to {}", *program.mostBytes) : "up")));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "astra/collectives/group-layout.h"
+#include "astra/collectives/collective-plan.h"
 #include "astra/collectives/nccl/hardware-profile.h"
 #include "astra/collectives/nccl/nccl-options.h"
 
@@ -10,6 +10,8 @@ namespace railyard {
 
 /// The slots of a connection's buffer.
 inline constexpr std::uint32_t kSlots = 8;
+/// The sends that one channel works on at a time, each with its share of the threads.
+inline constexpr std::uint32_t kSendsOnAChannel = 8;
 
 /// All that NCCL's behaviour depends on, other than the group and the collective.
 struct NcclSetup {
@@ -17,6 +19,17 @@ struct NcclSetup {
   NcclOptions options;
   /// Each rank is a process that sees only its own events, so no plan may wait for another's.
   bool ranksAreProcesses = false;
+};
+
+/// What sizes a send. It comes from the whole communicator, even if only two of its ranks take
+/// part.
+struct SendLimits {
+  std::uint32_t ranks = 0;
+  bool spansServers = false;
+  /// In all, and the most that one peer gets. Both are powers of two.
+  std::uint32_t channels = 0;
+  std::uint32_t channelsPerPeer = 0;
+  std::uint64_t chunkBytes = 0;
 };
 
 /// What NCCL settles when it sets up a group: the paths that its search of the topology would
@@ -27,10 +40,19 @@ struct NcclCommunicator {
 
   bool SpansServers() const { return layout.Servers() > 1; }
   bool Is(GpuGeneration generation) const { return setup.hardware.generation == generation; }
+  bool IsGraceBlackwell() const {
+    return Is(GpuGeneration::Blackwell) && layout.GetLinks().hasTrays;
+  }
+  /// Whether two GPUs of a server, and not one, serve its children in a tree. That takes two GPUs
+  /// as near to a NIC as each other, which A100s and GB200s are.
+  bool HasBalancedTrees() const {
+    return layout.FewestOnAServer() > 1 && (Is(GpuGeneration::Ampere) || IsGraceBlackwell());
+  }
   /// The payload that fits one slot.
   std::uint64_t SlotBytes(Protocol protocol) const;
-  /// The channels that a ring or tree keeps, when each should get at least `leastBytes`.
-  std::uint32_t ChannelsFor(std::uint64_t bytes, std::uint64_t leastBytes) const;
+  /// The channels that a ring, a tree or PAT keeps for a collective of this size.
+  std::uint32_t ChannelsFor(const CollectiveRequest& request, NcclAlgorithm algorithm,
+                            Protocol protocol) const;
 
   const NcclSetup& setup;
   const GroupLayout& layout;
@@ -47,9 +69,10 @@ struct NcclCommunicator {
   /// 0 where the algorithm cannot run.
   std::uint32_t nvlsChannels = 0;
   std::uint32_t collNetChannels = 0;
-  /// For sends and receives: in all, and the most that one peer gets.
-  std::uint32_t sendChannels = 0;
-  std::uint32_t channelsPerPeer = 0;
+  /// The largest chunks of NVLS and of the NVLS tree.
+  std::uint64_t nvlsChunkBytes = 0;
+  std::uint64_t nvlsTreeChunkBytes = 0;
+  SendLimits sends;
 };
 
 }  // namespace railyard

@@ -10,17 +10,44 @@ ForestPlan::ForestPlan(CollectiveKind kind, const NcclCommunicator& comm, Protoc
       m_forest(std::move(forest)),
       m_reduces(IsReduction(kind)),
       m_spreads(!m_reduces || kind == CollectiveKind::AllReduce),
-      m_nodes(m_forest.vertices.size()),
+      m_slicesOfATree(m_forest.runsOfATree * m_forest.slicesOfARun),
+      m_turns(m_forest.runs.size()),
+      m_nodes(m_forest.vertices.size(),
+              {.gathered = {m_slicesOfATree}, .spread = {m_slicesOfATree}}),
       m_firstVertex(Layout().Size() + m_forest.switches, kNone) {
+  for (std::uint32_t i = 0; i < m_turns.size(); ++i) {
+    m_turns[m_forest.runs[i]] = i % m_forest.runsOfATree;
+  }
+  const auto include = [](Least& least, std::uint32_t value) {
+    if (value < least.value) least = {value, 0};
+    if (value == least.value) ++least.children;
+  };
   for (auto vertex = static_cast<std::uint32_t>(m_nodes.size()); vertex-- > 0;) {
     const Forest::Vertex& shape = m_forest.vertices[vertex];
-    m_nodes[vertex].nextOfPlace = std::exchange(m_firstVertex[shape.place], vertex);
+    Node& node = m_nodes[vertex];
+    node.nextOfPlace = std::exchange(m_firstVertex[shape.place], vertex);
     if (shape.parent == kNone) continue;
     Node& parent = m_nodes[shape.parent];
-    m_nodes[vertex].nextSibling = std::exchange(parent.firstChild, vertex);
-    ++parent.gathered.children;
-    ++parent.spread.children;
+    node.nextSibling = std::exchange(parent.firstChild, vertex);
+    node.up = NewEdge(vertex, false);
+    node.down = NewEdge(vertex, true);
+    include(parent.gathered, node.up.arrived);
+    include(parent.spread, node.down.progress.sent);
   }
+}
+
+std::uint32_t ForestPlan::RunsOn(std::uint32_t vertex, bool goesDown) const {
+  if (IsRoot(vertex)) return 0;
+  const Forest::Vertex& shape = m_forest.vertices[vertex];
+  return (goesDown ? m_spreads : m_reduces) ? m_forest.runsOfATree : shape.endRun - shape.firstRun;
+}
+
+ForestPlan::Edge ForestPlan::NewEdge(std::uint32_t vertex, bool goesDown) const {
+  const std::uint32_t runs = RunsOn(vertex, goesDown);
+  std::uint32_t firstRun = runs == m_forest.runsOfATree ? 0 : m_forest.vertices[vertex].firstRun;
+  if (runs == 0) firstRun = m_forest.runsOfATree;
+  const std::uint32_t first = firstRun * m_forest.slicesOfARun;
+  return {{first, first}, first, first + runs * m_forest.slicesOfARun};
 }
 
 std::uint64_t ForestPlan::BytesOfBlock(const CollectiveRequest& /*request*/,
@@ -29,28 +56,30 @@ std::uint64_t ForestPlan::BytesOfBlock(const CollectiveRequest& /*request*/,
 }
 
 ChunkCounts ForestPlan::CountsOf(std::uint32_t member) const {
-  std::uint64_t parents = 0;
-  std::uint64_t children = 0;
+  ChunkCounts runs;
   for (auto vertex = m_firstVertex[member]; vertex != kNone; vertex = m_nodes[vertex].nextOfPlace) {
-    if (!IsRoot(vertex)) ++parents;
+    runs.sends += RunsOn(vertex, false);
+    runs.receives += RunsOn(vertex, true);
     for (auto child = m_nodes[vertex].firstChild; child != kNone;
          child = m_nodes[child].nextSibling) {
-      ++children;
+      runs.sends += RunsOn(child, true);
+      runs.receives += RunsOn(child, false);
     }
   }
-  const std::uint64_t up = m_reduces ? m_forest.slicesOfATree : 0;
-  const std::uint64_t down = m_spreads ? m_forest.slicesOfATree : 0;
-  return {.sends = parents * up + children * down, .receives = children * up + parents * down};
+  return {runs.sends * m_forest.slicesOfARun, runs.receives * m_forest.slicesOfARun};
 }
 
 std::uint64_t ForestPlan::TotalBytes() const {
+  const Pieces& slices = m_forest.slices;
   std::uint64_t bytes = 0;
-  for (const Forest::Vertex& vertex : m_forest.vertices) {
-    if (vertex.parent == kNone) continue;
-    const std::uint32_t first = vertex.tree * m_forest.slicesOfATree % m_forest.slices.Count();
-    bytes += m_forest.slices.Before(first + m_forest.slicesOfATree) - m_forest.slices.Before(first);
+  for (std::uint32_t vertex = 0; vertex < m_nodes.size(); ++vertex) {
+    // A tree's runs are the same part of each share.
+    const std::uint32_t first =
+        m_forest.vertices[vertex].tree * m_forest.slicesOfARun % slices.Count();
+    bytes += (RunsOn(vertex, false) + RunsOn(vertex, true)) *
+             (slices.Before(first + m_forest.slicesOfARun) - slices.Before(first));
   }
-  return m_reduces && m_spreads ? 2 * bytes : bytes;
+  return bytes;
 }
 
 void ForestPlan::Start(std::uint32_t member, std::vector<Chunk>& ready) {
@@ -77,13 +106,15 @@ bool ForestPlan::Raise(Least& least, std::uint32_t parent, std::uint32_t before,
 void ForestPlan::OnSent(const Chunk& chunk, std::vector<Chunk>& ready) {
   const std::uint32_t vertex = chunk.step / 2;
   const std::uint32_t parent = m_forest.vertices[vertex].parent;
-  if (chunk.step % 2 == 0) {
-    ++m_nodes[vertex].up.progress.sent;
+  const bool wentDown = chunk.step % 2 == 1;
+  Edge& edge = wentDown ? m_nodes[vertex].down : m_nodes[vertex].up;
+  const std::uint32_t before =
+      std::exchange(edge.progress.sent, SkipEnd(edge, edge.progress.sent + 1));
+  if (!wentDown) {
     SendUp(vertex, ready);
     ServeChildren(vertex, ready);
     return;
   }
-  const std::uint32_t before = m_nodes[vertex].down.progress.sent++;
   SendDown(vertex, ready);
   const auto sent = [](const Node& child) { return child.down.progress.sent; };
   if (!Raise(m_nodes[parent].spread, parent, before, sent)) return;
@@ -96,8 +127,11 @@ void ForestPlan::OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready) {
   const bool wentDown = chunk.step % 2 == 1;
   Edge& edge = wentDown ? m_nodes[vertex].down : m_nodes[vertex].up;
   const std::uint32_t before = edge.arrived;
-  CountArrival(chunk.step, chunk.block % m_forest.slicesOfATree, edge.arrived);
+  const std::uint32_t slices = m_forest.slicesOfARun;
+  CountArrival(chunk.step, m_turns[chunk.block / slices] * slices + chunk.block % slices,
+               edge.arrived);
   if (edge.arrived == before) return;
+  edge.arrived = SkipEnd(edge, edge.arrived);
   if (wentDown) {
     SendDown(vertex, ready);
     ServeChildren(vertex, ready);
@@ -122,29 +156,28 @@ void ForestPlan::ServeChildren(std::uint32_t vertex, std::vector<Chunk>& ready) 
 
 void ForestPlan::SendUp(std::uint32_t vertex, std::vector<Chunk>& ready) {
   const Forest::Vertex& shape = m_forest.vertices[vertex];
-  if (!m_reduces || IsRoot(vertex) || !HasEntered(shape.place)) return;
+  if (IsRoot(vertex) || !HasEntered(shape.place)) return;
   const Node& node = m_nodes[vertex];
   const Node& parent = m_nodes[shape.parent];
-  const std::uint32_t summed = IsLeaf(vertex) ? m_forest.slicesOfATree : node.gathered.value;
-  const std::uint32_t freedByRoot = m_spreads ? parent.spread.value : parent.gathered.value;
-  const std::uint32_t freed = IsRoot(shape.parent) ? freedByRoot : parent.up.progress.sent;
-  while (
-      node.up.progress.posted < summed &&
-      MayPost(node.up.progress, shape.up, m_forest.vertices[shape.parent].place, freed + kSlots)) {
+  const std::uint32_t freed = IsRoot(shape.parent)
+                                  ? std::min(parent.gathered.value, parent.spread.value)
+                                  : parent.up.progress.sent;
+  while (node.up.progress.posted < node.gathered.value &&
+         MayPost(node.up.progress, shape.up, m_forest.vertices[shape.parent].place,
+                 freed + m_forest.window)) {
     ready.push_back(NextSlice(vertex, false));
   }
 }
 
 void ForestPlan::SendDown(std::uint32_t vertex, std::vector<Chunk>& ready) {
   const Forest::Vertex& shape = m_forest.vertices[vertex];
-  if (!m_spreads || IsRoot(vertex) || !HasEntered(m_forest.vertices[shape.parent].place)) return;
+  if (IsRoot(vertex) || !HasEntered(m_forest.vertices[shape.parent].place)) return;
   const Node& node = m_nodes[vertex];
   const Node& parent = m_nodes[shape.parent];
-  const std::uint32_t heldByRoot = m_reduces ? parent.gathered.value : m_forest.slicesOfATree;
-  const std::uint32_t held = IsRoot(shape.parent) ? heldByRoot : parent.down.arrived;
-  const std::uint32_t freed = IsLeaf(vertex) ? node.down.arrived : node.spread.value;
+  const std::uint32_t held = IsRoot(shape.parent) ? parent.gathered.value : parent.down.arrived;
+  const std::uint32_t freed = std::min(node.down.arrived, node.spread.value);
   while (node.down.progress.posted < held &&
-         MayPost(node.down.progress, shape.down, shape.place, freed + kSlots)) {
+         MayPost(node.down.progress, shape.down, shape.place, freed + m_forest.window)) {
     ready.push_back(NextSlice(vertex, true));
   }
 }
@@ -152,18 +185,22 @@ void ForestPlan::SendDown(std::uint32_t vertex, std::vector<Chunk>& ready) {
 Chunk ForestPlan::NextSlice(std::uint32_t vertex, bool goesDown) {
   const Forest::Vertex& shape = m_forest.vertices[vertex];
   const std::uint32_t above = m_forest.vertices[shape.parent].place;
+  Edge& edge = goesDown ? m_nodes[vertex].down : m_nodes[vertex].up;
   const std::uint32_t slice =
-      (goesDown ? m_nodes[vertex].down : m_nodes[vertex].up).progress.posted++;
-  const std::uint32_t block = shape.tree * m_forest.slicesOfATree + slice;
+      std::exchange(edge.progress.posted, SkipEnd(edge, edge.progress.posted + 1));
+  const std::uint32_t slices = m_forest.slicesOfARun;
+  const std::uint32_t block =
+      m_forest.runs[shape.tree * m_forest.runsOfATree + slice / slices] * slices + slice % slices;
   const Hop& hop = goesDown ? shape.down : shape.up;
-  return GetPacing().Apply(hop, {.sender = goesDown ? above : shape.place,
-                                 .receiver = goesDown ? shape.place : above,
-                                 .bytes = m_forest.slices.Of(block % m_forest.slices.Count()),
-                                 .channel = shape.tree,
-                                 .step = 2 * vertex + (goesDown ? 1 : 0),
-                                 .block = block,
-                                 .action = goesDown ? ChunkAction::Copy : shape.actionUp,
-                                 .connection = ConnectionOf(shape.connection, shape.tree)});
+  return GetPacing().Apply(hop,
+                           {.sender = goesDown ? above : shape.place,
+                            .receiver = goesDown ? shape.place : above,
+                            .bytes = m_forest.slices.Of(block % m_forest.slices.Count()),
+                            .channel = shape.tree,
+                            .step = 2 * vertex + (goesDown ? 1 : 0),
+                            .block = block,
+                            .action = goesDown || !m_reduces ? ChunkAction::Copy : shape.actionUp,
+                            .connection = ConnectionOf(shape.connection, shape.tree)});
 }
 
 }  // namespace railyard

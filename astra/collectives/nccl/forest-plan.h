@@ -22,14 +22,25 @@ struct Forest {
     ChunkAction actionUp = ChunkAction::Reduce;
     Hop up;
     Hop down;
+    /// The runs whose owners are at or below the vertex. They alone go up in an all-gather, and
+    /// down in a reduce-scatter.
+    std::uint32_t firstRun = 0;
+    std::uint32_t endRun = 0;
   };
 
   std::vector<Vertex> vertices;
   std::uint32_t trees = 1;
-  std::uint32_t slicesOfATree = 1;
-  /// By tree, then slice.
+  /// A tree carries runs of consecutive slices, one after another: one run, or else one for each
+  /// member whose share it collects or delivers.
+  std::uint32_t runsOfATree = 1;
+  std::uint32_t slicesOfARun = 1;
+  /// By tree and then turn, which of the buffer's runs that is.
+  std::vector<std::uint32_t> runs;
+  /// The slices that an edge may hold.
+  std::uint32_t window = kSlots;
+  /// By run, then slice.
   Pieces slices{1, 1};
-  /// The buffer is as many runs of `slices`, which is 1 unless it has a share for each member.
+  /// The buffer is as many times `slices`, which is 1 unless it has a share for each member.
   std::uint32_t shares = 1;
   /// The places after the ranks, up to the last that a vertex has.
   std::uint32_t switches = 0;
@@ -53,9 +64,11 @@ class ForestPlan final : public NcclPlan {
  private:
   static constexpr std::uint32_t kNone = Forest::kNone;
 
+  /// Its counts begin at the first slice that it carries, and pass from its last to the tree's end.
   struct Edge {
     Progress progress;
     std::uint32_t arrived = 0;
+    std::uint32_t end = 0;
   };
 
   /// The least of a count over a vertex's children, and how many of them have no more.
@@ -81,16 +94,24 @@ class ForestPlan final : public NcclPlan {
   void SendDown(std::uint32_t vertex, std::vector<Chunk>& ready);
   void ServeChildren(std::uint32_t vertex, std::vector<Chunk>& ready);
   Chunk NextSlice(std::uint32_t vertex, bool goesDown);
+  /// An edge that has not begun.
+  Edge NewEdge(std::uint32_t vertex, bool goesDown) const;
+  std::uint32_t RunsOn(std::uint32_t vertex, bool goesDown) const;
+  std::uint32_t SkipEnd(const Edge& edge, std::uint32_t count) const {
+    return count == edge.end ? m_slicesOfATree : count;
+  }
   /// A child's count has risen from `before`. Gives whether the least has risen with it.
   template <typename Count>
   bool Raise(Least& least, std::uint32_t parent, std::uint32_t before, Count count);
 
-  bool IsLeaf(std::uint32_t vertex) const { return m_nodes[vertex].firstChild == kNone; }
   bool IsRoot(std::uint32_t vertex) const { return m_forest.vertices[vertex].parent == kNone; }
 
   Forest m_forest;
   bool m_reduces;
   bool m_spreads;
+  std::uint32_t m_slicesOfATree;
+  /// By run of the buffer, its turn in its tree.
+  std::vector<std::uint32_t> m_turns;
   /// By vertex.
   std::vector<Node> m_nodes;
   /// By place.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "astra/collectives/nccl/nvls-switches.h"
 #include "astra/collectives/nccl/rail-rings.h"
 
 namespace railyard {
@@ -21,19 +22,35 @@ void HalveUntil(std::uint64_t& chunkBytes, std::uint64_t bytes, double count,
   }
 }
 
+/// How fast a channel's threads copy at a GPU with up to one child, with two, and with more.
+using RatesByChildren = std::array<double, 3>;
+
+RatesByChildren AtAnyFanout(double gbs) {
+  return {gbs, gbs, gbs};
+}
+
 /// Grows the trees of a forest, one after another.
 class Planter {
  public:
-  /// The buffer is `shares` times `shareBytes`, and each share has an equal number of the trees.
+  /// The trees divide the buffer. Where it has a share for each member, the trees of each head
+  /// divide those of the members in that position on their servers.
   Planter(const NcclCommunicator& comm, Protocol protocol, std::uint32_t trees,
-          std::uint64_t sliceBytes, std::uint64_t shareBytes, std::uint32_t shares = 1)
+          std::uint64_t sliceBytes, const CollectiveRequest& request)
       : m_layout(comm.layout), m_pacing(comm, protocol) {
-    const std::uint32_t treesOfAShare = trees / shares;
+    const bool hasShares = HasShares(request.kind);
+    m_treesOfAShare = hasShares ? trees / comm.heads : trees;
     m_forest.trees = trees;
-    m_forest.shares = shares;
-    m_forest.slicesOfATree = static_cast<std::uint32_t>(
-        DivideUp(std::max<std::uint64_t>(shareBytes, 1), treesOfAShare * sliceBytes));
-    m_forest.slices = {shareBytes, treesOfAShare * m_forest.slicesOfATree};
+    m_forest.shares = hasShares ? m_layout.Size() : 1;
+    m_forest.runsOfATree = hasShares ? m_layout.Servers() : 1;
+    m_forest.runs.resize(std::size_t{trees} * m_forest.runsOfATree);
+    std::iota(m_forest.runs.begin(), m_forest.runs.end(), 0);
+    const std::uint64_t shareBytes = ShareOf(request.bytes, m_forest.shares);
+    m_forest.slicesOfARun =
+        static_cast<std::uint32_t>(DivideUp(shareBytes, m_treesOfAShare * sliceBytes));
+    m_forest.slices = {shareBytes, m_treesOfAShare * m_forest.slicesOfARun};
+    // A slot holds the shares of several servers if they are small.
+    m_forest.window *= static_cast<std::uint32_t>(
+        std::clamp<std::uint64_t>(sliceBytes / SliceBytes(), 1, m_forest.runsOfATree));
   }
 
   const Pacing& GetPacing() const { return m_pacing; }
@@ -72,13 +89,15 @@ class Planter {
     }
   }
 
-  /// Hangs each head under its leaf switch. Several leaves form a binary tree of their own, which
-  /// stands for the reduction in the switches above them.
+  /// Hangs each head under one of its leaf switches, which the trees take in turn. Several leaves
+  /// form a binary tree of their own, which stands for the reduction in the switches above them.
   void JoinInLeaves(const std::vector<std::uint32_t>& heads) {
     std::map<std::uint32_t, std::uint32_t> vertexOfLeaf;
     std::vector<std::uint32_t> leaves;
     for (const std::uint32_t head : heads) {
-      const auto [entry, isNew] = vertexOfLeaf.try_emplace(m_layout.LeafOf((*this)[head].place));
+      const std::uint32_t port = (*this)[head].tree % m_layout.GetLinks().leavesOfANic;
+      const auto [entry, isNew] =
+          vertexOfLeaf.try_emplace(m_layout.LeafOf((*this)[head].place, port));
       if (isNew) {
         const std::uint32_t above =
             leaves.empty() ? Forest::kNone : leaves[(leaves.size() - 1) / 2];
@@ -87,11 +106,35 @@ class Planter {
       }
       (*this)[head].parent = entry->second;
     }
+    if (m_forest.shares > 1) OrderShares(leaves, heads);
   }
 
-  /// Gives each edge the hops of a sender that copies at `gbs` for as long as it has no more than
-  /// one child, and more slowly with each further one.
-  void Pace(double gbs, double branchCost) {
+  /// Makes a tree carry its heads' shares, in an order that keeps those below any vertex together.
+  /// Each of `leaves` comes after its parent.
+  void OrderShares(const std::vector<std::uint32_t>& leaves,
+                   const std::vector<std::uint32_t>& heads) {
+    std::map<std::uint32_t, std::uint32_t> headsBelow;
+    for (const std::uint32_t head : heads) {
+      for (auto above = head; above != Forest::kNone; above = (*this)[above].parent)
+        ++headsBelow[above];
+    }
+    const auto takeTurns = [&](std::uint32_t vertex) {
+      Forest::Vertex& shape = (*this)[vertex];
+      if (shape.parent == Forest::kNone) return;
+      shape.firstRun = shape.endRun = (*this)[shape.parent].endRun;
+      (*this)[shape.parent].endRun += headsBelow[vertex];
+    };
+    for (const std::uint32_t leaf : leaves) takeTurns(leaf);
+    for (const std::uint32_t head : heads) {
+      takeTurns(head);
+      Forest::Vertex& owner = (*this)[head];
+      m_forest.runs[owner.tree * m_forest.runsOfATree + owner.endRun++] =
+          owner.place * m_treesOfAShare + owner.tree % m_treesOfAShare;
+    }
+  }
+
+  /// Gives each edge the hops of its sender's rate.
+  void Pace(const RatesByChildren& gbs) {
     std::vector<Fanout> fanouts(m_forest.vertices.size());
     for (const Forest::Vertex& vertex : m_forest.vertices) {
       if (vertex.parent == Forest::kNone) continue;
@@ -99,7 +142,7 @@ class Planter {
       fanouts[vertex.parent].hasRemoteChild |= IsRemote(vertex);
     }
     const auto rateOf = [&](const Fanout& fanout) {
-      return gbs / (1 + branchCost / 2 * (std::max(fanout.children, 1U) - 1));
+      return gbs.at(std::clamp(fanout.children, 1U, 3U) - 1);
     };
     for (std::size_t i = 0; i < fanouts.size(); ++i) {
       Forest::Vertex& vertex = m_forest.vertices[i];
@@ -141,20 +184,35 @@ class Planter {
   const GroupLayout& m_layout;
   Pacing m_pacing;
   Forest m_forest;
+  std::uint32_t m_treesOfAShare = 1;
 };
 
-std::uint64_t NvlsChunkBytes(const NcclCommunicator& comm, std::uint64_t bytes, bool hasTrees) {
-  const NcclOptions& options = comm.setup.options;
-  const double atOnce = comm.nvlsChannels * comm.heads;
-  std::uint64_t chunkBytes = options.nvlsChunkBytes;
+/// A channel's threads are split between the way up and the way down, and a GPU with more children
+/// has more to add and to copy.
+RatesByChildren TreeRates(const NcclCommunicator& comm, Protocol protocol) {
+  const double gbs = Pacing(comm, protocol).ChannelGbs();
+  const double cost = comm.setup.hardware.treeBranchCost;
+  // Under Simple the way down has 224 threads that copy, where a ring has 512. The steps from one
+  // child to three follow the limits that NCCL's tuner has for each protocol.
+  const double simpleGbs = gbs * 224 / 512;
+  RatesByChildren rates = {simpleGbs, simpleGbs, simpleGbs / (1 + cost)};
+  if (protocol != Protocol::Simple) rates = {gbs / 2, gbs / (2 + cost), gbs / (2 + 3 * cost)};
+  // In a balanced tree the head's neighbour does the work for one of the children.
+  if (comm.HasBalancedTrees()) rates[2] = rates[1];
+  return rates;
+}
+
+std::uint64_t NvlsChunkBytes(const NcclCommunicator& comm, std::uint32_t channels,
+                             std::uint64_t bytes, bool hasTrees) {
+  const double atOnce = channels * comm.heads;
+  std::uint64_t chunkBytes = hasTrees ? comm.nvlsTreeChunkBytes : comm.nvlsChunkBytes;
   if (hasTrees) {
-    const bool isSmall = comm.layout.Servers() >= 4;
-    chunkBytes =
-        std::min(chunkBytes, options.nvlsTreeChunkBytes.value_or(isSmall ? 64 * kKib : chunkBytes));
     HalveUntil(chunkBytes, bytes, 16 * atOnce, 128 * kKib);
     HalveUntil(chunkBytes, bytes, 4 * atOnce, 64 * kKib);
     HalveUntil(chunkBytes, bytes, atOnce, 32 * kKib);
   } else {
+    const bool hasSlowNetwork = comm.SpansServers() && comm.heads * comm.nicGbs / 2 < 150;
+    if (hasSlowNetwork) chunkBytes = std::min(chunkBytes, 32 * kKib);
     HalveUntil(chunkBytes, bytes, 64 * atOnce, 64 * kKib);
     HalveUntil(chunkBytes, bytes, 8 * atOnce, 32 * kKib);
     HalveUntil(chunkBytes, bytes, 2 * atOnce, 16 * kKib);
@@ -164,11 +222,11 @@ std::uint64_t NvlsChunkBytes(const NcclCommunicator& comm, std::uint64_t bytes, 
 
 /// Adds a head, its NVSwitch below it, and below that every GPU of the server, itself included.
 std::uint32_t AddNvlsServer(Planter& planter, const GroupLayout& layout, std::uint32_t tree,
-                            std::uint32_t head) {
+                            std::uint32_t head, std::uint32_t switchIndex) {
   const std::uint32_t server = layout.ServerOf(head);
   const std::uint32_t top = planter.Add(tree, head, Forest::kNone, ConnectionKind::Nvls);
-  const std::uint32_t nvSwitch = planter.Add(
-      tree, layout.NvSwitchOf(server, tree % layout.NvSwitches()), top, ConnectionKind::Nvls);
+  const std::uint32_t nvSwitch =
+      planter.Add(tree, layout.NvSwitchOf(server, switchIndex), top, ConnectionKind::Nvls);
   for (const std::uint32_t member : layout.MembersOn(server)) {
     const std::uint32_t gpu = planter.Add(tree, member, nvSwitch, ConnectionKind::NvlsBuffer);
     if (member == head) planter[gpu].actionUp = ChunkAction::Discard;
@@ -177,10 +235,10 @@ std::uint32_t AddNvlsServer(Planter& planter, const GroupLayout& layout, std::ui
 }
 
 /// A channel moves a chunk for each head into the buffers, one after another, and later out again.
-void PaceNvls(Forest& forest, const NcclCommunicator& comm) {
+void PaceNvls(Forest& forest, const NcclCommunicator& comm, std::uint32_t channels) {
   const HardwareProfile& gpu = comm.setup.hardware;
   const auto rateOf = [](double gbs) { return static_cast<std::uint64_t>(8e9 * gbs); };
-  const double channelsOfATree = static_cast<double>(comm.nvlsChannels) / forest.trees;
+  const double channelsOfATree = static_cast<double>(channels) / forest.trees;
   const Hop throughBuffer{FromMicroseconds(gpu.simpleStepUs + comm.heads * gpu.nvlsChunkUs),
                           rateOf(gpu.nvlsChannelGbs * channelsOfATree), true};
   // About a quarter of a channel's threads reduce for their own head, and as many multicast.
@@ -193,6 +251,17 @@ void PaceNvls(Forest& forest, const NcclCommunicator& comm) {
       vertex.up = vertex.down = inSwitch;
     }
   }
+}
+
+std::uint32_t CountCollNetChannels(const NcclCommunicator& comm, std::uint64_t bytes,
+                                   bool inAChain) {
+  std::uint64_t leastBytes = 320 * kKib * (inAChain ? 1 : comm.heads);
+  std::uint32_t channels = comm.collNetChannels;
+  for (; channels > 1 && bytes < channels * leastBytes; --channels) {
+    // Direct asks less of a channel below 24, 12, 6 and 3 of them.
+    if (!inAChain && channels % 3 == 0 && 24 % channels == 0) leastBytes /= 2;
+  }
+  return channels;
 }
 
 }  // namespace
@@ -216,9 +285,8 @@ std::uint32_t ParentInDoubleTree(std::uint32_t server, std::uint32_t servers, st
 Forest RingChains(const CollectiveRequest& request, const NcclCommunicator& comm,
                   Protocol protocol) {
   const std::uint32_t ranks = comm.layout.Size();
-  const std::uint32_t channels = comm.ChannelsFor(
-      request.bytes, LeastChannelBytes(protocol) * (protocol == Protocol::Ll ? ranks : 1));
-  Planter planter(comm, protocol, channels, comm.SlotBytes(protocol), request.bytes);
+  const std::uint32_t channels = comm.ChannelsFor(request, NcclAlgorithm::Ring, protocol);
+  Planter planter(comm, protocol, channels, comm.SlotBytes(protocol), request);
   const RailRings rings(comm);
   for (std::uint32_t channel = 0; channel < channels; ++channel) {
     std::uint32_t member = request.root;
@@ -229,14 +297,14 @@ Forest RingChains(const CollectiveRequest& request, const NcclCommunicator& comm
                                                          : rings.Previous(member, channel);
     }
   }
-  planter.Pace(planter.GetPacing().ChannelGbs(), 0);
+  planter.Pace(AtAnyFanout(planter.GetPacing().ChannelGbs()));
   return planter.Finish();
 }
 
 Forest DoubleBinaryTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
                          Protocol protocol) {
   const GroupLayout& layout = comm.layout;
-  const std::uint32_t channels = comm.ChannelsFor(request.bytes, LeastChannelBytes(protocol));
+  const std::uint32_t channels = comm.ChannelsFor(request, NcclAlgorithm::Tree, protocol);
   std::uint64_t chunkBytes = comm.SlotBytes(protocol);
   if (protocol == Protocol::Ll128) {
     const double gpus = static_cast<double>(layout.Size()) / layout.Servers();
@@ -244,14 +312,13 @@ Forest DoubleBinaryTrees(const CollectiveRequest& request, const NcclCommunicato
     HalveUntil(chunkBytes, request.bytes, channels * depth * 64 / gpus, 128 * kKib);
     HalveUntil(chunkBytes, request.bytes, channels * depth * 16 / gpus, 32 * kKib);
   }
-  Planter planter(comm, protocol, channels, chunkBytes, request.bytes);
+  Planter planter(comm, protocol, channels, chunkBytes, request);
   for (std::uint32_t channel = 0; channel < channels; ++channel) {
     planter.JoinInDoubleTree(
         planter.AddServers(channel, channel % comm.entrances, true, ConnectionKind::Tree),
         channel / comm.entrances % 2);
   }
-  // A channel's threads are split between the way up and the way down.
-  planter.Pace(planter.GetPacing().ChannelGbs() / 2, comm.setup.hardware.treeBranchCost);
+  planter.Pace(TreeRates(comm, protocol));
   return planter.Finish();
 }
 
@@ -261,28 +328,32 @@ Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
                  NcclAlgorithm algorithm) {
   const GroupLayout& layout = comm.layout;
   const bool hasTrees = algorithm == NcclAlgorithm::NvlsTree;
-  const std::uint32_t trees = std::lcm(comm.heads * (hasTrees ? 2 : 1), layout.NvSwitches());
+  const bool usesLeaves = comm.SpansServers() && !hasTrees;
+  const std::uint32_t channels =
+      std::min(comm.nvlsChannels, usesLeaves ? comm.collNetChannels : kMostChannels);
+  const std::vector<std::uint32_t> nvSwitches =
+      NvSwitchesOfTrees(layout, comm.heads, hasTrees ? 2 : layout.GetLinks().leavesOfANic);
+  const auto trees = static_cast<std::uint32_t>(nvSwitches.size());
   const std::uint32_t treesOfAHead = trees / comm.heads;
-  const std::uint32_t shares = HasShares(request.kind) ? layout.Size() : 1;
   Planter planter(
       comm, Protocol::Simple, trees,
-      DivideUp(NvlsChunkBytes(comm, request.bytes, hasTrees) * comm.nvlsChannels, treesOfAHead),
-      request.bytes / shares, shares);
+      DivideUp(NvlsChunkBytes(comm, channels, request.bytes, hasTrees) * channels, treesOfAHead),
+      request);
   for (std::uint32_t tree = 0; tree < trees; ++tree) {
+    // In one server, a head has the share of its own place in the group.
+    const std::uint32_t head = tree / treesOfAHead;
     std::vector<std::uint32_t> heads;
     for (std::uint32_t server = 0; server < layout.Servers(); ++server) {
-      heads.push_back(
-          AddNvlsServer(planter, layout, tree, layout.MembersOn(server)[tree / treesOfAHead]));
+      heads.push_back(AddNvlsServer(planter, layout, tree,
+                                    comm.SpansServers() ? layout.MembersOn(server)[head] : head,
+                                    nvSwitches[tree]));
     }
-    if (hasTrees) {
-      planter.JoinInDoubleTree(heads, tree % 2);
-    } else if (comm.SpansServers()) {
-      planter.JoinInLeaves(heads);
-    }
+    if (hasTrees) planter.JoinInDoubleTree(heads, tree % 2);
+    if (usesLeaves) planter.JoinInLeaves(heads);
   }
-  planter.Pace(planter.GetPacing().ChannelGbs() / 2 * comm.nvlsChannels / treesOfAHead, 0);
+  planter.Pace(AtAnyFanout(planter.GetPacing().ChannelGbs() / 2 * channels / treesOfAHead));
   Forest forest = planter.Finish();
-  PaceNvls(forest, comm);
+  PaceNvls(forest, comm, channels);
   return forest;
 }
 
@@ -290,22 +361,27 @@ Forest CollNetTrees(const CollectiveRequest& request, const NcclCommunicator& co
                     NcclAlgorithm algorithm) {
   const bool inAChain = algorithm == NcclAlgorithm::CollNetChain;
   const std::uint32_t gpus = comm.layout.Size() / comm.layout.Servers();
-  const auto channels = static_cast<std::uint32_t>(
-      std::clamp<std::uint64_t>(request.bytes / (256 * kKib), 1, comm.collNetChannels));
+  const std::uint32_t channels = CountCollNetChannels(comm, request.bytes, inAChain);
   const std::uint32_t heads = inAChain ? comm.entrances : comm.heads;
-  // Under Direct every channel works for every head, and a slice is their chunks for one head.
-  const std::uint32_t trees = inAChain ? channels : heads;
-  const double atOnce = inAChain ? channels * gpus : channels * heads;
-  std::uint64_t chunkBytes = std::min(comm.SlotBytes(Protocol::Simple), 256 * kKib);
+  const double atOnce = inAChain ? channels * gpus : channels * heads * std::min(gpus, 2U);
+  std::uint64_t chunkBytes = comm.SlotBytes(Protocol::Simple);
+  if (inAChain) chunkBytes = std::min(chunkBytes, 256 * kKib);
   HalveUntil(chunkBytes, request.bytes, 64 * atOnce, 128 * kKib);
   HalveUntil(chunkBytes, request.bytes, 8 * atOnce, 64 * kKib);
-  HalveUntil(chunkBytes, request.bytes, atOnce, 32 * kKib);
-  Planter planter(comm, Protocol::Simple, trees, chunkBytes * (inAChain ? 1 : channels),
-                  request.bytes);
+  HalveUntil(chunkBytes, request.bytes, (inAChain ? 1 : 8) * atOnce, 32 * kKib);
+  // Under Direct every channel works for every head, and a slice is their chunks for one head.
+  // Either way a slice is divided among the NIC's ports, with a tree for each.
+  const std::uint32_t ports = comm.layout.GetLinks().leavesOfANic;
+  const std::uint32_t trees = (inAChain ? channels : heads) * ports;
+  Planter planter(comm, Protocol::Simple, trees,
+                  DivideUp(chunkBytes * (inAChain ? 1 : channels), ports), request);
   for (std::uint32_t tree = 0; tree < trees; ++tree) {
-    planter.JoinInLeaves(planter.AddServers(tree, tree % heads, inAChain, ConnectionKind::CollNet));
+    planter.JoinInLeaves(
+        planter.AddServers(tree, tree / ports % heads, inAChain, ConnectionKind::CollNet));
   }
-  planter.Pace(planter.GetPacing().ChannelGbs() / 2 * channels / trees, 0);
+  // An all-reduce splits the threads between its two ways.
+  const double share = HasShares(request.kind) ? 1 : 0.5;
+  planter.Pace(AtAnyFanout(planter.GetPacing().ChannelGbs() * share * channels / trees));
   return planter.Finish();
 }
 

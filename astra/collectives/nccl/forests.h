@@ -21,7 +21,8 @@ Forest DoubleBinaryTrees(const CollectiveRequest& request, const NcclCommunicato
 Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
                  NcclAlgorithm algorithm);
 
-/// The leaf switches reduce what a server's heads have collected, along a chain or directly.
+/// The leaf switches reduce what a server's heads have collected, along a chain or directly. In an
+/// all-gather they multicast each head's share along its rail.
 Forest CollNetTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
                     NcclAlgorithm algorithm);
 

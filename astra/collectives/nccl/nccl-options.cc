@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -10,34 +11,6 @@
 
 namespace railyard {
 namespace {
-
-/// Variables of job scripts that concern devices, logging or set-up. Giving one is no error, and
-/// earns the warning for keys with no effect.
-constexpr auto kIdleVariables = std::to_array<const char*>({"NCCL_DEBUG",
-                                                            "NCCL_DEBUG_SUBSYS",
-                                                            "NCCL_SOCKET_IFNAME",
-                                                            "NCCL_IB_HCA",
-                                                            "NCCL_IB_GID_INDEX",
-                                                            "NCCL_IB_TC",
-                                                            "NCCL_IB_SL",
-                                                            "NCCL_IB_TIMEOUT",
-                                                            "NCCL_IB_RETRY_CNT",
-                                                            "NCCL_IB_DISABLE",
-                                                            "NCCL_IB_ADAPTIVE_ROUTING",
-                                                            "NCCL_IB_AR_THRESHOLD",
-                                                            "NCCL_IB_PCI_RELAXED_ORDERING",
-                                                            "NCCL_NET_GDR_LEVEL",
-                                                            "NCCL_NET_GDR_READ",
-                                                            "NCCL_NET_GDR_C2C",
-                                                            "NCCL_NET_PLUGIN",
-                                                            "NCCL_P2P_LEVEL",
-                                                            "NCCL_P2P_DISABLE",
-                                                            "NCCL_SHM_DISABLE",
-                                                            "NCCL_TOPO_FILE",
-                                                            "NCCL_CUMEM_ENABLE",
-                                                            "NCCL_MNNVL_ENABLE",
-                                                            "NCCL_IGNORE_CPU_AFFINITY",
-                                                            "NCCL_NTHREADS"});
 
 constexpr std::uint64_t kLeastBufferBytes = 32 << 10;
 constexpr std::uint64_t kLeastChunkBytes = 4 << 10;
@@ -69,9 +42,16 @@ Permissions ReadPermissions(Settings& settings, std::string_view key,
   });
   std::erase_if(text, [](char c) { return c == '"' || c == '\''; });
   Permissions permissions;
+  bool isFirst = true;
   for (const std::string& part : Split(text, ';')) {
     if (part.empty()) continue;
     const std::size_t colon = part.find(':');
+    if (!std::exchange(isFirst, false) && colon == std::string::npos) {
+      throw InputError(where, fmt::format("{} has the list {} after another, expected a collective "
+                                          "before every list but the first, as in "
+                                          "'Ring;allreduce:Tree'",
+                                          key, Quoted(part)));
+    }
     const auto allowed = ReadNameList(part.substr(colon + 1), key, names, where);
     if (colon == std::string::npos) {
       for (const CollectiveKind kind : kTunedCollectives) permissions.Set(kind, allowed);
@@ -85,9 +65,16 @@ Permissions ReadPermissions(Settings& settings, std::string_view key,
   return permissions;
 }
 
+/// As NCCL does, this lowers a count above the most that there can be.
 std::optional<std::uint32_t> GivenChannels(Settings& settings, std::string_view key) {
   if (!settings.GivenByUser(key)) return std::nullopt;
-  return static_cast<std::uint32_t>(settings.Count(key, 1, kMostChannels));
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(settings.Count(key), kMostChannels));
+}
+
+/// For the variables whose 0 leaves the choice to NCCL.
+std::optional<std::uint32_t> GivenPositiveChannels(Settings& settings, std::string_view key) {
+  const std::optional<std::uint32_t> channels = GivenChannels(settings, key);
+  return channels == 0U ? std::nullopt : channels;
 }
 
 std::optional<std::uint64_t> GivenBytes(Settings& settings, std::string_view key,
@@ -105,15 +92,18 @@ std::optional<std::uint64_t> GivenBytes(Settings& settings, std::string_view key
 
 void ReadChannelLimits(Settings& settings, NcclOptions& options) {
   const auto given = [&](std::string_view key, std::uint32_t otherwise) {
-    return GivenChannels(settings, key).value_or(otherwise);
+    return std::max(GivenChannels(settings, key).value_or(otherwise), 1U);
   };
-  options.leastChannels = std::max(given("NCCL_MIN_NCHANNELS", 1), given("NCCL_MIN_CTAS", 1));
-  options.mostChannels =
-      std::min(given("NCCL_MAX_NCHANNELS", kMostChannels), given("NCCL_MAX_CTAS", kMostChannels));
+  options.mostCtas = GivenPositiveChannels(settings, "NCCL_MAX_CTAS").value_or(kMostChannels);
+  options.leastCtas = std::min(given("NCCL_MIN_CTAS", 1), options.mostCtas);
+  options.leastChannels =
+      std::max(given("NCCL_MIN_NCHANNELS", given("NCCL_MIN_NRINGS", 1)), options.leastCtas);
+  options.mostChannels = std::min(
+      given("NCCL_MAX_NCHANNELS", given("NCCL_MAX_NRINGS", kMostChannels)), options.mostCtas);
   options.leastSendChannels = given("NCCL_MIN_P2P_NCHANNELS", 1);
   options.mostSendChannels = given("NCCL_MAX_P2P_NCHANNELS", kMostChannels);
-  options.nvlsChannels = GivenChannels(settings, "NCCL_NVLS_NCHANNELS");
-  options.channelsPerNetworkPeer = GivenChannels(settings, "NCCL_NCHANNELS_PER_NET_PEER");
+  options.nvlsChannels = GivenPositiveChannels(settings, "NCCL_NVLS_NCHANNELS");
+  options.channelsPerNetworkPeer = GivenPositiveChannels(settings, "NCCL_NCHANNELS_PER_NET_PEER");
 }
 
 void ReadBufferSizes(Settings& settings, NcclOptions& options) {
@@ -124,10 +114,10 @@ void ReadBufferSizes(Settings& settings, NcclOptions& options) {
   read("NCCL_LL_BUFFSIZE", kLeastBufferBytes, ll);
   read("NCCL_LL128_BUFFSIZE", kLeastBufferBytes, ll128);
   read("NCCL_BUFFSIZE", kLeastBufferBytes, simple);
-  read("NCCL_NVLS_CHUNKSIZE", kLeastChunkBytes, options.nvlsChunkBytes);
   read("NCCL_P2P_NET_CHUNKSIZE", kLeastChunkBytes, options.networkSendChunkBytes);
   read("NCCL_P2P_NVL_CHUNKSIZE", kLeastChunkBytes, options.nvlinkSendChunkBytes);
   read("NCCL_P2P_LL_THRESHOLD", 0, options.sendLlBytes);
+  options.nvlsChunkBytes = GivenBytes(settings, "NCCL_NVLS_CHUNKSIZE", kLeastChunkBytes);
   options.nvlsTreeChunkBytes =
       GivenBytes(settings, "NCCL_NVLSTREE_MAX_CHUNKSIZE", kLeastChunkBytes);
 }
@@ -157,22 +147,26 @@ void DeclareNcclKeys(Settings& settings) {
       {"NCCL_LL128_BUFFSIZE", "", "a connection's buffer under LL128 (4,800 KiB)"},
       {"NCCL_MIN_NCHANNELS", "", "the fewest channels of a ring or tree (1)"},
       {"NCCL_MAX_NCHANNELS", "", "the most channels of a ring or tree (64)"},
-      {"NCCL_MIN_CTAS", "", "the same as NCCL_MIN_NCHANNELS"},
-      {"NCCL_MAX_CTAS", "", "the same as NCCL_MAX_NCHANNELS"},
+      {"NCCL_MIN_NRINGS", "", "the older name of NCCL_MIN_NCHANNELS"},
+      {"NCCL_MAX_NRINGS", "", "the older name of NCCL_MAX_NCHANNELS"},
+      {"NCCL_MIN_CTAS", "", "the fewest channels of any algorithm, NVLS included (1)"},
+      {"NCCL_MAX_CTAS", "", "the most channels of any algorithm, NVLS included (64)"},
       {"NCCL_MIN_P2P_NCHANNELS", "", "the fewest channels for sends and receives"},
       {"NCCL_MAX_P2P_NCHANNELS", "", "the most channels for sends and receives"},
       {"NCCL_NCHANNELS_PER_NET_PEER", "", "the channels of one send between servers"},
       {"NCCL_NVLS_NCHANNELS", "", "the channels of NVLS and of the NVLS tree"},
-      {"NCCL_NVLS_CHUNKSIZE", "", "the largest chunk of NVLS (128 KiB)"},
+      {"NCCL_NVLS_CHUNKSIZE", "", "the largest chunk of NVLS (128 KiB; up to 256 on Blackwell)"},
       {"NCCL_NVLSTREE_MAX_CHUNKSIZE", "",
-       "the largest chunk of the NVLS tree (that of NVLS; 64 KiB from four servers)"},
-      {"NCCL_P2P_NET_CHUNKSIZE", "", "a send's chunk in a group of several servers (128 KiB)"},
+       "the largest chunk of the NVLS tree (64 to 256 KiB, by GPU, NIC and servers)"},
+      {"NCCL_P2P_NET_CHUNKSIZE", "",
+       "a send's chunk in a group of several servers (128 KiB), doubled on GB200 and GB300"},
       {"NCCL_P2P_NVL_CHUNKSIZE", "", "a send's chunk in a group on one server (512 KiB)"},
       {"NCCL_P2P_LL_THRESHOLD", "",
        "the most that a send in one server gives each channel under LL (16 KiB)"},
   };
   for (const Settings::Key& key : keys) settings.Declare(key);
-  for (const char* variable : kIdleVariables) settings.Declare({variable, "", "has no effect"});
+  // Job scripts also have variables for devices, logging and set-up.
+  settings.AcceptPrefix("NCCL_");
 }
 
 NcclOptions ReadNcclOptions(Settings& settings) {

@@ -65,11 +65,14 @@ struct NcclOptions {
   std::array<std::uint64_t, kProtocols> bufferBytes = {512 << 10, 4800 << 10, 4 << 20};
   std::uint32_t leastChannels = 1;
   std::uint32_t mostChannels = kMostChannels;
+  /// These bound NVLS's channels too.
+  std::uint32_t leastCtas = 1;
+  std::uint32_t mostCtas = kMostChannels;
   std::uint32_t leastSendChannels = 1;
   std::uint32_t mostSendChannels = kMostChannels;
   std::optional<std::uint32_t> nvlsChannels;
   std::optional<std::uint32_t> channelsPerNetworkPeer;
-  std::uint64_t nvlsChunkBytes = 128 << 10;
+  std::optional<std::uint64_t> nvlsChunkBytes;
   std::optional<std::uint64_t> nvlsTreeChunkBytes;
   std::uint64_t networkSendChunkBytes = 128 << 10;
   std::uint64_t nvlinkSendChunkBytes = 512 << 10;

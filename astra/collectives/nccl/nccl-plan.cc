@@ -30,17 +30,23 @@ void NcclPlan::CountArrival(std::size_t connection, std::uint32_t slice, std::ui
   } while (m_early.erase({connection, inOrder}) > 0);
 }
 
-std::uint32_t NcclPlan::NicFor(std::uint32_t sender, std::uint32_t receiver) const {
+std::uint32_t NcclPlan::NicFor(std::uint32_t sender, std::uint32_t receiver,
+                               std::uint32_t wanted) const {
   const std::uint32_t server = m_layout.ServerOf(sender);
   if (!m_setup.options.pxn || m_setup.ranksAreProcesses || server == m_layout.ServerOf(receiver)) {
     return sender;
   }
+  if (m_layout.HasNic(wanted) && m_layout.AreJoined(wanted, receiver)) return wanted;
+  // Of those that can, the one in the receiver's own position spreads the load as the rails do.
+  std::uint32_t nic = sender;
+  int best = 0;
   for (const std::uint32_t neighbour : m_layout.MembersOn(server)) {
-    if (m_layout.HasNic(neighbour) && m_layout.RailOf(neighbour) == m_layout.RailOf(receiver)) {
-      return neighbour;
-    }
+    if (!m_layout.HasNic(neighbour) || !m_layout.AreJoined(neighbour, receiver)) continue;
+    const int likeness = 1 + (m_layout.RailOf(neighbour) == m_layout.RailOf(receiver) ? 2 : 0) +
+                         (m_layout.HostOf(neighbour) == m_layout.HostOf(receiver) ? 1 : 0);
+    if (likeness > std::exchange(best, std::max(best, likeness))) nic = neighbour;
   }
-  return sender;
+  return nic;
 }
 
 Chunk NcclPlan::SecondLeg(const Chunk& firstLeg, std::uint32_t receiver, ChunkAction action) const {
@@ -50,11 +56,6 @@ Chunk NcclPlan::SecondLeg(const Chunk& firstLeg, std::uint32_t receiver, ChunkAc
   leg.preparation = 0;
   leg.action = action;
   return m_pacing.Apply(m_pacing.FromBuffer(), leg);
-}
-
-std::uint64_t LeastChannelBytes(Protocol protocol) {
-  if (protocol == Protocol::Ll) return 4 << 10;
-  return protocol == Protocol::Ll128 ? 5 << 10 : 32 << 10;
 }
 
 }  // namespace railyard

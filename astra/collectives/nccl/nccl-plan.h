@@ -78,8 +78,9 @@ class NcclPlan : public CollectivePlan {
   /// them, which are all that the receiver can use.
   void CountArrival(std::size_t connection, std::uint32_t slice, std::uint32_t& inOrder);
 
-  /// The member whose NIC sends between two servers: under PXN the one on the receiver's rail.
-  std::uint32_t NicFor(std::uint32_t sender, std::uint32_t receiver) const;
+  /// The member whose NIC carries a hop. Between two servers PXN makes that `wanted`, or one that
+  /// can reach the receiver if the fabric gives `wanted` no path there.
+  std::uint32_t NicFor(std::uint32_t sender, std::uint32_t receiver, std::uint32_t wanted) const;
   /// What that member sends on, once `firstLeg` has reached it.
   Chunk SecondLeg(const Chunk& firstLeg, std::uint32_t receiver, ChunkAction action) const;
 
@@ -91,8 +92,5 @@ class NcclPlan : public CollectivePlan {
   /// By connection and slice.
   std::set<std::pair<std::size_t, std::uint32_t>> m_early;
 };
-
-/// The least that a ring or tree gives a channel before it uses another.
-std::uint64_t LeastChannelBytes(Protocol protocol);
 
 }  // namespace railyard

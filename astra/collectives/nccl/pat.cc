@@ -27,7 +27,7 @@ PatPlan::PatPlan(const CollectiveRequest& request, const NcclCommunicator& comm)
       m_reduces(IsReduction(request.kind)),
       m_ranks(Layout().Size()),
       m_dimensions(LowestDimensionOf(std::bit_ceil(m_ranks))),
-      m_channels(comm.ChannelsFor(request.bytes, LeastChannelBytes(Protocol::Simple))),
+      m_channels(comm.ChannelsFor(request, NcclAlgorithm::Pat, Protocol::Simple)),
       m_share(CutPatShare(request, comm, m_channels)),
       m_window(kSlots *
                std::max<std::uint64_t>(comm.SlotBytes(Protocol::Simple) / m_share.Largest(), 1)),

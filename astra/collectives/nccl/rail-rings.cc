@@ -30,6 +30,12 @@ std::uint32_t RailRings::Step(std::uint32_t member, std::uint32_t channel, bool 
   return m_layout.MembersOn(other)[FirstOn(other, channel, Ascends(other, forwards))];
 }
 
+std::uint32_t RailRings::NicOwnerOf(std::uint32_t member, std::uint32_t channel) const {
+  if (m_alternates) return member;
+  const std::uint32_t server = m_layout.ServerOf(member);
+  return m_layout.MembersOn(server)[FirstOn(server, channel, Ascends(server, true))];
+}
+
 bool RailRings::Ascends(std::uint32_t server, bool forwards) const {
   return (m_alternates && server % 2 == 1) == forwards;
 }

@@ -8,7 +8,8 @@ namespace railyard {
 
 /// NCCL's rings. Each enters a server once, visits its members and leaves from the neighbour of the
 /// one it entered at. Every other server is walked backwards, so that a hop between two servers
-/// joins GPUs of one rail.
+/// joins GPUs of one rail, except the one that closes an odd number of them. Where rings do not
+/// alternate so, each leaves by the NIC that it entered by.
 class RailRings {
  public:
   explicit RailRings(const NcclCommunicator& comm);
@@ -19,6 +20,8 @@ class RailRings {
   std::uint32_t Previous(std::uint32_t member, std::uint32_t channel) const {
     return Step(member, channel, false);
   }
+  /// Where the ring leaves its server at `member`: the one whose NIC the search has given it.
+  std::uint32_t NicOwnerOf(std::uint32_t member, std::uint32_t channel) const;
 
  private:
   std::uint32_t Step(std::uint32_t member, std::uint32_t channel, bool forwards) const;

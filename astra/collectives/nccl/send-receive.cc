@@ -5,8 +5,8 @@
 namespace railyard {
 namespace {
 
-/// The sends that one channel works on at a time, each with its share of the threads.
-constexpr std::uint32_t kSendsOnAChannel = 8;
+/// A proxy thread's slots for each channel, which the sends that it works on together share.
+constexpr std::uint32_t kSharedSlots = 16;
 
 std::uint64_t LargestSend(const CollectiveRequest& request, const GroupLayout& layout) {
   if (request.shares.empty()) {
@@ -17,21 +17,20 @@ std::uint64_t LargestSend(const CollectiveRequest& request, const GroupLayout& l
 }
 
 /// A send takes few channels if that leaves some for every peer, and more if it is large.
-std::uint32_t CountParts(const NcclCommunicator& comm, std::uint64_t bytes,
-                         std::uint64_t chunkBytes) {
-  std::uint64_t parts = comm.channelsPerPeer;
-  while (parts > 1 && parts * comm.layout.Size() > comm.sendChannels) parts /= 2;
-  parts = std::min(parts, DivideUp(bytes, chunkBytes / (comm.SpansServers() ? 2 : 8)));
-  const std::uint64_t mostBytesOfAPart = chunkBytes * (comm.SpansServers() ? 1 : 32);
-  while (bytes > parts * mostBytesOfAPart && 2 * parts <= comm.channelsPerPeer) parts *= 2;
+std::uint32_t CountParts(const SendLimits& limits, std::uint64_t bytes) {
+  std::uint64_t parts = limits.channelsPerPeer;
+  while (parts > 1 && parts * limits.ranks > limits.channels) parts /= 2;
+  parts = std::min(parts, DivideUp(bytes, limits.chunkBytes / (limits.spansServers ? 2 : 8)));
+  const std::uint64_t mostBytesOfAPart = limits.chunkBytes * (limits.spansServers ? 1 : 32);
+  while (bytes > parts * mostBytesOfAPart && 2 * parts <= limits.channelsPerPeer) parts *= 2;
   return static_cast<std::uint32_t>(parts);
 }
 
 }  // namespace
 
 Protocol ProtocolOfSends(const CollectiveRequest& request, const NcclCommunicator& comm) {
-  const bool isSmall =
-      LargestSend(request, comm.layout) <= comm.channelsPerPeer * comm.setup.options.sendLlBytes;
+  const std::uint64_t bytes = LargestSend(request, comm.layout);
+  const bool isSmall = bytes <= CountParts(comm.sends, bytes) * comm.setup.options.sendLlBytes;
   return isSmall && !comm.SpansServers() ? Protocol::Ll : Protocol::Simple;
 }
 
@@ -40,21 +39,21 @@ SendReceivePlan::SendReceivePlan(const CollectiveRequest& request, const NcclCom
     : NcclPlan(comm, protocol),
       m_request(request),
       m_pairs(request, comm.layout),
+      m_schedule(comm.layout),
       m_counts(Layout().Size()),
+      m_receivers(Layout().Size()),
+      m_senders(Layout().Size()),
       m_lanes(Layout().Size()),
       m_waitingForEntry(Layout().Size()) {
   CutSends(comm, protocol);
   CountChunks();
+  ShareChannels(comm, protocol);
 }
 
 void SendReceivePlan::CutSends(const NcclCommunicator& comm, Protocol protocol) {
-  const NcclOptions& options = Setup().options;
   const std::uint64_t bytes = LargestSend(m_request, Layout());
-  std::uint64_t chunkBytes =
-      std::min(comm.SpansServers() ? options.networkSendChunkBytes : options.nvlinkSendChunkBytes,
-               comm.SlotBytes(Protocol::Simple));
-  if (protocol == Protocol::Ll) chunkBytes = 2 * comm.SlotBytes(protocol);  // with its flags
-  m_partsOfASend = CountParts(comm, bytes, chunkBytes);
+  m_partsOfASend = CountParts(comm.sends, bytes);
+  std::uint64_t chunkBytes = comm.sends.chunkBytes;
   if (protocol == Protocol::Ll) {
     chunkBytes = comm.SlotBytes(protocol);
   } else if (comm.SpansServers() && bytes < kSlots * chunkBytes) {
@@ -62,22 +61,37 @@ void SendReceivePlan::CutSends(const NcclCommunicator& comm, Protocol protocol) 
   }
   m_sliceBytes = DivideUp(bytes, m_partsOfASend * DivideUp(bytes, m_partsOfASend * chunkBytes));
   m_slicesOfAShare = SlicesOf(bytes);
+}
 
-  // A member's copy of its own share takes a channel's threads like any other send. On one server
-  // the sends spread over all the channels. On several, those to one server's GPUs share channels.
-  const std::uint32_t sends = Layout().Size() - (HasShares(m_request.kind) ? 0 : 1);
-  const double spread = static_cast<double>(sends) * m_partsOfASend / comm.sendChannels;
-  const double together = comm.SpansServers() ? std::min(sends, Layout().FewestOnAServer()) : 1;
-  const double sharing = std::min<double>(std::max(spread, together), kSendsOnAChannel);
+void SendReceivePlan::ShareChannels(const NcclCommunicator& comm, Protocol protocol) {
+  std::uint32_t sends = 1;
+  for (std::uint32_t member = 0; member < Layout().Size(); ++member) {
+    // A member's copy of its own share takes a channel's threads like any other send.
+    const bool copies =
+        HasShares(m_request.kind) && m_request.BytesOfBlock(member, member, m_pairs.Blocks()) > 0;
+    sends = std::max(sends, PeersOf(member).all + (copies ? 1 : 0));
+  }
+  // On one server the sends spread over all the channels. On several, those to one team share
+  // theirs.
+  const double spread = static_cast<double>(sends) * m_partsOfASend / comm.sends.channels;
+  const std::uint32_t together = comm.SpansServers() ? std::min(sends, m_schedule.TeamSize()) : 1;
+  const double sharing = std::clamp<double>(spread, together, kSendsOnAChannel);
   // Under LL, receiving is as much work as sending, and takes half the threads.
   m_laneGbs = GetPacing().ChannelGbs() / sharing / (protocol == Protocol::Ll ? 2 : 1);
-  m_mostLanes = comm.sendChannels * kSendsOnAChannel;
+  m_mostLanes = comm.sends.channels * kSendsOnAChannel;
+  if (!OnlyRootGives(m_request.kind)) m_networkWindow = std::min(kSlots, kSharedSlots / together);
 }
 
 void SendReceivePlan::CountChunks() {
   for (std::uint32_t sender = 0; sender < Layout().Size(); ++sender) {
     for (auto [receiver, end] = m_pairs.PeersOf(sender); receiver < end; ++receiver) {
       const std::uint64_t bytes = m_pairs.BytesBetween(sender, receiver);
+      if (bytes == 0) continue;
+      const bool isRemote = Layout().ServerOf(sender) != Layout().ServerOf(receiver);
+      for (Peers* peers : {&m_receivers[sender], &m_senders[receiver]}) {
+        ++peers->all;
+        if (isRemote) ++peers->remote;
+      }
       const auto countLeg = [&](std::uint32_t from, std::uint32_t to) {
         m_counts[from].sends += SlicesOf(bytes);
         m_counts[to].receives += SlicesOf(bytes);
@@ -99,16 +113,13 @@ std::uint64_t SendReceivePlan::BytesOfBlock(const CollectiveRequest& request, st
 }
 
 Picoseconds SendReceivePlan::LaunchTime(std::uint32_t member) const {
-  const std::uint32_t peers = PeerCountOf(member);
-  const auto remote =
-      static_cast<double>(Layout().Size() - Layout().MembersOn(Layout().ServerOf(member)).size());
+  const Peers peers = PeersOf(member);
   const HardwareProfile& gpu = Setup().hardware;
-  return FromMicroseconds(gpu.launchUs + peers * gpu.peerUs +
-                          std::min<double>(peers, remote) * gpu.networkPeerUs);
+  return FromMicroseconds(gpu.launchUs + peers.all * gpu.peerUs + peers.remote * gpu.networkPeerUs);
 }
 
 void SendReceivePlan::Start(std::uint32_t member, std::vector<Chunk>& ready) {
-  const std::uint32_t lanes = std::min(PeerCountOf(member) * m_partsOfASend, m_mostLanes);
+  const std::uint32_t lanes = std::min(RoundsOf(member) * m_partsOfASend, m_mostLanes);
   m_lanes[member].resize(lanes);
   for (std::uint32_t lane = 0; lane < lanes; ++lane) {
     TakePart({member, lane}, lane);
@@ -133,16 +144,18 @@ void SendReceivePlan::OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready)
     Advance(id, ready);
     return;
   }
-  ready.push_back(SecondLeg(chunk, LaneOf(id).receiver, Action()));
+  Chunk& leg = ready.emplace_back(SecondLeg(chunk, LaneOf(id).receiver, Action()));
+  // What a NIC relays to one receiver on one channel shares a queue pair.
+  leg.connection =
+      ConnectionOf(ConnectionKind::Send, m_partsOfASend + LaneOf(id).part % m_partsOfASend);
 }
 
 void SendReceivePlan::TakePart(LaneId id, std::uint32_t part) {
-  const std::uint32_t peers = PeerCountOf(id.member);
+  const std::uint32_t rounds = RoundsOf(id.member);
   Lane& lane = LaneOf(id) = {};
-  for (; part < peers * m_partsOfASend; part += m_mostLanes) {
-    const std::uint32_t receiver = peers + 1 < Layout().Size()
-                                       ? m_request.root
-                                       : (id.member + 1 + part / m_partsOfASend) % Layout().Size();
+  for (; part < rounds * m_partsOfASend; part += m_mostLanes) {
+    const std::uint32_t receiver =
+        rounds == 1 ? m_request.root : m_schedule.ReceiverOf(id.member, part / m_partsOfASend);
     const std::uint32_t slices = SlicesOf(m_pairs.BytesBetween(id.member, receiver));
     if (slices <= part % m_partsOfASend) continue;
     lane = {part, receiver, NicOfSend(id.member, receiver),
@@ -155,12 +168,13 @@ void SendReceivePlan::TakePart(LaneId id, std::uint32_t part) {
 void SendReceivePlan::Advance(LaneId id, std::vector<Chunk>& ready) {
   Lane& lane = LaneOf(id);
   if (lane.slices > 0 && lane.arrived == lane.slices) TakePart(id, lane.part + m_mostLanes);
-  const bool staysOnServer =
-      lane.nic != id.member || Layout().ServerOf(lane.receiver) == Layout().ServerOf(id.member);
-  const Hop hop = staysOnServer ? GetPacing().OverNvlink(m_sliceBytes, m_laneGbs)
-                                : GetPacing().OverNetwork(m_sliceBytes, m_laneGbs);
+  const bool isRemote = Layout().ServerOf(lane.receiver) != Layout().ServerOf(id.member);
+  const Hop hop = isRemote && lane.nic == id.member
+                      ? GetPacing().OverNetwork(m_sliceBytes, m_laneGbs)
+                      : GetPacing().OverNvlink(m_sliceBytes, m_laneGbs);
+  const std::uint32_t window = isRemote ? m_networkWindow : kSlots;
   while (lane.progress.posted < lane.slices &&
-         MayPost(lane.progress, hop, lane.receiver, lane.arrived + kSlots)) {
+         MayPost(lane.progress, hop, lane.receiver, lane.arrived + window)) {
     ready.push_back(GetPacing().Apply(hop, NextSlice(id)));
   }
 }
@@ -174,7 +188,7 @@ Chunk SendReceivePlan::NextSlice(LaneId id) {
   // The receiver must still copy the last slice out of the buffer, which is charged here.
   const bool leavesWork = lane.progress.posted == lane.slices && !GetPacing().Streams();
   const bool isRelayed = lane.nic != id.member;
-  // Sends that pass through one relay keep their own connections, on both legs.
+  // Sends that pass through one relay reach it on connections of their own.
   const std::uint32_t route = isRelayed ? 1 + id.lane / m_partsOfASend : 0;
   return {.sender = id.member,
           .receiver = isRelayed ? lane.nic : lane.receiver,
@@ -188,12 +202,25 @@ Chunk SendReceivePlan::NextSlice(LaneId id) {
 }
 
 std::uint32_t SendReceivePlan::NicOfSend(std::uint32_t sender, std::uint32_t receiver) const {
-  return Setup().options.pxnForSends ? NicFor(sender, receiver) : sender;
+  if (!Setup().options.pxnForSends) return sender;
+  // The GPU of the sender's own host that has the receiver's device number.
+  for (const std::uint32_t neighbour : Layout().MembersOn(Layout().ServerOf(sender))) {
+    if (Layout().HostOf(neighbour) == Layout().HostOf(sender) &&
+        Layout().RailOf(neighbour) == Layout().RailOf(receiver) && Layout().HasNic(neighbour)) {
+      return NicFor(sender, receiver, neighbour);
+    }
+  }
+  return NicFor(sender, receiver, sender);
 }
 
-std::uint32_t SendReceivePlan::PeerCountOf(std::uint32_t member) const {
+std::uint32_t SendReceivePlan::RoundsOf(std::uint32_t member) const {
   const auto [first, end] = m_pairs.PeersOf(member);
-  return end - first == Layout().Size() ? Layout().Size() - 1 : 1;
+  return end - first;
+}
+
+SendReceivePlan::Peers SendReceivePlan::PeersOf(std::uint32_t member) const {
+  return {std::max(m_receivers[member].all, m_senders[member].all),
+          std::max(m_receivers[member].remote, m_senders[member].remote)};
 }
 
 std::uint32_t SendReceivePlan::SlicesOf(std::uint64_t bytes) const {

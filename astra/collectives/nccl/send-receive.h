@@ -4,6 +4,7 @@
 
 #include "astra/collectives/direct.h"
 #include "astra/collectives/nccl/nccl-plan.h"
+#include "astra/collectives/nccl/send-schedule.h"
 
 namespace railyard {
 
@@ -12,7 +13,7 @@ Protocol ProtocolOfSends(const CollectiveRequest& request, const NcclCommunicato
 
 /// A collective as one group of sends and receives, between the same members as in DirectPlan.
 /// Each send is split into parts, and each part into slices. A member works on as many parts at a
-/// time as it has lanes, taking its peers in the order of their distance. A block is a slice of a
+/// time as it has lanes, taking its peers in the order of SendSchedule. A block is a slice of a
 /// share, a chunk's channel is its lane, and its step is the member that it comes from.
 class SendReceivePlan final : public NcclPlan {
  public:
@@ -40,6 +41,11 @@ class SendReceivePlan final : public NcclPlan {
     std::uint32_t arrived = 0;
   };
 
+  struct Peers {
+    std::uint32_t all = 0;
+    std::uint32_t remote = 0;
+  };
+
   struct LaneId {
     std::uint32_t member = 0;
     std::uint32_t lane = 0;
@@ -49,27 +55,36 @@ class SendReceivePlan final : public NcclPlan {
   Picoseconds LaunchTime(std::uint32_t member) const override;
   void CutSends(const NcclCommunicator& comm, Protocol protocol);
   void CountChunks();
+  void ShareChannels(const NcclCommunicator& comm, Protocol protocol);
   /// Gives the lane the first part, from `part` on in its turn, that has any slice.
   void TakePart(LaneId id, std::uint32_t part);
   void Advance(LaneId id, std::vector<Chunk>& ready);
   Chunk NextSlice(LaneId id);
   std::uint32_t NicOfSend(std::uint32_t sender, std::uint32_t receiver) const;
-  std::uint32_t PeerCountOf(std::uint32_t member) const;
+  /// All those of the schedule, or one for a member that only serves the root.
+  std::uint32_t RoundsOf(std::uint32_t member) const;
+  /// A send and a receive are queued as one.
+  Peers PeersOf(std::uint32_t member) const;
   std::uint32_t SlicesOf(std::uint64_t bytes) const;
   ChunkAction Action() const;
   Lane& LaneOf(LaneId id) { return m_lanes[id.member][id.lane]; }
 
   CollectiveRequest m_request;
   DirectPlan m_pairs;
+  SendSchedule m_schedule;
   std::uint32_t m_partsOfASend = 1;
   std::uint32_t m_mostLanes = 1;
   double m_laneGbs = 0;
+  /// The slices that a lane may have on their way to another server.
+  std::uint32_t m_networkWindow = kSlots;
   std::uint64_t m_sliceBytes = 1;
   /// Of the largest share.
   std::uint32_t m_slicesOfAShare = 1;
   std::uint64_t m_totalBytes = 0;
   /// These are by member.
   std::vector<ChunkCounts> m_counts;
+  std::vector<Peers> m_receivers;
+  std::vector<Peers> m_senders;
   std::vector<std::vector<Lane>> m_lanes;
   std::vector<std::vector<LaneId>> m_waitingForEntry;
 };

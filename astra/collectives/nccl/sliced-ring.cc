@@ -19,9 +19,7 @@ SlicedRingPlan::SlicedRingPlan(const CollectiveRequest& request, const NcclCommu
     : NcclPlan(comm, protocol),
       m_reducingSteps(request.kind == CollectiveKind::AllGather ? 0 : Layout().Size() - 1),
       m_steps((request.kind == CollectiveKind::AllReduce ? 2 : 1) * (Layout().Size() - 1)),
-      m_channels(comm.ChannelsFor(
-          request.bytes,
-          LeastChannelBytes(protocol) * (protocol == Protocol::Ll ? Layout().Size() : 1))),
+      m_channels(comm.ChannelsFor(request, NcclAlgorithm::Ring, protocol)),
       m_slicesOfAChunk(GetPacing().Streams() ? 1 : 2),
       m_window(GetPacing().Streams() ? kSlots : kSlots / kSlotsOfASimpleChunk * m_slicesOfAChunk),
       m_share(
@@ -43,7 +41,7 @@ void SlicedRingPlan::LayOutLanes(const RailRings& rings) {
       Lane& lane = LaneOf(member, channel);
       lane.next = rings.Next(member, channel);
       LaneOf(lane.next, channel).previous = member;
-      lane.nic = NicFor(member, lane.next);
+      lane.nic = NicFor(member, lane.next, rings.NicOwnerOf(member, channel));
       if (lane.nic == member) continue;
       ++m_lanesRelayed[lane.nic];
       m_relayedBytesOfAStep +=

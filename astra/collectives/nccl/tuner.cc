@@ -1,4 +1,4 @@
-// The figures in this file are the defaults of NCCL 2.30's tuner.
+// The figures in this file are the defaults of NCCL 2.30.7's tuner.
 
 #include "astra/collectives/nccl/tuner.h"
 
@@ -55,10 +55,12 @@ constexpr std::array<TunerLimits, 3> kTunerLimits = {{
 /// The tenths of its rate that the tuner credits a tree with, by protocol and for each power of two
 /// from 64 bytes. An X is all ten.
 constexpr std::array<std::string_view, kProtocols> kTreeTenths = {
-    "XXXX987777654456789", "XXXXX9888766666689999", "99999998766555567877899"};
+    "XXXX987777654456789", "XXXXX9888766666689999", "999999987665555678778999"};
 
-double TreeDerating(std::uint64_t bytes, Protocol protocol) {
-  const std::string_view tenths = kTreeTenths.at(static_cast<std::size_t>(protocol));
+/// It has that many `powers` for an algorithm.
+double TreeDerating(std::uint64_t bytes, Protocol protocol, std::size_t powers) {
+  const std::string_view tenths =
+      kTreeTenths.at(static_cast<std::size_t>(protocol)).substr(0, powers);
   const auto power = static_cast<std::size_t>(std::bit_width(bytes / 128));
   return power >= tenths.size() || tenths[power] == 'X' ? 1 : (tenths[power] - '0') / 10.0;
 }
@@ -80,11 +82,10 @@ class Estimate {
   double TimeUs(std::uint64_t bytes) const {
     double latencyUs = LatencyUs();
     double gbs = AlgorithmGbs();
-    // On Blackwell the tuner derates the NVLS tree too, but not beside Grace, in racks of 72.
-    if (m_algorithm == NcclAlgorithm::Tree ||
-        (m_algorithm == NcclAlgorithm::NvlsTree && m_comm.Is(GpuGeneration::Blackwell) &&
-         m_comm.heads <= 8)) {
-      gbs *= TreeDerating(bytes, m_protocol);
+    if (m_algorithm == NcclAlgorithm::Tree) gbs *= TreeDerating(bytes, m_protocol, 23);
+    if (m_algorithm == NcclAlgorithm::NvlsTree && m_comm.Is(GpuGeneration::Blackwell) &&
+        !m_comm.IsGraceBlackwell()) {
+      gbs *= TreeDerating(bytes, m_protocol, 24);
     }
     if (m_algorithm == NcclAlgorithm::Ring && m_protocol == Protocol::Simple && m_servers > 1 &&
         m_kind == CollectiveKind::AllReduce &&
@@ -101,8 +102,9 @@ class Estimate {
       case NcclAlgorithm::Ring:
         return RingBusGbs(busGbs) * m_ranks / m_steps;
       case NcclAlgorithm::Tree:
-        return TreeBusGbs() / 2;
+        return TreeBusGbs() / 2 * (m_comm.SpansServers() && !m_comm.HasBalancedTrees() ? 0.85 : 1);
       case NcclAlgorithm::CollNetDirect: {
+        if (HasShares(m_kind)) return m_ranks / m_servers * 0.9 * m_comm.nicGbs;
         const double gpusOnANic = m_ranks / m_servers / m_comm.heads;
         return OneWayGbs() / (gpusOnANic + 1) * (m_comm.Is(GpuGeneration::Ampere) ? 1 : 0.85);
       }
@@ -114,7 +116,7 @@ class Estimate {
       case NcclAlgorithm::Pat:
         break;
     }
-    return 0.75 * busGbs;
+    return 0.75 * TreePathsGbs();
   }
 
   double RingBusGbs(double busGbs) const {
@@ -129,9 +131,13 @@ class Estimate {
     return std::clamp(m_comm.nvlinkGbs, busGbs, 2 * busGbs);
   }
 
+  double TreePathsGbs() const {
+    return m_servers <= 2 ? OneWayGbs() : m_comm.paths * m_comm.pathGbs;
+  }
+
   double TreeBusGbs() const {
-    const double offered = m_servers <= 2 ? OneWayGbs() : m_comm.paths * m_comm.pathGbs;
-    const double busGbs = std::min(0.92 * offered, m_comm.paths * m_limits.tree.at(m_column));
+    const double busGbs =
+        std::min(0.92 * TreePathsGbs(), m_comm.paths * m_limits.tree.at(m_column));
     if (m_protocol == Protocol::Simple) return busGbs;
     if (m_protocol == Protocol::Ll) return std::min(busGbs / 3.8, m_limits.ll.at(m_column));
     return std::min(busGbs * (m_servers > 1 ? 120.0 / 128 : 7.0 / 9),
@@ -141,7 +147,9 @@ class Estimate {
   double NvlsBusGbs() const {
     const double heads = m_comm.heads;
     const double gpus = m_ranks / m_servers;
-    double pathGbs = std::min(m_comm.nvlinkGbs / (heads + 1), m_limits.fastestNvlsPath) *
+    // Between servers, the search settles on a path that is no faster inside than its NIC.
+    const double fastestGbs = m_servers > 1 ? m_comm.nicGbs : m_limits.fastestNvlsPath;
+    double pathGbs = std::min(m_comm.nvlinkGbs / (heads + 1), fastestGbs) *
                      m_limits.nvlsEfficiency * (heads - 1) / heads *
                      (m_kind == CollectiveKind::AllReduce ? 2 : (gpus - 1) / gpus);
     if (m_algorithm == NcclAlgorithm::NvlsTree) {
@@ -187,7 +195,9 @@ class Estimate {
   double RingHopsUs(double near, double far) const {
     if (m_kind == CollectiveKind::Broadcast || m_kind == CollectiveKind::Reduce) {
       if (m_servers <= 1) return near;
-      return m_steps * Figure(NcclAlgorithm::Ring, &TunerLatencies::networkHop);
+      // It counts one hop where all channels take the same way.
+      return (m_ranks > m_servers ? m_steps : 1) *
+             Figure(NcclAlgorithm::Ring, &TunerLatencies::networkHop);
     }
     if (m_servers > 1) {
       near = std::max(near, m_limits.leastHopUs * (m_protocol == Protocol::Simple ? 3 : 1));
@@ -207,6 +217,21 @@ class Estimate {
   double m_steps;
 };
 
+bool CanRunOnCollNet(const NcclCommunicator& comm, CollectiveKind kind, NcclAlgorithm algorithm) {
+  constexpr std::size_t kMostGpusWithoutNvls = 8;
+  const GroupLayout& layout = comm.layout;
+  std::size_t mostGpus = 0;
+  for (std::uint32_t server = 0; server < layout.Servers(); ++server) {
+    mostGpus = std::max(mostGpus, layout.MembersOn(server).size());
+  }
+  // All-gather and reduce-scatter need every GPU to be a head.
+  const bool takesShares = algorithm != NcclAlgorithm::CollNetChain && mostGpus == comm.heads;
+  if (kind != CollectiveKind::AllReduce && !(HasShares(kind) && takesShares)) return false;
+  if (algorithm == NcclAlgorithm::Nvls) return comm.nvlsChannels > 0;
+  return mostGpus <= kMostGpusWithoutNvls &&
+         (algorithm == NcclAlgorithm::CollNetChain || layout.NvSwitches() > 0);
+}
+
 /// Whether the hardware and the NCCL_*_ENABLE keys let `choice` run one of kTunedCollectives.
 bool CanRun(const NcclCommunicator& comm, CollectiveKind kind, NcclChoice choice) {
   using enum NcclAlgorithm;
@@ -222,11 +247,8 @@ bool CanRun(const NcclCommunicator& comm, CollectiveKind kind, NcclChoice choice
   if (choice.algorithm == Nvls && !comm.SpansServers()) {
     return hasNvls && (isAllReduce || (HasShares(kind) && comm.heads == layout.Size()));
   }
-  if (!isAllReduce || !comm.SpansServers()) return false;
-  if (choice.algorithm == NvlsTree) return hasNvls;
-  if (comm.collNetChannels == 0) return false;
-  if (choice.algorithm == CollNetDirect) return layout.NvSwitches() > 0;
-  return choice.algorithm == CollNetChain || hasNvls;
+  if (choice.algorithm == NvlsTree) return isAllReduce && hasNvls && comm.SpansServers();
+  return comm.collNetChannels > 0 && CanRunOnCollNet(comm, kind, choice.algorithm);
 }
 
 }  // namespace

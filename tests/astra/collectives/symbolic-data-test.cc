@@ -298,13 +298,16 @@ TEST(SymbolicData, UnevenSharesArriveAndEmptyOnesAreNotSent) {
 /// Its rails are shuffled and its leaves drawn at random. With some seeds, some GPUs have no NIC.
 GroupLayout WiredAtRandom(const std::vector<std::uint32_t>& servers, std::uint32_t seed) {
   std::mt19937 random(seed);
-  GroupLayout::Links links{.leaves = 4};
+  GroupLayout::Links links{.leaves = 4, .leavesOfANic = 1 + seed / 2 % 2};
   std::map<std::uint32_t, std::uint32_t> membersOfServer;
   for (const std::uint32_t server : servers) {
     const std::uint32_t index = membersOfServer[server]++;
-    links.ports.push_back({.hasNic = seed % 3 != 0 || index < 2,
-                           .rail = (index + seed % 2 * server) % 8,
-                           .leaf = static_cast<std::uint32_t>(random() % links.leaves)});
+    const std::uint32_t rail = (index + seed % 2 * server) % 8;
+    GroupLayout::Port& port = links.ports.emplace_back(GroupLayout::Port{
+        .hasNic = seed % 3 != 0 || index < 2, .rail = rail, .network = seed % 4 == 1 ? rail : 0});
+    while (port.leaves.size() < links.leavesOfANic) {
+      port.leaves.push_back(static_cast<std::uint32_t>(random() % links.leaves));
+    }
   }
   return {servers, seed % 5, links};
 }
@@ -369,7 +372,7 @@ TEST(SymbolicData, EveryAlgorithmOfNcclLeavesTheRightContributionsOnEveryRank) {
       {{"NCCL_ALGO=NVLS"}, "nvls/Simple", {AllReduce, AllGather, ReduceScatter}},
       {{"NCCL_ALGO=NVLSTree"}, "nvls_tree/Simple", {AllReduce, AllReduce}},
       {{"NCCL_ALGO=CollnetChain"}, "collnet_chain/Simple", {AllReduce}},
-      {{"NCCL_ALGO=CollnetDirect"}, "collnet_direct/Simple", {AllReduce}},
+      {{"NCCL_ALGO=CollnetDirect"}, "collnet_direct/Simple", {AllReduce, AllGather, ReduceScatter}},
       {{"NCCL_ALGO=PAT"}, "pat/Simple", {AllGather, ReduceScatter}},
       {{}, "p2p/LL", {AllToAll}},
       {{}, "p2p/Simple", {AllToAll, Gather, Scatter, SendReceive, Incast, Multicast}}};
