@@ -75,8 +75,9 @@ ExitStatus RunBench(const CommandLine& line) {
   NoteIdleFlags(options);
 
   OutputFile& csv = simulation.OpenResultFolder("bench").Add("bench.csv");
-  simulation.Watch(job.PlannedBytes());
-  GraphResult result = job.Run(network);
+  Forecast forecast(simulation, job, {.lessWork = "fewer or smaller sizes"});
+  simulation.Watch(forecast);
+  GraphResult result = job.Run(network, forecast.Progress());
   result.taskTimes = InRankOrder(std::move(result.taskTimes), placed.jobs.front().ranks);
   result.record.jobs.clear();
 

@@ -2,7 +2,6 @@
 
 #include <iostream>
 #include <string>
-#include <unistd.h>
 
 namespace railyard {
 
@@ -14,18 +13,16 @@ void Console::Note(std::string_view message) {
 }
 
 void Console::Print(std::string_view line) {
-  if (m_bar) m_bar->Erase();
   std::cerr << std::string(line) + '\n';
 }
 
-void Console::BeginProgress(std::uint64_t totalWork) {
-  if (m_quiet || isatty(STDERR_FILENO) == 0) return;
-  m_bar.emplace(std::cerr, totalWork);
-  m_progressBegan = std::chrono::steady_clock::now();
+void Console::BeginProgress(std::uint64_t cases) {
+  m_cases = cases;
+  m_activity.emplace("running the cases");
 }
 
-void Console::ShowProgress(std::uint64_t workDone) {
-  if (m_bar) m_bar->Update(workDone, std::chrono::steady_clock::now() - m_progressBegan);
+void Console::ShowProgress(std::uint64_t casesDone) {
+  if (m_activity) m_activity->SetDone(casesDone, m_cases);
 }
 
 }  // namespace railyard

@@ -1,19 +1,18 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "astra/results/progress-bar.h"
+#include "common/activity.h"
 #include "common/log.h"
 
 namespace railyard {
 
-/// Standard error, which the log and the progress bar share.
+/// Standard error, for the log, notes and errors.
 class Console {
  public:
-  /// A quiet console shows the log and errors, but no notes and no progress.
+  /// A quiet console shows the log and errors, but no notes.
   explicit Console(bool quiet = false);
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
@@ -23,16 +22,16 @@ class Console {
   void Note(std::string_view message);
   void Print(std::string_view line);
 
-  /// Progress shows only on a terminal.
-  void BeginProgress(std::uint64_t totalWork);
-  void ShowProgress(std::uint64_t workDone);
-  void EndProgress() { m_bar.reset(); }
+  /// The activity of a command that goes through some cases.
+  void BeginProgress(std::uint64_t cases);
+  void ShowProgress(std::uint64_t casesDone);
+  void EndProgress() { m_activity.reset(); }
 
  private:
   bool m_quiet;
   Log m_log;
-  std::optional<ProgressBar> m_bar;
-  std::chrono::steady_clock::time_point m_progressBegan;
+  std::optional<Activity> m_activity;
+  std::uint64_t m_cases = 0;
 };
 
 }  // namespace railyard

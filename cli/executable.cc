@@ -9,6 +9,7 @@
 #include "cli/interrupt.h"
 #include "cli/man-page.h"
 #include "cli/presets.h"
+#include "cli/progress-reporter.h"
 #include "common/error.h"
 #include "common/words.h"
 
@@ -44,6 +45,11 @@ ExitStatus Execute(const Executable& program, const Command& command,
                               command.arguments, command.purpose, line.DescribeFlags()));
   }
   if (line.Has("--version")) return Answer(VersionLine());
+  const bool takesQuiet = std::ranges::any_of(line.Flags(), [](const CommandLine::Flag& flag) {
+    return std::ranges::count(flag.spellings, "--quiet") > 0;
+  });
+  const ProgressReporter progress(program.InvocationOf(command),
+                                  takesQuiet && line.Has("--quiet"));
   ResolvePresets(line);
   return command.run(line);
 }

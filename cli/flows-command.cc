@@ -7,6 +7,7 @@
 #include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/workload/flow-file.h"
 #include "cli/command.h"
+#include "cli/forecast.h"
 #include "cli/saved-file.h"
 #include "cli/simulation.h"
 #include "cli/traffic-flags.h"
@@ -42,7 +43,25 @@ std::filesystem::path ChooseFlowFile(const CommandLine& line, Settings& settings
   return path;
 }
 
+/// A flow that has finished keeps 16 bytes, and one that waits nearly a kilobyte.
+void RequireRoomFor(const Traffic& traffic, bool isSimulated) {
+  constexpr double kMostFlows = 500e6;
+  constexpr double kMostWaitingFlows = 10e6;
+  if (traffic.work.transfers > kMostFlows) {
+    throw InputError({"--duration"},
+                     fmt::format("this makes about {:.3g} flows, expected at most 500 million",
+                                 traffic.work.transfers));
+  }
+  if (isSimulated && traffic.backlog > kMostWaitingFlows) {
+    throw InputError({"--incast-load"},
+                     fmt::format("this is more than the receiver can take, so about {:.3g} flows "
+                                 "would wait for it; expected at most 10 million",
+                                 traffic.backlog));
+  }
+}
+
 ExitStatus SaveFlows(const FlowStream& flows, const CommandLine& line) {
+  const Activity saving("writing the flows");
   SavedFile file(line.Text("--save-flows"));
   const FlowTotals totals = WriteFlowFile(file.File(), flows);
   file.Commit();
@@ -65,18 +84,26 @@ ExitStatus RunFlows(const CommandLine& line) {
   const std::filesystem::path path = ChooseFlowFile(line, simulation.GetSettings());
   std::vector<Flow> flowsOfFile;
   if (!path.empty()) {
+    const Activity reading("reading the flows");
     TextReader reader(path);
     flowsOfFile = ReadFlowFile(reader, simulation.GetLog(), &hosts);
   }
-  const auto [flows, expectedBytes] =
-      ReadTraffic(line, std::move(flowsOfFile), hosts, options.seed);
+  const bool isSimulated = !line.Has("--save-flows");
+  const Traffic planned = ReadTraffic(line, std::move(flowsOfFile), hosts, options.seed,
+                                      isSimulated ? network.StopTime() : kClockRange);
+  RequireRoomFor(planned, isSimulated);
+  const FlowStream& flows = planned.flows;
   if (TotalsOf(flows, 1).flows == 0) simulation.GetLog().Warn("there is no flow to simulate");
-  if (line.Has("--save-flows")) return SaveFlows(flows, line);
+  if (!isSimulated) return SaveFlows(flows, line);
 
   ResultFolder& folder =
       simulation.OpenResultFolder(path.empty() ? GeneratorName(line) : path.stem().string());
   TrafficRun traffic(network, flows, folder);
-  simulation.Watch(static_cast<std::uint64_t>(std::min(expectedBytes, 0x1p63)));
+  Forecast forecast(
+      simulation, planned.work,
+      {.lessWork = line.Has("--duration") ? "a shorter --duration" : "fewer or smaller flows",
+       .hasFlows = true});
+  simulation.Watch(forecast);
   JobRecord job = traffic.Player().RunAlone();
   const std::string table = traffic.Conclude(job);
   return simulation.Conclude(std::move(job), options.quiet ? "" : table);

@@ -14,6 +14,7 @@ namespace {
 /// 0 until an interrupt arrives.
 std::atomic<std::time_t> interruptedAt = 0;
 std::atomic<bool> pipeBroke = false;
+std::atomic<bool> errorsGoToTerminal = false;
 
 void HandleSignal(int signal, void (*handler)(int)) {
   struct sigaction action {};
@@ -31,7 +32,9 @@ void HandleInterrupts(void (*handler)(int)) {
 }
 
 void ExitInterrupted(std::string_view message) {
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+  // A progress bar may hold the line.
+  [[maybe_unused]] auto written = write(STDERR_FILENO, "\n", errorsGoToTerminal ? 1 : 0);
+  written = write(STDERR_FILENO, message.data(), message.size());
   _exit(static_cast<int>(ExitStatus::Interrupted));
 }
 
@@ -48,6 +51,7 @@ void NoteInterrupt(int signal) {
 }  // namespace
 
 void ExitOnInterrupt() {
+  errorsGoToTerminal = isatty(STDERR_FILENO) != 0;
   HandleSignal(SIGXFSZ, SIG_IGN);
   HandleInterrupts(
       [](int /*signal*/) { ExitInterrupted("error: interrupted before there was any result\n"); });

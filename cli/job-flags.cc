@@ -16,6 +16,7 @@ namespace {
 JobRequest ReadJobRequest(const CommandLine& line, std::size_t job, Log& log) {
   const std::size_t jobs = line.Values("-w").size();
   const std::filesystem::path path = line.Values("-w")[job].Peek();
+  const Activity reading("reading the workload");
   TextReader reader(path);
   JobRequest request{.workload = ReadSimaiWorkload(reader, log), .name = path.stem().string()};
   if (auto gpus = ValueForJob(line, "--job-gpus", job, jobs)) {
@@ -59,21 +60,24 @@ TrainingPlan ReadJobFlags(const CommandLine& line, Simulation& simulation) {
     plan.jobs.push_back(ReadJobRequest(line, job, simulation.GetLog()));
   }
   ExpectRanksOf(plan.jobs, simulation);
-  for (std::size_t job = 0; job < jobs; ++job) {
-    plan.jobs[job].placement = ReadPlacementFlag(line, simulation, job, jobs);
-  }
+  const auto placements = ReadPlacementFlags(line, simulation, jobs);
+  for (std::size_t job = 0; job < jobs; ++job) plan.jobs[job].placement = placements[job];
   if (jobs == 1 && line.Has("--no-slowdown")) {
     simulation.GetLog().Warn("--no-slowdown has no effect with one job");
   }
   return plan;
 }
 
-void RunJobsAlone(const CommandLine& line, TrainingJob& jobs, Simulation& simulation) {
-  if (jobs.Jobs() == 1 || line.Has("--no-slowdown")) return;
-  for (std::uint32_t job = 0; job < jobs.Jobs(); ++job) {
-    simulation.Note(fmt::format("running job {} alone, for its slowdown", job));
-    jobs.RunAlone(job, simulation.Network());
-    simulation.DiscardNetwork();
+void RunJobsAlone(TrainingJob& jobs, Simulation& simulation, Forecast forecast) {
+  simulation.Note("running each job alone, for its slowdown");
+  Activity running("running each job alone", forecast.Expected());
+  for (std::uint32_t next = 0; next < jobs.Jobs(); simulation.DiscardNetwork()) {
+    Backend& network = simulation.Network();
+    network.Observe({.heartbeat = [&](std::uint64_t bytesDelivered) {
+      running.SetShare(forecast.Progress()->Share(bytesDelivered));
+      return true;
+    }});
+    next = jobs.RunAlone(next, network, forecast.Progress());
   }
 }
 

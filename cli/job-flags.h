@@ -2,6 +2,7 @@
 
 #include "astra/system/training-job.h"
 #include "cli/command-line.h"
+#include "cli/forecast.h"
 #include "cli/simulation.h"
 
 namespace railyard {
@@ -11,8 +12,8 @@ void DeclareJobFlags(CommandLine& line);
 /// Reads the workloads too.
 TrainingPlan ReadJobFlags(const CommandLine& line, Simulation& simulation);
 
-/// Where there are several jobs, runs each on a fresh network of its own, for its slowdown. Call it
-/// before anything is attached to the simulation's network.
-void RunJobsAlone(const CommandLine& line, TrainingJob& jobs, Simulation& simulation);
+/// Runs each job with the others left out, for its slowdown. Call it before anything is attached to
+/// the simulation's network.
+void RunJobsAlone(TrainingJob& jobs, Simulation& simulation, Forecast forecast);
 
 }  // namespace railyard

@@ -1,6 +1,8 @@
 #include "cli/placement-flag.h"
 
 #include <algorithm>
+#include <map>
+#include <string>
 
 #include <fmt/core.h>
 
@@ -42,12 +44,26 @@ std::optional<Fields> ValueForJob(const CommandLine& line, std::string_view flag
   return values[job];
 }
 
-Placement ReadPlacementFlag(const CommandLine& line, Simulation& simulation, std::size_t job,
-                            std::size_t jobs) {
-  const std::optional<Fields> name = ValueForJob(line, "--placement", job, jobs);
+std::vector<std::shared_ptr<const Placement>> ReadPlacementFlags(const CommandLine& line,
+                                                                 Simulation& simulation,
+                                                                 std::size_t jobs) {
+  std::vector placements(jobs, std::make_shared<const Placement>());
   // A topology with no GPU is for the job to refuse.
-  if (!name || simulation.Network().GetCluster().ranks == 0) return {};
-  return ReadPlacement(*name, FloorOf(simulation), simulation.Seed());
+  if (!line.Has("--placement") || simulation.Network().GetCluster().ranks == 0) return placements;
+  const Floor floor = FloorOf(simulation);
+  std::map<std::string, std::shared_ptr<const Placement>> byName;
+  for (std::size_t job = 0; job < jobs; ++job) {
+    const Fields name = *ValueForJob(line, "--placement", job, jobs);
+    std::shared_ptr<const Placement>& known = byName[std::string(name.Peek())];
+    if (!known)
+      known = std::make_shared<const Placement>(ReadPlacement(name, floor, simulation.Seed()));
+    placements[job] = known;
+  }
+  return placements;
+}
+
+Placement ReadPlacementFlag(const CommandLine& line, Simulation& simulation) {
+  return *ReadPlacementFlags(line, simulation, 1).front();
 }
 
 }  // namespace railyard

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "astra/workload/placement.h"
 #include "cli/command-line.h"
@@ -16,8 +18,11 @@ void DeclarePlacementFlag(CommandLine& line);
 std::optional<Fields> ValueForJob(const CommandLine& line, std::string_view flag, std::size_t job,
                                   std::size_t jobs);
 
-/// What --placement says for one of `jobs`, on the simulation's cluster.
-Placement ReadPlacementFlag(const CommandLine& line, Simulation& simulation, std::size_t job = 0,
-                            std::size_t jobs = 1);
+/// What --placement says for each of `jobs`, on the simulation's cluster.
+std::vector<std::shared_ptr<const Placement>> ReadPlacementFlags(const CommandLine& line,
+                                                                 Simulation& simulation,
+                                                                 std::size_t jobs);
+/// The same for a job that is the only one.
+Placement ReadPlacementFlag(const CommandLine& line, Simulation& simulation);
 
 }  // namespace railyard

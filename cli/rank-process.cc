@@ -2,11 +2,14 @@
 
 #include <iostream>
 
+#include "cli/progress-reporter.h"
+
 namespace railyard {
 
 RankProcess::RankProcess()
     : m_communicator(JoinMpi()), m_out(std::cout.rdbuf()), m_err(std::cerr.rdbuf()) {
   if (Reports()) return;
+  ProgressReporter::Silence();
   std::cout.rdbuf(nullptr);
   std::cerr.rdbuf(nullptr);
 }

@@ -37,6 +37,7 @@ std::set<const TraceOperation*> ReadAllowedOperations(const Fields& list, Log& l
 }
 
 TraceSet LoadTraces(const ReplayFlags& flags, Log& log) {
+  const Activity reading("reading the traces");
   TraceSet set = ReadTraceSet(flags.source, log);
   const std::string_view format = set.traces.front().format;
   if (!flags.traceType.empty() && flags.traceType != format) {
@@ -63,6 +64,7 @@ std::string ExplainMismatch(const InputError& error, const ReplayFlags& flags) {
 }
 
 ReplayGraph BuildOrExplain(const TraceSet& set, const ReplayFlags& flags) {
+  const Activity building("building the task graph");
   try {
     return BuildReplayGraph(set, flags.replay);
   } catch (const InputError& error) {
@@ -168,8 +170,9 @@ ExitStatus ReplayTraces(const CommandLine& line) {
     ClaimReplayedTraces(outputRanks, traceFolder.emplace(flags.outputPath));
   }
   OutputFile& collectives = simulation.OpenResultFolder("replay").Add("collectives.csv");
-  simulation.Watch(job.PlannedBytes());
-  const GraphResult result = job.Run(network);
+  Forecast forecast(simulation, job, {.lessWork = "a part of the trace with --max-msg-cnt"});
+  simulation.Watch(forecast);
+  const GraphResult result = job.Run(network, forecast.Progress());
   if (!simulation.Reports()) return simulation.Conclude(result.record);
 
   const ReplayTimes times(replay, result);

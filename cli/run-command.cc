@@ -7,8 +7,10 @@
 #include "astra/results/end-to-end-csv.h"
 #include "cli/background.h"
 #include "cli/command.h"
+#include "cli/forecast.h"
 #include "cli/job-flags.h"
 #include "cli/simulation.h"
+#include "cli/traffic-flags.h"
 #include "cli/workload-flag.h"
 
 namespace railyard {
@@ -41,7 +43,13 @@ ExitStatus RunWorkload(const CommandLine& line) {
   simulation.Paths().Require(job.Graph());
   Background background(line, simulation);
   if (job.Jobs() > 1) simulation.CheckResultFolder(RunFileNames(job.Jobs(), background));
-  RunJobsAlone(line, job, simulation);
+  const bool runsAlone = job.Jobs() > 1 && !line.Has("--no-slowdown");
+  Forecast forecast(simulation, job.Placed(),
+                    {.lessWork = line.Has("--iterations") ? "fewer --iterations"
+                                                          : "'railyard analytical' (by formula)",
+                     .runs = runsAlone ? 2U : 1U,
+                     .hasFlows = line.Has("--background") || !GeneratorName(line).empty()});
+  if (runsAlone) RunJobsAlone(job, simulation, forecast);
 
   ResultFolder& folder = simulation.OpenResultFolder(workload.stem().string());
   OutputFile& collectives = folder.Add("collectives.csv");
@@ -50,9 +58,9 @@ ExitStatus RunWorkload(const CommandLine& line) {
     endToEnd.push_back(&folder.Add(EndToEndName(i)));
   }
 
-  simulation.Watch(job.PlannedBytes());
+  simulation.Watch(forecast);
   background.Start(folder);
-  JobRecord record = job.Run(simulation.Network());
+  JobRecord record = job.Run(simulation.Network(), forecast.Progress());
   background.Conclude(record);
 
   collectives.Write(FormatTrainingCollectivesCsv(record.collectives));

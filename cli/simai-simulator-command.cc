@@ -37,8 +37,11 @@ ExitStatus RunAsSimai(const CommandLine& line) {
 
   Ns3Network& network = simulation.PacketNetwork();
   std::cout << FormatSimaiOpening(network.LongestRtt(), network.LargestBdpBytes()) << std::flush;
-  simulation.Watch(job.PlannedBytes());
-  const JobRecord record = job.Run(network);
+  Forecast forecast(
+      simulation, job.Placed(),
+      {.lessWork = "the shortcuts of 'railyard run --model simai'", .hasShortcutFlags = false});
+  simulation.Watch(forecast);
+  const JobRecord record = job.Run(network, forecast.Progress());
 
   const LayerTable layers = job.Layers();
   endToEnd.Write(FormatEndToEndCsv(layers));

@@ -33,6 +33,7 @@ std::optional<ns3::FabricTopology> LoadTopology(const SimulationOptions& options
                     "replay need none with --backend analytical or mpi",
                     kTopologyFileKey));
   }
+  const Activity reading("reading the topology");
   return ReadTopologyOrSpec(path, log);
 }
 
@@ -65,6 +66,7 @@ Simulation::Simulation(SimulationOptions options, KeyDeclarer declareFrontEndKey
 
 Backend& Simulation::Network() {
   if (!m_network) {
+    const Activity building("building the fabric");
     m_network = m_options.backend.build({m_topology, m_options.servers, m_jobRanks, m_settings,
                                          m_options.seed, m_options.speedUps, GetLog(),
                                          m_process ? &m_process->GetCommunicator() : nullptr});
@@ -150,7 +152,7 @@ void Simulation::AddLogs(bool logsFlowsUnasked) {
   if (m_monitors) m_monitors->Start(*m_folder);
 }
 
-void Simulation::Watch(std::uint64_t plannedBytes) {
+void Simulation::Watch(Forecast& forecast) {
   Backend::Observers observers;
   if (m_fct) {
     observers.flowCompleted = [this](const FlowRecord& flow) { AppendFctLine(*m_fct, flow); };
@@ -158,16 +160,17 @@ void Simulation::Watch(std::uint64_t plannedBytes) {
   // One more than fits shows that the file was cut.
   observers.mostRecords = std::max(m_lineLimit, m_lineLimit + 1);
   observers.pfcReceived = [this](const PfcRecord& frame) { AppendPfcLine(*m_pfc, frame); };
-  observers.heartbeat = [this](std::uint64_t bytesDelivered) {
-    m_console.ShowProgress(bytesDelivered);
+  observers.heartbeat = [this, &forecast](std::uint64_t bytesDelivered) {
+    m_simulating->SetShare(forecast.Share(bytesDelivered, m_network->Now()));
     return !WasInterrupted();
   };
   Network().Observe(std::move(observers));
-  m_console.BeginProgress(plannedBytes);
+  m_simulating.emplace("simulating", forecast.Expected());
 }
 
 ExitStatus Simulation::Conclude(JobRecord job, std::string_view table) {
-  m_console.EndProgress();
+  m_simulating.reset();
+  const Activity writing("writing the results");
   if (!Reports()) return ExitStatus::Done;  // rank 0's status stands for all
   if (m_fct) m_fct->WarnIfCut(GetLog());
   if (m_pfc) m_pfc->WarnIfCut(GetLog());

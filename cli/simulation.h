@@ -11,6 +11,7 @@
 #include "astra/results/run-report.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/forecast.h"
 #include "cli/monitors.h"
 #include "cli/rank-process.h"
 #include "cli/reachability.h"
@@ -37,6 +38,7 @@ class Simulation {
 
   Settings& GetSettings() { return m_settings; }
   Log& GetLog() { return m_console.GetLog(); }
+  const SimulationOptions& Options() const { return m_options; }
   const std::string& Model() const { return m_options.model; }
   std::uint64_t Seed() const { return m_options.seed; }
   /// Sizes a network that has no topology. Call it before Network.
@@ -68,8 +70,9 @@ class Simulation {
   /// For the programs that write where SimAI does. It gets no summary.json or links.csv.
   ResultFolder& OpenWorkingFolder();
 
-  /// Connects the per-flow files, the progress bar and the interrupt signals to the network.
-  void Watch(std::uint64_t plannedBytes);
+  /// Connects the per-flow files, the progress and the interrupt signals to the network.
+  /// `forecast` must outlive the run.
+  void Watch(Forecast& forecast);
   /// Saves the results, and tells the user how the run went. `table` is the command's own output,
   /// which comes before the summary.
   ExitStatus Conclude(JobRecord job, std::string_view table = {});
@@ -100,6 +103,7 @@ class Simulation {
   OutputFile* m_links = nullptr;
   ReportFiles m_reportFiles;
   std::optional<Monitors> m_monitors;
+  std::optional<Activity> m_simulating;
 };
 
 }  // namespace railyard

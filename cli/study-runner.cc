@@ -89,9 +89,15 @@ std::size_t StudyRunner::CasesOutOfDate() const {
 
 void StudyRunner::RunFreeCases(std::uint32_t jobs) {
   std::atomic<std::size_t> next = 0;
+  Activity running("running the cases");
+  const auto toRun = static_cast<std::size_t>(
+      std::ranges::count_if(m_outcomes, [](const auto& outcome) { return !outcome; }));
+  std::atomic<std::size_t> seen = 0;
   const auto work = [&] {
     for (std::size_t i = next++; i < m_outcomes.size() && !WasInterrupted(); i = next++) {
-      if (!m_outcomes[i]) Settle(i);
+      if (m_outcomes[i]) continue;
+      Settle(i);
+      running.SetDone(++seen, toRun);
     }
   };
   std::vector<std::future<void>> workers(std::min<std::size_t>(jobs, m_outcomes.size()));

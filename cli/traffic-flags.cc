@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -84,30 +85,71 @@ Incast ReadIncast(const CommandLine& line, const std::vector<FlowHost>& hosts) {
   return incast;
 }
 
-double BytesAtLoad(const TrafficFrame& frame, double load) {
-  double rateBps = 0;
-  for (const FlowHost& host : frame.hosts) rateBps += static_cast<double>(host.rateBps);
-  return load * rateBps / 8 * static_cast<double>(frame.duration) / kSecond;
+double BytesAtRate(double rateBps, Picoseconds time) {
+  return rateBps / 8 * static_cast<double>(std::max<Picoseconds>(time, 0)) / kSecond;
 }
 
-void AddGenerators(const CommandLine& line, const TrafficFrame& frame,
+/// What the hosts offer until the frame ends or the run stops.
+double BytesAtLoad(const TrafficFrame& frame, double load, Picoseconds stopTime) {
+  double rateBps = 0;
+  for (const FlowHost& host : frame.hosts) rateBps += static_cast<double>(host.rateBps);
+  return BytesAtRate(load * rateBps, std::min(frame.duration, stopTime - frame.start));
+}
+
+/// The most that one of the hosts can receive in some time.
+double BytesOfOneHost(const std::vector<FlowHost>& hosts, Picoseconds time) {
+  std::uint64_t rateBps = 0;
+  for (const FlowHost& host : hosts) rateBps = std::max(rateBps, host.rateBps);
+  return BytesAtRate(static_cast<double>(rateBps), time);
+}
+
+Traffic IncastTraffic(const TrafficFrame& frame, const Incast& incast, Picoseconds stopTime) {
+  const auto flowBytes = static_cast<double>(incast.bytes);
+  const double offered =
+      std::max(flowBytes * incast.senders, BytesAtLoad(frame, incast.load.value_or(0), stopTime));
+  Traffic traffic{IncastFlows(frame, incast), {.bytes = offered, .transfers = offered / flowBytes}};
+  if (incast.load && !incast.receiver) return traffic;
+  traffic.work.bytes = std::min(offered, BytesOfOneHost(frame.hosts, stopTime - frame.start));
+  const Picoseconds arrivals = std::min(frame.duration, stopTime - frame.start);
+  traffic.backlog = std::max(offered - BytesOfOneHost(frame.hosts, arrivals), 0.0) / flowBytes;
+  return traffic;
+}
+
+void AddGenerators(const CommandLine& line, const TrafficFrame& frame, Picoseconds stopTime,
                    std::vector<Traffic>& parts) {
   if (line.Has("--cdf")) {
     TextReader reader(line.Text("--cdf"));
     const double load = ReadLoad(*line.Value("--load"));
-    parts.push_back({PoissonFlows(frame, FlowSizes(reader), load), BytesAtLoad(frame, load)});
+    const FlowSizes sizes(reader);
+    const double bytes = BytesAtLoad(frame, load, stopTime);
+    parts.push_back({PoissonFlows(frame, sizes, load),
+                     {.bytes = bytes, .transfers = bytes / sizes.MeanBytes(), .isSpread = true}});
   }
-  if (line.Has("--incast")) {
-    const Incast incast = ReadIncast(line, frame.hosts);
-    const double bytesOfOne = static_cast<double>(incast.bytes) * incast.senders;
-    parts.push_back({IncastFlows(frame, incast),
-                     std::max(bytesOfOne, BytesAtLoad(frame, incast.load.value_or(0)))});
-  }
+  if (line.Has("--incast"))
+    parts.push_back(IncastTraffic(frame, ReadIncast(line, frame.hosts), stopTime));
   if (auto size = line.Value("--permutation")) {
     const std::uint64_t bytes = ReadFlowSize(*size);
+    const auto hosts = static_cast<double>(frame.hosts.size());
+    const double ofEach =
+        std::min(static_cast<double>(bytes), BytesOfOneHost(frame.hosts, stopTime - frame.start));
     parts.push_back({PermutationFlows(frame, bytes),
-                     static_cast<double>(bytes) * static_cast<double>(frame.hosts.size())});
+                     {.bytes = ofEach * hosts, .transfers = hosts, .isSpread = true}});
   }
+}
+
+Work WorkOfFlows(const std::vector<Flow>& flows, const std::vector<FlowHost>& hosts,
+                 Picoseconds stopTime) {
+  Work work;
+  std::unordered_map<std::uint32_t, double> bytesOfReceiver;
+  for (const Flow& flow : flows) {
+    if (flow.start > stopTime) continue;
+    ++work.transfers;
+    bytesOfReceiver[flow.destination] += static_cast<double>(flow.bytes);
+  }
+  const double mostBytes = BytesOfOneHost(hosts, stopTime - FirstStartOf(flows));
+  for (const auto& [receiver, bytes] : bytesOfReceiver) work.bytes += std::min(bytes, mostBytes);
+  work.isSpread = 2 * bytesOfReceiver.size() >= hosts.size();
+  return work;
 }
 
 }  // namespace
@@ -140,24 +182,28 @@ Picoseconds FirstStartOf(const std::vector<Flow>& flows) {
 }
 
 Traffic ReadTraffic(const CommandLine& line, std::vector<Flow> flowsOfFile,
-                    const std::vector<FlowHost>& hosts, std::uint64_t seed) {
+                    const std::vector<FlowHost>& hosts, std::uint64_t seed, Picoseconds stopTime) {
   const Picoseconds startOfFile = FirstStartOf(flowsOfFile);
   const Picoseconds start =
       line.Has("--start") ? line.Value("--start")->Duration("the start", kSecond) : startOfFile;
-  double bytesOfFile = 0;
-  for (Flow& flow : flowsOfFile) {
-    flow.start += start - startOfFile;
-    bytesOfFile += static_cast<double>(flow.bytes);
-  }
-  std::vector<Traffic> parts = {{StreamOf(std::move(flowsOfFile)), bytesOfFile}};
-  if (!GeneratorName(line).empty()) AddGenerators(line, ReadFrame(line, hosts, start, seed), parts);
+  for (Flow& flow : flowsOfFile) flow.start += start - startOfFile;
+  const Work workOfFile = WorkOfFlows(flowsOfFile, hosts, stopTime);
+  std::vector<Traffic> parts = {{StreamOf(std::move(flowsOfFile)), workOfFile}};
+  if (!GeneratorName(line).empty())
+    AddGenerators(line, ReadFrame(line, hosts, start, seed), stopTime, parts);
   std::vector<FlowStream> streams;
-  double expectedBytes = 0;
+  Traffic all{.work = {.networkShare = 1}};
   for (Traffic& part : parts) {
     streams.push_back(std::move(part.flows));
-    expectedBytes += part.expectedBytes;
+    all.work.bytes += part.work.bytes;
+    all.work.transfers += part.work.transfers;
+    all.work.isSpread = all.work.isSpread || part.work.isSpread;
+    all.backlog += part.backlog;
   }
-  return {MergeStreams(streams), expectedBytes};
+  all.flows = MergeStreams(streams);
+  all.work.senders = all.work.transfers;
+  all.work.isSpread = all.work.isSpread && hosts.size() >= kSendersForThreads;
+  return all;
 }
 
 }  // namespace railyard

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "astra/system/cost-model.h"
 #include "astra/workload/flow-stream.h"
 #include "cli/command-line.h"
 
@@ -17,13 +18,16 @@ std::string GeneratorName(const CommandLine& line);
 
 struct Traffic {
   FlowStream flows;
-  /// Their payload, for a progress bar. What arrives at random counts at its mean.
-  double expectedBytes = 0;
+  /// What they do until the stop time. What arrives at random counts at its mean.
+  Work work;
+  /// How many of them are then waiting for a receiver that cannot keep up.
+  double backlog = 0;
 };
 
 /// The flows of a file together with those of the generators, which start when the file's do.
 Traffic ReadTraffic(const CommandLine& line, std::vector<Flow> flowsOfFile,
-                    const std::vector<FlowHost>& hosts, std::uint64_t seed);
+                    const std::vector<FlowHost>& hosts, std::uint64_t seed,
+                    Picoseconds stopTime = kClockRange);
 
 /// When the first of `flows` starts; 0 if there is none.
 Picoseconds FirstStartOf(const std::vector<Flow>& flows);

@@ -1,31 +1,75 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <ostream>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/activity.h"
 
 namespace railyard {
 
-/// One line of a terminal that shows how far a run is, and about how long the rest will take.
+/// "40 seconds", "12 minutes", "3 days": as exact as an estimate is.
+std::string FormatEstimate(Activity::Seconds time);
+
+/// Shows what the program is doing and about how long the rest will take, and says once that a run
+/// is a long one. It reads no clock.
 class ProgressBar {
  public:
-  using Seconds = std::chrono::duration<double>;
+  using Seconds = Activity::Seconds;
 
-  ProgressBar(std::ostream& terminal, std::uint64_t totalWork);
+  enum class Style : std::uint8_t {
+    Terminal,  ///< one line, drawn over and over
+    Lines,     ///< a line now and then, for a log
+    Quiet,     ///< only the note of a long run
+  };
+
+  /// A run that takes longer is announced.
+  static constexpr Seconds kLongRun{60};
+
+  ProgressBar(std::ostream& out, Style style) : m_out(out), m_style(style) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { Erase(); }
 
-  /// Redraws a few times a second at most, so a short run shows nothing.
-  void Update(std::uint64_t workDone, Seconds elapsed);
-  /// Frees the line for other text, until the next redraw.
+  /// Announces a long run at once. If only its pace shows it to be long, Update does. `advice`
+  /// names the faster ways.
+  void Expect(Seconds time, std::string advice);
+  /// The first activity is the whole command. A short run shows nothing.
+  void Update(std::span<const Activity::State> activities);
+  /// Frees the line for other text, until an Update after the next.
   void Erase();
 
  private:
-  std::ostream& m_terminal;
-  std::uint64_t m_totalWork;
-  Seconds m_lastDrawn{0};
+  /// An activity's share at two earlier times, the first a quarter to a half of its life so far.
+  struct Pace {
+    struct Mark {
+      Seconds elapsed{0};
+      double share = 0;
+    };
+
+    std::uint64_t id = 0;
+    Mark older;
+    Mark newer;
+
+    /// At its recent pace, or else as was expected.
+    std::optional<Seconds> TimeLeft(const Activity::State& activity);
+  };
+
+  std::optional<Seconds> TimeLeft(std::span<const Activity::State> activities);
+  void Announce(const std::string& sentence);
+
+  std::ostream& m_out;
+  Style m_style;
+  std::string m_advice;
+  bool m_hasAnnounced = false;
+  /// By the depth of the activity.
+  std::vector<Pace> m_paces;
+  Seconds m_lastLine{0};
   bool m_visible = false;
+  bool m_yields = false;
 };
 
 }  // namespace railyard

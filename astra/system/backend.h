@@ -31,6 +31,8 @@ class Backend : public NetworkApi {
     onFewer("this back end runs on one thread");
   }
   virtual NetworkRecord Record() const = 0;
+  /// Whether traffic on an idle network fares the same whenever it starts, and idle time is free.
+  virtual bool IsTimeInvariant() const { return false; }
 };
 
 }  // namespace railyard

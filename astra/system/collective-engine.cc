@@ -43,8 +43,16 @@ void CollectiveEngine::Enter(std::uint32_t rank, std::uint32_t operation,
 Episode CollectiveEngine::EpisodeOf(std::uint32_t operation, std::uint32_t group) const {
   const ProcessGroups::Group& placed = m_planner.GroupOf(operation, group);
   const CollectivePlanner::Script& script = m_planner.ScriptOf(operation, group);
-  return {operation,          group,      script.id, placed.endpoints, placed.layout->Size(),
-          script.waitsForAll, script.plan};
+  return {.operation = operation,
+          .group = group,
+          .script = script.id,
+          .endpoints = placed.endpoints,
+          .ranks = placed.layout->Size(),
+          .waitsForAll = script.waitsForAll,
+          .plan = script.plan,
+          .bytes = script.totalBytes,
+          .chunks = script.chunks,
+          .repeats = script.episodes};
 }
 
 std::vector<Episode> CollectiveEngine::DistinctEpisodes() const {

@@ -5,6 +5,9 @@
 #include <string>
 #include <tuple>
 
+#include "astra/system/work-limits.h"
+#include "common/activity.h"
+
 namespace railyard {
 namespace {
 
@@ -28,6 +31,8 @@ CollectiveRequest RequestOf(const Operation& operation) {
 CollectivePlanner::CollectivePlanner(const TaskGraph& graph, const Cluster& cluster,
                                      const AlgorithmSelector& selector, Log& log)
     : m_graph(graph), m_selector(selector), m_groups(graph, cluster, selector.Detail()) {
+  Activity planning("planning the collectives");
+  RequireWithinLimits(graph);
   // A job repeats a few requests thousands of times.
   const auto byRequest = [](const Operation* a, const Operation* b) {
     return std::tie(a->groupSet, a->kind, a->bytes, a->root, a->shares) <
@@ -41,9 +46,11 @@ CollectivePlanner::CollectivePlanner(const TaskGraph& graph, const Cluster& clus
     if (!operation.Runs()) continue;
     const auto [first, isNew] = firstScripts.try_emplace(&operation, m_scripts.size());
     if (isNew) AddScripts(operation, plans, log);
+    planning.SetDone(index + 1, graph.operations.size());
     m_firstScripts[index] = first->second;
     std::uint32_t script = first->second;
     for (const auto& [layout, groups] : m_groups.LayoutsOf(operation.groupSet)) {
+      m_scripts[script].episodes += groups;
       m_totalBytes += groups * m_scripts[script++].totalBytes;
     }
   }
@@ -57,9 +64,18 @@ void CollectivePlanner::AddScripts(const Operation& operation,
     const auto id = static_cast<std::uint32_t>(m_scripts.size());
     const PlanKey key{layout,          &selection.algorithm, operation.kind,
                       operation.bytes, operation.root,       operation.shares};
-    m_scripts.push_back({id, selection.algorithm.name, WaitsForAll(operation),
-                         selection.algorithm.plan(RequestOf(operation), *layout)->TotalBytes(),
-                         plans.try_emplace(key, id).first->second});
+    const auto plan = selection.algorithm.plan(RequestOf(operation), *layout);
+    std::uint64_t chunks = 0;
+    for (std::uint32_t place = 0; place < layout->Size() + plan->NvSwitches(); ++place)
+      chunks += plan->CountsOf(place).sends;
+    m_scripts.push_back({.id = id,
+                         .algorithm = selection.algorithm.name,
+                         .waitsForAll = WaitsForAll(operation),
+                         .totalBytes = plan->TotalBytes(),
+                         .plan = plans.try_emplace(key, id).first->second,
+                         .chunks = chunks,
+                         .groups = groups,
+                         .layout = layout});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -36,10 +37,16 @@ class CollectivePlanner {
     std::uint64_t totalBytes = 0;
     /// The first script with the same plan, which may be of another group set.
     std::uint32_t plan = 0;
+    std::uint64_t chunks = 0;
+    /// How often it runs, over all operations and groups.
+    std::uint64_t episodes = 0;
+    /// How many groups of its set have it, and their layout.
+    std::uint32_t groups = 0;
+    const GroupLayout* layout = nullptr;
   };
 
-  /// Warns where the selector cannot give what the user asked for. `graph` and `selector` must
-  /// outlive the planner.
+  /// Warns where the selector cannot give what the user asked for, and throws InputError for work
+  /// beyond the limits. `graph` and `selector` must outlive the planner.
   CollectivePlanner(const TaskGraph& graph, const Cluster& cluster,
                     const AlgorithmSelector& selector, Log& log);
 
@@ -55,6 +62,11 @@ class CollectivePlanner {
   /// Of an operation that runs.
   const Script& ScriptOf(std::uint32_t operation, std::uint32_t group) const {
     return m_scripts[m_firstScripts[operation] + GroupOf(operation, group).layoutInSet];
+  }
+  /// Those of an operation that runs: one for each layout of its set.
+  std::span<const Script> ScriptsOf(std::uint32_t operation) const {
+    return {&m_scripts[m_firstScripts[operation]],
+            m_groups.LayoutsOf(m_graph.operations[operation].groupSet).size()};
   }
 
  private:

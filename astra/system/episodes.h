@@ -23,6 +23,11 @@ struct Episode {
   bool waitsForAll = false;
   /// Scripts with the same plan differ only in their group sets, and so in their connections.
   std::uint32_t plan = 0;
+  /// Its payload, and the chunks that carry it.
+  std::uint64_t bytes = 0;
+  std::uint64_t chunks = 0;
+  /// How many of the job's episodes have its script.
+  std::uint64_t repeats = 1;
 };
 
 /// The system layer's side.

@@ -35,9 +35,11 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions op
   m_options.slowGpus.WarnOfIdle(graph, log);
 }
 
-GraphResult GraphJob::Run(NetworkApi& network, std::optional<std::uint32_t> onlyJob) const {
+GraphResult GraphJob::Run(NetworkApi& network, JobProgress* progress,
+                          std::optional<JobRange> inTurn) const {
   RunOptions options = m_options;
-  options.onlyJob = onlyJob;
+  options.progress = progress;
+  options.inTurn = inTurn;
   network.PromiseSendDelay(options.sendLatency + m_planner.LeastPreparation());
   return RunGraph(m_planner, options, network, m_log);
 }

@@ -24,9 +24,12 @@ class GraphJob {
 
   /// The payload of all the chunks that a whole run sends.
   std::uint64_t PlannedBytes() const { return m_planner.TotalBytes(); }
+  const CollectivePlanner& Planner() const { return m_planner; }
+  bool ChecksResults() const { return m_options.checkResults; }
 
-  /// With `onlyJob`, the ranks of the graph's other jobs never begin.
-  GraphResult Run(NetworkApi& network, std::optional<std::uint32_t> onlyJob = {}) const;
+  /// `progress` and `inTurn` are as in RunOptions.
+  GraphResult Run(NetworkApi& network, JobProgress* progress = nullptr,
+                  std::optional<JobRange> inTurn = {}) const;
 
  private:
   const Log& m_log;

@@ -9,23 +9,20 @@
 
 #include "astra/system/collective-engine.h"
 #include "astra/system/critical-path.h"
+#include "astra/system/job-progress.h"
 #include "astra/system/lone-collectives.h"
 #include "astra/system/obstacles.h"
 #include "astra/system/rank-processes.h"
 #include "astra/system/task-log.h"
+#include "common/activity.h"
 
 namespace railyard {
 namespace {
 
-/// None for a rank that is left out.
-std::vector<std::optional<Picoseconds>> StartOfEachRank(const TaskGraph& graph,
-                                                        std::optional<std::uint32_t> onlyJob) {
-  std::vector<std::optional<Picoseconds>> starts(graph.Ranks(), 0);
-  for (std::uint32_t job = 0; job < graph.jobs.size(); ++job) {
-    for (const std::uint32_t rank : graph.jobs[job].ranks) {
-      starts[rank] = graph.jobs[job].start;
-      if (onlyJob.value_or(job) != job) starts[rank].reset();
-    }
+std::vector<Picoseconds> StartOfEachRank(const TaskGraph& graph) {
+  std::vector<Picoseconds> starts(graph.Ranks());
+  for (const TaskGraph::Job& job : graph.jobs) {
+    for (const std::uint32_t rank : job.ranks) starts[rank] = job.start;
   }
   return starts;
 }
@@ -41,6 +38,8 @@ class GraphRunner final : public NetworkListener {
         m_sendLatency(options.sendLatency),
         m_scheduling(options.scheduling),
         m_slowGpus(options.slowGpus),
+        m_inTurn(options.inTurn),
+        m_progress(options.progress),
         m_network(network),
         m_log(log),
         m_engine(planner, network, options.sendLatency),
@@ -57,16 +56,17 @@ class GraphRunner final : public NetworkListener {
     network.Carry(&*m_check);
   }
 
-  GraphResult Run(std::optional<std::uint32_t> onlyJob) {
-    const std::vector<std::optional<Picoseconds>> starts = StartOfEachRank(m_graph, onlyJob);
+  GraphResult Run() {
+    const std::vector<Picoseconds> starts = StartOfEachRank(m_graph);
     const std::optional<std::uint32_t> ownRank = m_network.GetCluster().ownRank;
     for (std::uint32_t rank = 0; rank < m_graph.Ranks(); ++rank) {
       if (ownRank && rank != *ownRank) continue;
       for (std::uint32_t stream = 0; ownRank && stream < m_graph.streams; ++stream) {
         OrderOf(rank, stream) = ProgramOrder(m_graph, rank, stream);
       }
-      if (const std::optional<Picoseconds> start = starts[rank]) Launch(rank, *start);
+      if (!m_inTurn) Launch(rank, starts[rank]);
     }
+    if (m_inTurn) BeginTurn(0);
     Standstill standstill{
         .end = m_network.Run(*this), .time = m_network.Now(), .waits = m_engine.Waits()};
     CheckRecord check = m_check ? m_check->Record() : CheckRecord();
@@ -74,7 +74,9 @@ class GraphRunner final : public NetworkListener {
       GatherFindings({m_recorder, check, standstill.time, standstill.waits}, m_graph, m_network);
     }
     GraphResult result{m_recorder.Record(standstill.time), m_recorder.TakeTaskTimes()};
-    if (!ownRank && !onlyJob) result.record.path = PathUntil(result.record.time);
+    result.origins = std::move(m_origins);
+    if (m_inTurn) return result;
+    if (!ownRank) result.record.path = PathUntil(result.record.time);
     result.record.tasks = m_taskLog.Take();
     if (m_check) result.record.check = std::move(check);
     if (!result.record.complete) {
@@ -145,13 +147,35 @@ class GraphRunner final : public NetworkListener {
     }
   }
 
-  void Launch(std::uint32_t rank, Picoseconds jobStart) {
-    const Picoseconds delay = std::min(jobStart + m_slowGpus.LatenessOf(rank), kClockRange);
-    m_recorder.RankBegins(rank, delay);
+  /// `origin` is what the job's start counts from. Any but 0 lies ahead.
+  void Launch(std::uint32_t rank, Picoseconds jobStart, Picoseconds origin = 0) {
+    const Picoseconds time = std::min(origin + jobStart + m_slowGpus.LatenessOf(rank), kClockRange);
+    m_recorder.RankBegins(rank, time);
     for (const TaskId task : m_graph.ProgramOf(rank).Sources()) {
-      After(delay, Action::Launch, {rank, task});
+      After(origin == 0 ? time : time - m_network.Now(), Action::Launch, {rank, task});
     }
-    Settle();
+    if (origin == 0) Settle();
+  }
+
+  void BeginTurn(Picoseconds origin) {
+    const TaskGraph::Job& job = m_graph.jobs[m_inTurn->first + m_origins.size()];
+    m_origins.push_back(origin);
+    std::vector<std::uint32_t> ranks = job.ranks;
+    std::erase_if(ranks, [&](std::uint32_t rank) {
+      return m_graph.IsIdle(rank) || m_network.GetCluster().ownRank.value_or(rank) != rank;
+    });
+    std::ranges::sort(ranks);
+    m_ranksInTurn = static_cast<std::uint32_t>(ranks.size());
+    for (const std::uint32_t rank : ranks) Launch(rank, job.start, origin);
+  }
+
+  /// A whole number of seconds keeps the phase of every periodic timer, and one is enough for the
+  /// last ACK to arrive and for the load balancers' tables to age. The turns stop early enough to
+  /// leave a job nearly all of the clock's range.
+  void OnRankFinished() {
+    if (--m_ranksInTurn > 0 || m_inTurn->first + m_origins.size() == m_inTurn->end) return;
+    const Picoseconds origin = (m_network.Now() / kSecond + 2) * kSecond;
+    if (origin < kClockRange / 50) BeginTurn(origin);
   }
 
   void Begin(RankTask at) {
@@ -224,6 +248,7 @@ class GraphRunner final : public NetworkListener {
     const QueuedCollective issued{at.task, operation.urgent, now, now};
     if (operation.stream == kNoStream) {
       m_streamless[{at.rank, index}] = issued;
+      if (m_progress != nullptr) m_progress->OnEntered(index);
       m_path.Enter(at.rank, index, false, now);
       EnterStreamless(at.rank, index);
       return;
@@ -254,6 +279,7 @@ class GraphRunner final : public NetworkListener {
     if (!task) return;
     m_recorder.StreamTaken(rank, stream, m_network.Now());
     const std::uint32_t operation = TaskOf({rank, *task}).operation;
+    if (m_progress != nullptr) m_progress->OnEntered(operation);
     m_path.Enter(rank, operation, wasBusy, m_network.Now());
     m_engine.Enter(rank, operation, m_exits);
   }
@@ -271,6 +297,7 @@ class GraphRunner final : public NetworkListener {
                  : m_streamless.extract({exit.rank, exit.operation}).mapped();
     m_recorder.StreamFreed(exit, queued, m_network.Now());
     m_path.Exit(exit, m_network.Now());
+    if (m_progress != nullptr) m_progress->OnLeft(exit.operation);
     m_taskLog.NoteCollective(exit.rank, exit.operation, {queued.started, m_network.Now()});
     After(operation.delayAfter, Action::End, {exit.rank, queued.task});
     if (onStream) Dispatch(exit.rank, operation.stream, true);
@@ -286,6 +313,7 @@ class GraphRunner final : public NetworkListener {
     }
     if (awaited && node.task.kind == TaskKind::Collective) m_path.Awaited(at.rank, m_network.Now());
     m_recorder.TaskEnded(at.rank, at.task, awaited, m_network.Now());
+    if (m_inTurn && at.task + 1 == m_graph.ProgramOf(at.rank).Size()) OnRankFinished();
   }
 
   /// Notes that a dependency has ended, and gives what the task still waits for.
@@ -314,6 +342,7 @@ class GraphRunner final : public NetworkListener {
   }
 
   PathRecord PathUntil(Picoseconds end) const {
+    const Activity tracing("finding the critical path");
     std::optional<LoneCollectives> lone;
     if (auto model = m_network.Uncontended())
       lone.emplace(m_planner, std::move(model), m_sendLatency);
@@ -337,6 +366,8 @@ class GraphRunner final : public NetworkListener {
   Picoseconds m_sendLatency;
   SchedulingPolicy m_scheduling;
   const SlowGpus& m_slowGpus;
+  std::optional<JobRange> m_inTurn;
+  JobProgress* m_progress;
   NetworkApi& m_network;
   const Log& m_log;
   CollectiveEngine m_engine;
@@ -359,6 +390,9 @@ class GraphRunner final : public NetworkListener {
   /// Those that wait in a rendezvous.
   std::vector<RankTask> m_meeting;
   std::vector<bool> m_announced;
+  /// Of the jobs in turn, and the ranks of the latest that have yet to finish.
+  std::vector<Picoseconds> m_origins;
+  std::uint32_t m_ranksInTurn = 0;
 
   std::vector<CollectiveExit> m_exits;
   std::vector<RankTask> m_ready;
@@ -370,7 +404,7 @@ class GraphRunner final : public NetworkListener {
 GraphResult RunGraph(const CollectivePlanner& planner, const RunOptions& options,
                      NetworkApi& network, const Log& log) {
   if (network.GetCluster().ownRank) CheckSameJob(planner, options, network);
-  return GraphRunner(planner, options, network, log).Run(options.onlyJob);
+  return GraphRunner(planner, options, network, log).Run();
 }
 
 }  // namespace railyard

@@ -13,6 +13,14 @@
 
 namespace railyard {
 
+class JobProgress;
+
+/// Jobs of a task graph, from `first` and below `end`.
+struct JobRange {
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+};
+
 struct RunOptions {
   SchedulingPolicy scheduling = SchedulingPolicy::Fifo;
   /// Paid by every chunk before it starts.
@@ -22,8 +30,10 @@ struct RunOptions {
   /// Fills JobRecord::check.
   bool checkResults = false;
   SlowGpus slowGpus;
-  /// Leaves out the graph's other jobs.
-  std::optional<std::uint32_t> onlyJob;
+  /// Runs only these jobs, each when the one before has finished and the network has come to rest.
+  std::optional<JobRange> inTurn;
+  /// If set, it hears of each rank that enters or leaves a collective.
+  JobProgress* progress = nullptr;
   /// How many ranks, from 0, JobRecord::tasks follows.
   std::uint64_t timelineRanks = 0;
 };
@@ -32,6 +42,8 @@ struct GraphResult {
   JobRecord record;
   /// By rank, then by the tasks of its program.
   std::vector<std::vector<TaskTimes>> taskTimes;
+  /// For each of the jobs in turn that began: the time that its start counted from.
+  std::vector<Picoseconds> origins;
 };
 
 /// Runs the planner's task graph, which has at least one rank, until the network ends the run.

@@ -10,6 +10,7 @@
 #include "astra/workload/pipeline-graph.h"
 #include "astra/workload/placed-graph.h"
 #include "astra/workload/training-graph.h"
+#include "common/activity.h"
 
 namespace railyard {
 namespace {
@@ -27,7 +28,7 @@ RunOptions ReadRunOptions(const TrainingPlan& plan, const Cluster& cluster, Sett
 std::uint32_t RanksAskedBy(const JobRequest& job, const TrainingPlan& plan,
                            const Cluster& cluster) {
   if (job.gpus) return *job.gpus;
-  if (job.placement.file) return static_cast<std::uint32_t>(job.placement.gpus.size());
+  if (job.placement->file) return static_cast<std::uint32_t>(job.placement->gpus.size());
   const std::uint32_t written = job.workload.allGpus.value_or(0);
   if (plan.jobs.size() > 1) return written;
   return plan.asInSimai || written > cluster.ranks ? 0 : written;
@@ -35,7 +36,7 @@ std::uint32_t RanksAskedBy(const JobRequest& job, const TrainingPlan& plan,
 
 /// For a job that runs alone.
 void WarnOfIdleGpus(const JobRequest& job, std::uint32_t ranks, const Cluster& cluster, Log& log) {
-  if (ranks == cluster.ranks || job.gpus || job.placement.file) return;
+  if (ranks == cluster.ranks || job.gpus || job.placement->file) return;
   log.Warn(job.workload.header.Say(fmt::format(
       "all_gpus is {}, so the topology's other {} GPUs stay idle; --job-gpus {} uses all", ranks,
       cluster.ranks - ranks, cluster.ranks)));
@@ -56,7 +57,7 @@ std::vector<GpuDemand> DemandsOf(const TrainingPlan& plan, const Cluster& cluste
   std::uint32_t gpusLeft = cluster.ranks;
   std::uint32_t unsized = 0;
   for (const JobRequest& job : plan.jobs) {
-    demands.push_back({job.placement, RanksAskedBy(job, plan, cluster)});
+    demands.push_back({*job.placement, RanksAskedBy(job, plan, cluster)});
     gpusLeft -= std::min(gpusLeft, demands.back().ranks);
     if (demands.back().ranks == 0) ++unsized;
   }
@@ -77,6 +78,7 @@ struct TrainingJob::Parts {
 
   /// Also fills `graphs`.
   TaskGraph Place(const Cluster& cluster, Settings& settings, Log& log) {
+    Activity building("building the task graph");
     std::vector<std::vector<std::uint32_t>> gpusOfJob =
         PlaceJobs(DemandsOf(plan, cluster), {cluster.ranks, cluster.gpusPerServer});
     TaskGraph all;
@@ -87,6 +89,7 @@ struct TrainingJob::Parts {
       graphs.push_back(BuildIteration(plan.jobs[i].workload, machine, plan, settings, log));
       AddJob(all, graphs.back().graph, {std::move(gpusOfJob[i]), plan.jobs[i].start},
              plan.iterations);
+      building.SetDone(i + 1, plan.jobs.size());
     }
     return all;
   }
@@ -132,13 +135,24 @@ std::uint64_t TrainingJob::PlannedBytes() const {
   return m_parts->job.PlannedBytes();
 }
 
-void TrainingJob::RunAlone(std::uint32_t job, NetworkApi& network) {
-  const JobOutcome alone = m_parts->job.Run(network, job).record.jobs.at(job);
-  if (alone.complete) m_parts->timesAlone[job] = alone.Duration();
+const GraphJob& TrainingJob::Placed() const {
+  return m_parts->job;
 }
 
-JobRecord TrainingJob::Run(NetworkApi& network) {
-  m_parts->result = m_parts->job.Run(network);
+std::uint32_t TrainingJob::RunAlone(std::uint32_t first, Backend& network, JobProgress* progress) {
+  const GraphResult result = m_parts->job.Run(
+      network, progress, JobRange{first, network.IsTimeInvariant() ? Jobs() : first + 1});
+  std::uint32_t job = first;
+  for (const Picoseconds origin : result.origins) {
+    const JobOutcome& alone = result.record.jobs.at(job);
+    if (alone.complete) m_parts->timesAlone[job] = alone.Duration() - origin;
+    ++job;
+  }
+  return job;
+}
+
+JobRecord TrainingJob::Run(NetworkApi& network, JobProgress* progress) {
+  m_parts->result = m_parts->job.Run(network, progress);
   JobRecord record = m_parts->result.record;
   record.iterations = m_parts->plan.iterations;
   for (std::uint32_t job = 0; job < Jobs(); ++job) {

@@ -8,7 +8,7 @@
 
 #include "astra/records/job-record.h"
 #include "astra/records/layer-table.h"
-#include "astra/system/network-api.h"
+#include "astra/system/backend.h"
 #include "astra/workload/placement.h"
 #include "astra/workload/simai-workload.h"
 #include "astra/workload/task-graph.h"
@@ -17,11 +17,15 @@
 
 namespace railyard {
 
+class GraphJob;
+class JobProgress;
+
 /// A workload, and where and when it is to run.
 struct JobRequest {
   SimaiWorkload workload;
   std::string name;
-  Placement placement;
+  /// Jobs share one where they can, since it may list every GPU of the cluster.
+  std::shared_ptr<const Placement> placement = std::make_shared<const Placement>();
   /// Without it, the placement's file, the workload's header or the cluster decides.
   std::optional<std::uint32_t> gpus;
   Picoseconds start = 0;
@@ -54,9 +58,12 @@ class TrainingJob {
   /// The payload of all the chunks that a whole run sends.
   std::uint64_t PlannedBytes() const;
 
-  /// Times one job with the others left out. Run then reports its slowdown.
-  void RunAlone(std::uint32_t job, NetworkApi& network);
-  JobRecord Run(NetworkApi& network);
+  const GraphJob& Placed() const;
+
+  /// Times the jobs from `first` on, each with the others left out, and Run then reports their
+  /// slowdowns. Gives the first job that is still to be timed, which needs a fresh network.
+  std::uint32_t RunAlone(std::uint32_t first, Backend& network, JobProgress* progress = nullptr);
+  JobRecord Run(NetworkApi& network, JobProgress* progress = nullptr);
   /// The times of a job's rank 0 in the last run.
   LayerTable Layers(std::uint32_t job = 0) const;
 

@@ -124,18 +124,29 @@ class GpuPool {
   }
 
   Numbers TakeFirstFree(const Placement& placement, std::uint32_t ranks) {
-    Numbers gpus = placement.gpus.empty() ? NumbersBelow(m_floor.gpus) : placement.gpus;
-    std::erase_if(gpus, [&](std::uint32_t gpu) { return m_taken[gpu]; });
-    if (placement.prefersEmptyServers) {
-      std::stable_partition(gpus.begin(), gpus.end(), [&](std::uint32_t gpu) {
-        return !m_serverInUse[gpu / m_floor.gpusPerServer];
-      });
-    }
-    gpus.resize(ranks);
+    Cursors& cursors = m_cursors[placement.gpus.empty() ? nullptr : &placement];
+    Numbers gpus;
+    const auto search = [&](std::uint32_t& cursor, bool needsEmptyServer) {
+      for (; gpus.size() < ranks && cursor < m_floor.gpus; ++cursor) {
+        const std::uint32_t gpu = placement.gpus.empty() ? cursor : placement.gpus.at(cursor);
+        if (m_taken[gpu] || (needsEmptyServer && m_serverInUse[gpu / m_floor.gpusPerServer]))
+          continue;
+        m_taken[gpu] = true;
+        gpus.push_back(gpu);
+      }
+    };
+    if (placement.prefersEmptyServers) search(cursors.onEmptyServer, true);
+    search(cursors.free, false);
     return Take(std::move(gpus));
   }
 
  private:
+  /// In a placement's order, no GPU before these is on an empty server, or free.
+  struct Cursors {
+    std::uint32_t onEmptyServer = 0;
+    std::uint32_t free = 0;
+  };
+
   Numbers Take(Numbers gpus) {
     for (const std::uint32_t gpu : gpus) {
       m_taken[gpu] = true;
@@ -147,6 +158,7 @@ class GpuPool {
   const Floor& m_floor;
   std::vector<bool> m_taken;
   std::vector<bool> m_serverInUse;
+  std::map<const Placement*, Cursors> m_cursors;
 };
 
 }  // namespace

@@ -51,12 +51,12 @@ RunEnd AnalyticalNetwork::Run(NetworkListener& listener) {
     if (m_events.empty()) return RunEnd::Drained;
     const Event event = m_events.top();
     m_events.pop();
+    const bool beats = count % kEventsPerHeartbeat == 0 && m_observers.heartbeat;
+    if (beats && !m_observers.heartbeat(m_record.bytesDelivered)) return RunEnd::Interrupted;
     if (event.kind == EventKind::Sent && event.detail != m_flows[event.subject].forecast) continue;
     if (event.time >= kClockRange) return RunEnd::StopTime;
     m_now = event.time;
     Handle(event, listener);
-    const bool beats = count % kEventsPerHeartbeat == 0 && m_observers.heartbeat;
-    if (beats && !m_observers.heartbeat(m_record.bytesDelivered)) return RunEnd::Interrupted;
   }
 }
 

@@ -18,8 +18,14 @@
 #include "astra/backends/ns3/reuse/reuser.h"
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/system/episodes.h"
+#include "common/activity.h"
 
 namespace railyard {
+namespace {
+
+constexpr const char* kReuseMemoryKey = "REUSE_MEMORY";
+
+}  // namespace
 
 /// Maps endpoints to nodes and transfers to flows.
 class Ns3Network::Binding final : public Courier, public EpisodeRunner, private EpisodeSource {
@@ -31,6 +37,8 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
         speedUps(allowed),
         m_log(log),
         m_coasting(settings, speedUps, log),
+        m_reuseBytes(settings.Read(kReuseMemoryKey,
+                                   [](Fields& value) { return value.Bytes(kReuseMemoryKey); })),
         m_nodes(NodesInWiringOrder(topology)) {
     run.Connect("FlowSent", this, &Binding::OnSent);
     run.Connect("FlowCompleted", this, &Binding::OnCompleted);
@@ -132,15 +140,17 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
                                                       std::bind_front(&Binding::Finish, this)});
     }
     if (!speedUps.reuse) return;
-    reuser.emplace(run, static_cast<EpisodeSource&>(*this), m_nodes,
-                   reuse::Reuser::Options{cluster.ranks, speedUps.threads,
-                                          speedUps.fastForward ? &m_rhythms : nullptr});
+    reuser.emplace(
+        run, static_cast<EpisodeSource&>(*this), m_nodes,
+        reuse::Reuser::Options{cluster.ranks, speedUps.threads,
+                               speedUps.fastForward ? &m_rhythms : nullptr, m_reuseBytes});
   }
   bool Coasts() {
     if (!m_coasting.Wants(*this, run.GetNetwork().parameters.packetPayloadSize)) return false;
     coaster.emplace(run, static_cast<EpisodeSource&>(*this),
                     coasting::Coaster::Setting{m_nodes, speedUps.threads, m_rhythms, m_log,
                                                std::bind_front(&Binding::Finish, this)});
+    const Activity preparing("preparing to coast");
     const std::string obstacle =
         endsWithJob ? "background flows may meet any packet" : coaster->Prepare(DistinctEpisodes());
     if (obstacle.empty()) {
@@ -239,6 +249,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
 
   Log& m_log;
   coasting::Policy m_coasting;
+  std::uint64_t m_reuseBytes;
   EpisodeSource* m_source = nullptr;
   bool m_hasShortcuts = false;
   /// By endpoint.
@@ -254,6 +265,10 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
 void Ns3Network::DeclareKeys(Settings& settings) {
   FabricRun::DeclareKeys(settings);
   coasting::Policy::DeclareKey(settings);
+  settings.Declare(
+      {kReuseMemoryKey, "256MB",
+       "the most that reuse remembers of past collectives; results do not depend on it "
+       "without --fast-forward"});
 }
 
 Ns3Network::Ns3Network(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed,
@@ -287,6 +302,14 @@ NetworkRecord Ns3Network::Record() const {
     record.isApproximate = true;
   }
   return record;
+}
+
+bool Ns3Network::IsTimeInvariant() const {
+  return !m_binding->run.HasFaults() && StopTime() >= kClockRange;
+}
+
+Picoseconds Ns3Network::StopTime() const {
+  return m_binding->run.StopTime();
 }
 
 Picoseconds Ns3Network::LongestRtt() const {

@@ -36,9 +36,12 @@ class Ns3Network : public Backend {
   void UseThreads(std::uint32_t threads,
                   const std::function<void(const std::string&)>& onFewer) override;
   NetworkRecord Record() const override;
+  bool IsTimeInvariant() const override;
   /// The largest base RTT and bandwidth-delay product between two GPUs.
   Picoseconds LongestRtt() const;
   std::uint64_t LargestBdpBytes() const;
+  /// kClockRange if there is none.
+  Picoseconds StopTime() const;
   /// For the other parts of this back end.
   FabricRun& GetFabricRun();
   /// Starts a flow that has kFlowPlayerTag. Call EndWithJob before the job runs.

@@ -1,4 +1,3 @@
-#include <sstream>
 #include <string>
 
 #include <gmock/gmock.h>
@@ -6,7 +5,6 @@
 
 #include "astra/results/closing-summary.h"
 #include "astra/results/csv-tables.h"
-#include "astra/results/progress-bar.h"
 #include "astra/results/summary-json.h"
 #include "tests/support/files.h"
 
@@ -101,21 +99,6 @@ TEST(ClosingSummary, ShowsTheSplitTheSlowestAndTheBusiest) {
 
 TEST(ClosingSummary, CopesWithARunThatNeverStarted) {
   EXPECT_THAT(FormatClosingSummary({}, {}), AllOf(HasSubstr("Unfinished"), Not(HasSubstr("nan"))));
-}
-
-TEST(ProgressBar, EstimatesTheRestAndCleansUp) {
-  using Seconds = ProgressBar::Seconds;
-  std::ostringstream terminal;
-  {
-    ProgressBar bar(terminal, 400);
-    bar.Update(1, Seconds(0.01));
-    EXPECT_EQ(terminal.str(), "");
-    bar.Update(0, Seconds(1));
-    EXPECT_THAT(terminal.str(), EndsWith("  0%  0:01 elapsed"));
-    bar.Update(100, Seconds(1230));
-    EXPECT_THAT(terminal.str(), EndsWith(" 25%  20:30 elapsed, 1:01:30 left"));
-  }
-  EXPECT_THAT(terminal.str(), EndsWith("left\r\033[K"));
 }
 
 }  // namespace

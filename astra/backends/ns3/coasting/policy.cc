@@ -33,6 +33,10 @@ Policy::Policy(Settings& settings, const SpeedUps& speedUps, Log& log) : m_log(l
     m_choice = static_cast<Choice>(settings.Choice("COASTING", {"auto", "on", "off"}));
 }
 
+bool Policy::IsLarge(double packets, std::size_t ranks) {
+  return packets >= kPacketsOfALargeJob && ranks >= kRanksOfALargeJob;
+}
+
 bool Policy::Wants(const EpisodeSource& job, std::uint32_t packetPayloadBytes) const {
   if (m_choice != Auto) return m_choice == On;
   return job.PlannedBytes() / packetPayloadBytes >= kPacketsOfALargeJob && HasManyRanks(job);

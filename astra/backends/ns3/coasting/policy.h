@@ -17,6 +17,8 @@ class Policy {
 
   Policy(Settings& settings, const SpeedUps& speedUps, Log& log);
 
+  /// Whether a job of this size coasts unless COASTING says otherwise.
+  static bool IsLarge(double packets, std::size_t ranks);
   bool Wants(const EpisodeSource& job, std::uint32_t packetPayloadBytes) const;
   /// Tells the user what the job gives up by coasting.
   void Announce() const;

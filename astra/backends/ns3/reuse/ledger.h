@@ -25,6 +25,10 @@ class Ledger {
   void Close(Showing& showing, OrderedLog<FlowRecord>& log);
 
   bool IsClaimed(ns3::fabric::Resource resource) const { return !m_claims.On(resource).empty(); }
+  /// Every claim includes the last resource, which is the whole fabric.
+  bool HasClaims() const {
+    return IsClaimed(static_cast<ns3::fabric::Resource>(m_resources.Count() - 1));
+  }
   void AddClaimants(ns3::fabric::Resource resource, std::vector<Showing*>& claimants) const;
   /// An episode that may have sent by now through one of this one's switches, and has no outcome.
   Showing* FindUnknownNeighbour(const Showing& showing) const;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 namespace railyard::reuse {
 namespace {
@@ -52,12 +53,21 @@ class Batch {
     while (m_next < m_showings.size()) {
       const std::size_t index = m_next++;
       const Showing& showing = *m_showings[index];
-      const auto rehearsal = std::make_unique<Rehearsal>(
+      std::unique_ptr<Rehearsal> rehearsal;
+      const auto isWorthGoingOn = [&, bytesTold = std::uint64_t{0}]() mutable {
+        const std::uint64_t bytes = rehearsal->BytesDelivered();
+        if (m_setting.bytesDelivered != nullptr)
+          *m_setting.bytesDelivered += bytes - std::exchange(bytesTold, bytes);
+        return mayGoOn() &&
+               !(m_setting.needsReplay &&
+                 rehearsal->Troubles(m_setting.live, showing.course->footprint.switches));
+      };
+      rehearsal = std::make_unique<Rehearsal>(
           m_setting.source.Rehearse(showing.episode),
           ns3::fabric::Sandbox::Model{m_setting.live, showing.course->footprint.ports,
                                       showing.course->memo->miniature, showing.site->script->lanes,
                                       showing.before},
-          m_setting.flowsWanted, mayGoOn);
+          m_setting.flowsWanted, isWorthGoingOn);
       if (m_rhythms[index] != nullptr)
         rehearsal->FastForward(*m_rhythms[index], m_setting.patience);
       lock.unlock();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -20,6 +21,10 @@ struct BatchSetting {
   std::function<bool()> mayGoOn;
   /// As in Rehearsal::FastForward.
   Picoseconds patience = ns3::kFabricNever;
+  /// Gives up on an episode as soon as its queues are too long for it to be replayed.
+  bool needsReplay = false;
+  /// If set, it grows by the payload that is delivered, before each call of `mayGoOn`.
+  std::atomic<std::uint64_t>* bytesDelivered = nullptr;
 };
 
 /// Simulates complete episodes, each alone, and side by side where that pays.

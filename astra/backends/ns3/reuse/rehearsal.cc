@@ -51,6 +51,23 @@ Outcome Rehearsal::Run(std::span<const Entry> entries) {
   return std::move(m_outcome);
 }
 
+bool Rehearsal::Troubles(const ns3::fabric::Network& live,
+                         std::span<const std::uint32_t> switches) {
+  const ns3::fabric::SharedBuffer* buffer = nullptr;
+  std::size_t seen = 0;
+  std::int64_t peakBytes = 0;
+  for (const ns3::fabric::Port& port : m_sandbox.GetNetwork().ports) {
+    if (port.buffer == nullptr) continue;
+    if (std::exchange(buffer, port.buffer) != port.buffer) {
+      ++seen;
+      peakBytes = 0;
+    }
+    peakBytes += static_cast<std::int64_t>(port.maxQueueBytes);
+    if (!StaysUntroubled(live, switches[seen - 1], peakBytes, peakBytes)) return true;
+  }
+  return false;
+}
+
 void Rehearsal::Act() {
   for (const Chunk& chunk : m_pending.toSend)
     Send(m_collective.Address(chunk), m_collective.DelayOf(chunk));

@@ -59,6 +59,10 @@ class Rehearsal final : private ns3::fabric::Observer, private Courier {
   void FastForward(const fast_forward::Rhythm& rhythm, Picoseconds patience);
   Outcome Run(std::span<const Entry> entries);
 
+  std::uint64_t BytesDelivered() { return m_sandbox.GetNetwork().counters.bytesDelivered; }
+  /// Whether its queues so far rule out a replay at the `switches` of `live` that it stands for.
+  bool Troubles(const ns3::fabric::Network& live, std::span<const std::uint32_t> switches);
+
  private:
   void Act();
 

@@ -23,6 +23,11 @@ Picoseconds EarliestExit(const Showing& showing) {
   return std::max(earliest, showing.entries.back().time) + showing.site->script->leastDelay;
 }
 
+std::uint32_t LargestFrameBytes(const ns3::FabricParameters& parameters) {
+  return std::max(parameters.packetPayloadSize,
+                  parameters.nvlinkNative ? parameters.nvlinkBurstSize : 0);
+}
+
 }  // namespace
 
 Reuser::Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint32_t> nodeOfEndpoint,
@@ -36,6 +41,8 @@ Reuser::Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint3
       m_sites(m_live, m_resources, nodeOfEndpoint),
       m_leases(m_live, m_resources),
       m_ledger(m_live, m_resources),
+      m_payoff(source.PlannedBytes(), LargestFrameBytes(m_live.parameters)),
+      m_memoryBytes(options.memoryBytes),
       m_stays(options.ranks) {
   ns3::fabric::pfc::Provide(m_live, ns3::FabricFlow().priority);
 }
@@ -44,13 +51,7 @@ void Reuser::Enter(const Episode& episode, std::uint32_t place) {
   const auto [found, isNew] =
       m_showings.try_emplace(CollectiveKey(episode.operation, episode.group));
   Showing& showing = found->second;
-  if (isNew) {
-    showing.episode = episode;
-    showing.site = &m_sites.Of(episode, m_source);
-    showing.entries.reserve(episode.ranks);
-    ++m_gathering;
-    ++m_record.episodes;
-  }
+  if (isNew) Begin(showing, episode);
   const std::uint64_t serial = m_entries++;
   m_stays[episode.endpoints[place]].push_back({showing.Key(), &showing});
   if (showing.state == State::Performed) {
@@ -73,17 +74,46 @@ void Reuser::Enter(const Episode& episode, std::uint32_t place) {
   }
 }
 
+void Reuser::Begin(Showing& showing, const Episode& episode) {
+  showing.episode = episode;
+  ++m_gathering;
+  ++m_record.episodes;
+  m_payoff.OnBegun(episode);
+  if (m_rhythms == nullptr && !m_payoff.AllowsSurvey(episode)) {
+    if (m_ledger.HasClaims()) {
+      Perform({&showing});
+    } else {
+      MarkPerformed(showing);
+    }
+    return;
+  }
+  m_sites.KeepWithin(m_memoryBytes, m_leases);
+  const bool wasKnown = m_sites.Knows(episode.script);
+  showing.site = &m_sites.Of(episode, m_source);
+  ++showing.site->showings;
+  if (!wasKnown) m_payoff.OnScriptRead(episode, *showing.site->script);
+  showing.entries.reserve(episode.ranks);
+}
+
+void Reuser::Survey(Showing& showing) {
+  if (!showing.site->isSurveyed) m_payoff.OnSurveyed(showing.episode, *showing.site->script);
+  m_sites.Survey(*showing.site);
+}
+
 bool Reuser::Claim(Showing& showing) {
   Site& site = *showing.site;
-  if (!site.script->waitsForAll) return false;
+  if (!site.script->waitsForAll || site.hasNoCourse) return false;
+  if (m_rhythms == nullptr && !m_payoff.AllowsRehearsal(showing.episode)) return false;
   if (!site.lastingCourse) {
     // Resolving every flow's route is dear, and in vain if packets roam there.
-    m_sites.Survey(site);
+    Survey(showing);
     if (!m_leases.AreFree(m_resources.NeededBy(site.lease.reach))) return false;
+    m_payoff.OnRoutesResolved(showing.episode, *site.script);
   }
   std::shared_ptr<const Course> course = m_sites.CourseOf(site);
-  return course && !course->carriesState && IsWorthRehearsing(site) &&
-         m_leases.AreFree(course->needs) &&
+  if (!course || course->carriesState || !IsWorthRehearsing(site)) return false;
+  m_payoff.OnClaimed(showing.episode, *course);
+  return m_leases.AreFree(course->needs) &&
          HasFreshConnections(m_live, site.GetTraffic(), course->footprint.ports) &&
          m_ledger.Claim(showing, std::move(course));
 }
@@ -147,6 +177,7 @@ void Reuser::Replay(Showing& showing, std::shared_ptr<const Outcome> outcome) {
     return;
   }
   showing.state = State::Replayed;
+  m_payoff.OnReplayed(showing.episode, *showing.outcome);
   const std::vector<Picoseconds>& exits = showing.outcome->exits;
   for (std::uint32_t place = 0; place < exits.size(); ++place) {
     m_run.SetLateTimer(showing.episode.endpoints[place], showing.Origin() + exits[place],
@@ -157,6 +188,10 @@ void Reuser::Replay(Showing& showing, std::shared_ptr<const Outcome> outcome) {
 
 void Reuser::Rehearse(Showing& urgent) {
   if (ReplayIfKnown(urgent)) return;
+  if (m_rhythms == nullptr && !m_payoff.AllowsRehearsal(urgent.episode)) {
+    Perform({&urgent});
+    return;
+  }
   std::vector<Showing*> batch{&urgent};
   std::set<std::pair<const Memo*, std::string_view>> keys{{urgent.course->memo.get(), urgent.key}};
   std::erase_if(m_unrehearsed, [&](std::uint64_t key) {
@@ -173,13 +208,20 @@ void Reuser::Rehearse(Showing& urgent) {
 
   const OrderedLog<FlowRecord>& log = m_run.FlowLog();
   const bool wantsFlows = log.Wants(LoggedUntil());
-  std::vector<Outcome> outcomes =
-      RehearseAll(batch, {m_live, m_source, m_rhythms, m_threads, wantsFlows ? log.Wanted() : 0,
-                          [this] { return m_run.MayGoOn(); }});
+  std::vector<Outcome> outcomes = RehearseAll(batch, {.live = m_live,
+                                                      .source = m_source,
+                                                      .rhythms = m_rhythms,
+                                                      .threads = m_threads,
+                                                      .flowsWanted = wantsFlows ? log.Wanted() : 0,
+                                                      .mayGoOn = [this] { return m_run.MayGoOn(); },
+                                                      .needsReplay = m_rhythms == nullptr,
+                                                      .bytesDelivered = &m_bytesRehearsing});
+  m_bytesRehearsing = 0;
   if (!m_run.MayGoOn()) return;
   std::vector<std::shared_ptr<const Outcome>> shared;
   for (std::size_t i = 0; i < batch.size(); ++i) {
     m_hopsRehearsed += outcomes[i].hopsSimulated;
+    m_payoff.OnRehearsed(batch[i]->episode, *batch[i]->course, outcomes[i]);
     shared.push_back(std::make_shared<const Outcome>(std::move(outcomes[i])));
     m_sites.Remember(*batch[i]->course->memo, batch[i]->key, shared.back());
     if (m_rhythms != nullptr && shared.back()->isReusable)
@@ -226,7 +268,7 @@ bool Reuser::OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle) 
   if (rank == RehearseTimer) {
     if (found->second.state == State::Complete) Rehearse(found->second);
   } else if (found->second.state == State::Ending) {
-    m_showings.erase(found);
+    Forget(found->second);
   } else if (found->second.state == State::Replayed) {
     if (m_ledger.FindUnknownNeighbour(found->second) != nullptr) {
       ResolveNeighbours(found->second);
@@ -267,6 +309,11 @@ void Reuser::Close(Showing& showing) {
   } else {
     Settle(showing);
   }
+  Forget(showing);
+}
+
+void Reuser::Forget(const Showing& showing) {
+  if (showing.site != nullptr) --showing.site->showings;
   m_showings.erase(showing.Key());
 }
 
@@ -316,9 +363,10 @@ void Reuser::MarkPerformed(Showing& showing) {
     m_exitsOwed -= showing.episode.ranks - showing.ranksLeft;
   }
   if (showing.state == State::Replayed) ++m_record.rebuilt;
+  if (showing.claim.IsMade()) m_payoff.OnRetracted(showing.episode, showing.outcome.get());
   showing.state = State::Performed;
-  m_sites.Survey(*showing.site);
-  showing.lease = &showing.site->lease;
+  if (showing.site != nullptr) Survey(showing);
+  showing.lease = showing.site == nullptr ? &m_leases.Anywhere() : &showing.site->lease;
   m_leases.Take(*showing.lease);
 }
 

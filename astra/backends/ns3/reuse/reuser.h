@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <unordered_map>
@@ -7,6 +8,7 @@
 
 #include "astra/backends/ns3/fabric-run.h"
 #include "astra/backends/ns3/reuse/ledger.h"
+#include "astra/backends/ns3/reuse/payoff.h"
 
 namespace railyard::reuse {
 
@@ -23,6 +25,8 @@ class Reuser {
     std::uint32_t threads = 1;
     /// Null without fast-forward.
     fast_forward::Rhythms* rhythms = nullptr;
+    /// For all that it remembers of episodes that are over.
+    std::size_t memoryBytes = 0;
   };
 
   /// `nodeOfEndpoint` must outlive it.
@@ -47,7 +51,10 @@ class Reuser {
 
   /// Adds what it stood in for.
   void AddTo(NetworkRecord& record) const;
-  std::uint64_t BytesReplayed() const { return m_ledger.Replayed().bytesDelivered; }
+  /// With what the rehearsals under way have delivered.
+  std::uint64_t BytesReplayed() const {
+    return m_ledger.Replayed().bytesDelivered + m_bytesRehearsing;
+  }
 
  private:
   /// A rank that is in an episode.
@@ -58,6 +65,8 @@ class Reuser {
 
   Picoseconds Now() const { return m_live.Now(); }
   Stay* FindStay(std::uint32_t rank, std::uint64_t key);
+  void Begin(Showing& showing, const Episode& episode);
+  void Survey(Showing& showing);
   bool Claim(Showing& showing);
   bool IsWorthRehearsing(const Site& site) const;
   void OnComplete(Showing& showing);
@@ -68,6 +77,7 @@ class Reuser {
   void ResolveNeighbours(Showing& showing);
   bool Leave(std::uint32_t rank, std::uint64_t key);
   void Close(Showing& showing);
+  void Forget(const Showing& showing);
   /// Makes a replay final.
   void Settle(Showing& showing);
 
@@ -87,6 +97,8 @@ class Reuser {
   Sites m_sites;
   Leases m_leases;
   Ledger m_ledger;
+  Payoff m_payoff;
+  std::size_t m_memoryBytes;
 
   std::unordered_map<std::uint64_t, Showing> m_showings;
   /// By rank.
@@ -102,6 +114,7 @@ class Reuser {
   std::uint64_t m_exitsOwed = 0;
   ReuseRecord m_record;
   std::uint64_t m_hopsRehearsed = 0;
+  std::atomic<std::uint64_t> m_bytesRehearsing = 0;
 };
 
 }  // namespace railyard::reuse

@@ -21,6 +21,7 @@ struct Showing {
   };
 
   Episode episode;
+  /// Null for one that got real packets with no look at where they go.
   Site* site = nullptr;
   State state = State::Gathering;
   std::uint32_t ranksLeft = 0;

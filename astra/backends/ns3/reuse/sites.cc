@@ -1,7 +1,9 @@
 #include "astra/backends/ns3/reuse/sites.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "astra/backends/ns3/reuse/held-bytes.h"
 #include "ns3-module/model/reuse/key-bytes.h"
 
 namespace railyard::reuse {
@@ -14,17 +16,24 @@ Site& Sites::Of(const Episode& episode, EpisodeSource& source) {
   Site& site = m_sites[CollectiveKey(episode.script, episode.group)];
   if (site.script != nullptr) return site;
   const auto [script, isNew] = m_scripts.try_emplace(episode.script);
-  if (isNew) script->second = ReadScript(source, episode, m_live.parameters);
+  if (isNew) {
+    script->second = ReadScript(source, episode, m_live.parameters);
+    m_bytes += HeldBytes(script->second);
+  }
   site.script = &script->second;
   for (const std::uint32_t endpoint : episode.endpoints)
     site.nodes.push_back(m_nodeOfEndpoint[endpoint]);
+  m_bytes += HeldBytes(site);
   return site;
 }
 
-void Sites::Survey(Site& site) const {
+void Sites::Survey(Site& site) {
   if (std::exchange(site.isSurveyed, true)) return;
+  m_bytes -= HeldBytes(site);
   site.lease.reach = m_surveyor.FindReach(site.GetTraffic());
+  site.lease.reach.ports.shrink_to_fit();
   site.lease.resources = m_resources.DisturbedBy(site.lease.reach);
+  m_bytes += HeldBytes(site);
 }
 
 std::shared_ptr<const Course> Sites::CourseOf(Site& site) {
@@ -34,37 +43,66 @@ std::shared_ptr<const Course> Sites::CourseOf(Site& site) {
   if (!itinerary) return nullptr;
 
   ns3::fabric::AppendBytes(itinerary->shape, site.script->id);
-  if (!m_memos.contains(itinerary->shape)) Charge(4 * itinerary->shape.size());
   std::shared_ptr<Memo>& memo = m_memos[itinerary->shape];
-  if (!memo)
+  if (!memo) {
     memo = std::make_shared<Memo>(
         Memo{std::move(itinerary->miniature), std::move(itinerary->leastSendTimes)});
+    m_bytes += itinerary->shape.size() + HeldBytes(*memo);
+  }
   auto course = std::make_shared<const Course>(Course{itinerary->footprint,
                                                       m_resources.NeededBy(itinerary->footprint),
                                                       memo, itinerary->carriesState});
-  if (itinerary->isLasting) site.lastingCourse = course;
+  if (itinerary->isLasting) {
+    site.lastingCourse = course;
+    m_bytes += HeldBytes(*course);
+  }
   return course;
 }
 
 void Sites::Remember(Memo& memo, const std::string& key, std::shared_ptr<const Outcome> outcome) {
-  Charge(sizeof(Outcome) + 2 * key.size() + outcome->flows.size() * sizeof(FlowTrace) +
-         outcome->effects.imprint.ports.size() * sizeof(ns3::fabric::PortImprint));
+  m_bytes += key.size() + HeldBytes(*outcome);
   memo.outcomes[key] = std::move(outcome);
 }
 
-/// A job whose episodes never repeat must not fill the memory with them.
-void Sites::Charge(std::size_t bytes) {
-  constexpr std::size_t kMostBytes = std::size_t{256} << 20U;
-  m_memoBytes += bytes;
-  if (m_memoBytes <= kMostBytes) return;
-  m_memoBytes = 0;
-  for (auto& [shape, memo] : m_memos) memo->outcomes.clear();
+void Sites::KeepWithin(std::size_t mostBytes, Leases& leases) {
+  if (m_bytes <= std::max(mostBytes, m_bytesKept + m_bytesKept / 2)) return;
+  m_bytes = 0;
+  ForgetIdleSites(mostBytes / 2, leases);
+  std::unordered_set<std::uint32_t> scriptsInUse;
+  for (const auto& [key, site] : m_sites) scriptsInUse.insert(site.script->id);
+  std::erase_if(m_scripts, [&](const auto& entry) { return !scriptsInUse.contains(entry.first); });
+  for (const auto& [id, script] : m_scripts) m_bytes += HeldBytes(script);
   std::erase_if(m_memos, [](const auto& entry) { return entry.second.use_count() == 1; });
+  for (const auto& [shape, memo] : m_memos) {
+    memo->outcomes.clear();
+    memo->likenesses.clear();
+    memo->likened.clear();
+    m_bytes += shape.size() + HeldBytes(*memo);
+  }
+  m_bytesKept = m_bytes;
+}
+
+void Sites::ForgetIdleSites(std::size_t mostBytesKept, Leases& leases) {
+  for (auto entry = m_sites.begin(); entry != m_sites.end();) {
+    Site& site = entry->second;
+    // Revoking a lease whose packets may be about ends all reuse until the whole fabric rests.
+    const bool isKept =
+        site.showings > 0 || (site.lease.claim.IsMade() && !leases.AreFree(site.lease.resources) &&
+                              m_bytes < mostBytesKept);
+    if (isKept) {
+      m_bytes += HeldBytes(site);
+      ++entry;
+    } else {
+      leases.Revoke(site.lease);
+      entry = m_sites.erase(entry);
+    }
+  }
 }
 
 void Sites::ForgetRoutes(Leases& leases) {
   for (auto& [key, site] : m_sites) {
     leases.Revoke(site.lease);
+    if (site.lastingCourse) m_bytes -= HeldBytes(*site.lastingCourse);
     site.lastingCourse = nullptr;
     site.hasNoCourse = site.isSurveyed = false;
   }

@@ -48,6 +48,8 @@ struct Site {
   std::shared_ptr<const Course> lastingCourse;
   bool hasNoCourse = false;
   bool isSurveyed = false;
+  /// Its episodes that are under way.
+  std::uint32_t showings = 0;
 
   ns3::fabric::Traffic GetTraffic() const { return {script->lanes, nodes}; }
 };
@@ -60,18 +62,21 @@ class Sites {
         std::span<const std::uint32_t> nodeOfEndpoint);
 
   const ns3::fabric::Surveyor& GetSurveyor() const { return m_surveyor; }
+  bool Knows(std::uint32_t script) const { return m_scripts.contains(script); }
   Site& Of(const Episode& episode, EpisodeSource& source);
   /// Makes sure that the site's lease says where it may send.
-  void Survey(Site& site) const;
+  void Survey(Site& site);
   /// Where the site's next episode will go; null if that cannot be told or not be reused.
   std::shared_ptr<const Course> CourseOf(Site& site);
   void Remember(Memo& memo, const std::string& key, std::shared_ptr<const Outcome> outcome);
 
   /// Links have changed, and routes may have.
   void ForgetRoutes(Leases& leases);
+  /// Once it holds more than `mostBytes`, forgets all that no episode under way needs.
+  void KeepWithin(std::size_t mostBytes, Leases& leases);
 
  private:
-  void Charge(std::size_t bytes);
+  void ForgetIdleSites(std::size_t mostBytesKept, Leases& leases);
 
   ns3::fabric::Network& m_live;
   const ns3::fabric::Resources& m_resources;
@@ -81,7 +86,9 @@ class Sites {
   std::unordered_map<std::uint64_t, Site> m_sites;
   /// By script and shape.
   std::unordered_map<std::string, std::shared_ptr<Memo>> m_memos;
-  std::size_t m_memoBytes = 0;
+  std::size_t m_bytes = 0;
+  /// What it could not forget the last time.
+  std::size_t m_bytesKept = 0;
 };
 
 }  // namespace railyard::reuse

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+namespace railyard::reuse {
+
+struct Course;
+struct Memo;
+struct Outcome;
+struct Script;
+struct Site;
+
+// The memory that each of these takes, with its entry in a table and less what it shares.
+std::size_t HeldBytes(const Script& script);
+std::size_t HeldBytes(const Site& site);
+std::size_t HeldBytes(const Course& course);
+std::size_t HeldBytes(const Outcome& outcome);
+/// Less its outcomes.
+std::size_t HeldBytes(const Memo& memo);
+
+/// What a container takes of the heap, with the allocator's header and rounding.
+template <typename Container>
+std::size_t HeapBytes(const Container& items) {
+  constexpr std::size_t kOverheadBytes = 24;
+  if (items.capacity() == 0) return 0;
+  return kOverheadBytes + items.capacity() * sizeof(typename Container::value_type);
+}
+
+}  // namespace railyard::reuse

@@ -1,0 +1,80 @@
+#include "astra/system/cost-model.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace railyard {
+namespace {
+
+// Measured with bench on 8 to 64 GPUs; docs/performance.md names the machine.
+constexpr double kSecondsOfAHop = 50e-9;
+constexpr double kSecondsOfAFlow = 0.8e-6;
+constexpr double kSecondsOfASharedFlow = 0.4e-6;
+constexpr double kSecondsOfAnEntry = 0.5e-6;
+/// What a process sends through shared memory or a 40 Gbit/s link.
+constexpr double kRealBytesPerSecond = 5e9;
+
+/// Fast-forward first measures each sender, and then goes on simulating a part of the rest.
+constexpr double kHopsToSettleASender = 100'000;
+constexpr double kShareOfHopsNotSkipped = 0.03;
+/// A flow that draws a path of its own must be this long to reach a steady rate on it.
+constexpr double kBytesOfALongFlow = 16e6;
+
+/// Two threads gain 1.7 times.
+constexpr double kExponentOfThreads = 0.75;
+
+}  // namespace
+
+double CostModel::SecondsOfReplay(const Work& work) {
+  return work.senders * kSecondsOfAnEntry;
+}
+
+double CostModel::Seconds(const Work& work) const {
+  const double entries = SecondsOfReplay(work);
+  if (network == Network::Real) return work.bytes / kRealBytesPerSecond;
+  if (network == Network::Shares) return entries + work.transfers * kSecondsOfASharedFlow;
+  const double hopSeconds = hopFactor * kSecondsOfAHop;
+  const double hops = HopsOf(work);
+  const double plain = work.transfers * kSecondsOfAFlow + hops * hopSeconds;
+  if (!speedUps.fastForward)
+    return entries + plain / (work.isSpread ? std::pow(speedUps.threads, kExponentOfThreads) : 1);
+  if (!Settles(work)) return entries + plain;
+  // A chunk that is skipped is still taken from its plan.
+  const double skipping =
+      work.transfers * kSecondsOfASharedFlow +
+      (work.senders * kHopsToSettleASender + kShareOfHopsNotSkipped * hops) * hopSeconds;
+  return entries + std::min(plain, skipping);
+}
+
+bool CostModel::Replays(const Work& work) const {
+  if (network != Network::Packets || !speedUps.reuse || !work.waitsForAll) return false;
+  if (Coasts()) return true;
+  // Fast-forward skips within a long collective instead.
+  if (speedUps.fastForward && HopsOf(work) > work.senders * kHopsToSettleASender) return false;
+  return work.networkShare == 0 ||
+         (isRepeatable && !work.contends && (keepsConnections || work.staysInLeaf));
+}
+
+bool CostModel::ReplaysOnOtherGroups(const Work& work) const {
+  return Replays(work) && (work.networkShare == 0 || work.staysInLeaf || Coasts());
+}
+
+bool CostModel::Coasts() const {
+  return mayCoast && speedUps.mayCoast && speedUps.fastForward && keepsConnections && isRepeatable;
+}
+
+double CostModel::HopsOf(const Work& work) const {
+  constexpr double kLinksThroughOneSwitch = 2;
+  const double links = work.staysInLeaf ? kLinksThroughOneSwitch : linksAcross;
+  return work.bytes * ((1 - work.networkShare) * kLinksThroughOneSwitch * nvlinkHopsOfAByte +
+                       work.networkShare * links * networkHopsOfAByte);
+}
+
+bool CostModel::Settles(const Work& work) const {
+  if (Coasts()) return true;
+  if (work.networkShare == 0) return true;
+  return !work.contends &&
+         (keepsConnections || work.staysInLeaf || work.bytes >= work.transfers * kBytesOfALongFlow);
+}
+
+}  // namespace railyard

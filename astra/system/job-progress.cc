@@ -1,0 +1,131 @@
+#include "astra/system/job-progress.h"
+
+#include <algorithm>
+#include <span>
+
+namespace railyard {
+namespace {
+
+/// Whether every server of a group has a member at the leaf of the first.
+bool SharesALeaf(const ProcessGroups::Group& group, const Cluster& cluster) {
+  if (cluster.leavesOfRank.empty()) return false;
+  const auto ranks = std::span(group.endpoints).first(group.layout->Size());
+  const auto atLeaf = std::ranges::count_if(ranks, [&](std::uint32_t rank) {
+    return cluster.leavesOfRank[rank] == cluster.leavesOfRank[ranks.front()];
+  });
+  return atLeaf >= group.layout->Servers();
+}
+
+Work WorkOf(const CollectivePlanner::Script& script, const Operation& operation, bool sharesALeaf) {
+  const double ranks = script.layout->Size();
+  const double servers = script.layout->Servers();
+  const bool isAllToAll = operation.kind == CollectiveKind::AllToAll && ranks > 2;
+  // A ring or a tree leaves each server once. An all-to-all sends to every rank.
+  const double networkShare = isAllToAll ? 1 - 1 / servers : servers / ranks;
+  return {.bytes = static_cast<double>(script.totalBytes),
+          .transfers = static_cast<double>(script.chunks),
+          .senders = ranks,
+          .networkShare = servers > 1 ? networkShare : 0,
+          .staysInLeaf = sharesALeaf && !isAllToAll,
+          .contends = isAllToAll,
+          .waitsForAll = script.waitsForAll || ranks == 2,
+          .isSpread = servers > 1 && ranks * script.groups >= kSendersForThreads};
+}
+
+/// Real processes wait for their compute.
+double LongestComputeSeconds(const TaskGraph& graph) {
+  double longest = 0;
+  for (const Program& program : graph.programs) {
+    double seconds = 0;
+    for (TaskId task = 0; task < program.Size(); ++task)
+      seconds += static_cast<double>(program[task].task.duration) / kSecond;
+    longest = std::max(longest, seconds);
+  }
+  return longest;
+}
+
+/// Prices the operations of a job in their order, since only the first runs of a plan are dear.
+class OperationPricer {
+ public:
+  OperationPricer(const CollectivePlanner& planner, const Cluster& cluster, const CostModel& model)
+      : m_planner(planner), m_cluster(cluster), m_model(model) {}
+
+  /// Of the groups that have this script.
+  double Seconds(std::uint32_t operation, const CollectivePlanner::Script& script) {
+    if (script.id >= m_scripts.size()) m_scripts.resize(script.id + 1);
+    Seen& seen = m_scripts[script.id];
+    if (seen.operations++ == 0)
+      seen.sharesALeaf = SharesALeaf(m_planner.GroupOf(operation, 0), m_cluster);
+    Work work = WorkOf(script, m_planner.Graph().operations[operation], seen.sharesALeaf);
+    if (!m_model.Replays(work)) return script.groups * m_model.Seconds(work);
+
+    // The first run finds ports that have never been used, so the second is simulated too.
+    constexpr std::uint32_t kRunsSimulated = 2;
+    const bool isShared = m_model.ReplaysOnOtherGroups(work);
+    const std::uint32_t runs = isShared ? ++m_scripts[script.plan].runsOfPlan : seen.operations;
+    const double simulated = runs > kRunsSimulated ? 0 : isShared ? 1 : script.groups;
+    // One episode alone has one thread.
+    work.isSpread = work.isSpread && simulated > 1;
+    return simulated * m_model.Seconds(work) + script.groups * CostModel::SecondsOfReplay(work);
+  }
+
+ private:
+  struct Seen {
+    std::uint32_t operations = 0;
+    /// Of all the scripts that have this one's plan.
+    std::uint32_t runsOfPlan = 0;
+    bool sharesALeaf = false;
+  };
+
+  const CollectivePlanner& m_planner;
+  const Cluster& m_cluster;
+  const CostModel& m_model;
+  std::vector<Seen> m_scripts;
+};
+
+}  // namespace
+
+JobProgress::JobProgress(const CollectivePlanner& planner, const Cluster& cluster,
+                         const CostModel& model)
+    : m_amounts(planner.Graph().operations.size()),
+      m_plannedBytes(static_cast<double>(planner.TotalBytes())),
+      m_seesOneRank(cluster.ownRank.has_value()) {
+  const TaskGraph& graph = planner.Graph();
+  OperationPricer pricer(planner, cluster, model);
+  for (std::uint32_t index = 0; index < m_amounts.size(); ++index) {
+    const Operation& operation = graph.operations[index];
+    if (!operation.Runs()) continue;
+    const double ranks = graph.groupSets[operation.groupSet].RankCount();
+    for (const CollectivePlanner::Script& script : planner.ScriptsOf(index)) {
+      const double seconds = pricer.Seconds(index, script);
+      m_seconds += seconds;
+      m_amounts[index].seconds += seconds / ranks;
+      m_amounts[index].bytes += static_cast<double>(script.totalBytes) * script.groups / ranks;
+    }
+  }
+  if (model.network == CostModel::Network::Real)
+    m_seconds = m_seconds / cluster.ranks + LongestComputeSeconds(graph);
+}
+
+void JobProgress::OnEntered(std::uint32_t operation) {
+  m_underWay.seconds += m_amounts[operation].seconds;
+  m_underWay.bytes += m_amounts[operation].bytes;
+}
+
+void JobProgress::OnLeft(std::uint32_t operation) {
+  m_underWay.seconds -= m_amounts[operation].seconds;
+  m_underWay.bytes -= m_amounts[operation].bytes;
+  m_done.seconds += m_amounts[operation].seconds;
+  m_done.bytes += m_amounts[operation].bytes;
+}
+
+double JobProgress::Share(std::uint64_t bytesDelivered) const {
+  const auto bytes = static_cast<double>(bytesDelivered);
+  if (m_seconds == 0 || m_plannedBytes == 0) return 0;
+  if (m_seesOneRank) return bytes / m_plannedBytes;
+  const double shareUnderWay =
+      std::clamp((bytes - m_done.bytes) / std::max(m_underWay.bytes, 1.0), 0.0, 1.0);
+  return (m_done.seconds + shareUnderWay * m_underWay.seconds) / m_seconds;
+}
+
+}  // namespace railyard

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "astra/workload/task-graph.h"
+
+namespace railyard {
+
+/// Throws InputError for a graph that is too much even to plan, or whose bytes or chunks the
+/// counters cannot hold. It looks at no more than the sizes of the operations and groups.
+void RequireWithinLimits(const TaskGraph& graph);
+
+}  // namespace railyard
