@@ -45,7 +45,8 @@ add_subdirectory(astra/report)
 add_subdirectory(ns3-module)
 railyard_layer(astra/backends/ns3 USES astra_system
                HIDES astra_backends_analytical gpu_fabric gpu_fabric_internals ${CMAKE_DL_LIBS})
-railyard_layer(astra/fabrics USES astra_results astra_yaml gpu_fabric HIDES Boost::headers)
+railyard_layer(astra/fabrics USES astra_results astra_yaml gpu_fabric
+               HIDES astra_collectives Boost::headers)
 railyard_layer(astra/studies USES astra_experiments HIDES nlohmann_json::nlohmann_json Boost::headers)
 add_subdirectory(cli)
 

@@ -19,10 +19,8 @@ namespace {
 std::unique_ptr<Backend> BuildNs3(const BackendInputs& inputs) {
   inputs.servers.WarnOfNoEffect("under --backend ns3", inputs.log);
   PresetHardware(*inputs.topology, inputs.settings, inputs.log);
-  auto network = std::make_unique<Ns3Network>(*inputs.topology, inputs.settings, inputs.seed,
-                                              inputs.log, inputs.speedUps);
-  WarnOfNvlinkRate(network->GetCluster(), inputs.settings, inputs.log);
-  return network;
+  return std::make_unique<Ns3Network>(*inputs.topology, inputs.settings, inputs.seed, inputs.log,
+                                      inputs.speedUps);
 }
 
 std::unique_ptr<Backend> BuildAnalytical(const BackendInputs& inputs) {

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/collectives/msccl/msccl-selector.h"
 #include "astra/system/graph-job.h"
 #include "astra/workload/flow-file.h"
@@ -53,8 +52,7 @@ void PrepareReplay(const CommandLine& line, Simulation& simulation) {
 using Preparation = void (*)(const CommandLine& line, Simulation& simulation);
 
 void Rehearse(const CommandLine& line, Preparation prepare, bool hasModel, Log& log) {
-  SimulationOptions options = ReadSimulationFlags(line);
-  if (!hasModel && !line.Has("--model")) options.model = kHpccModel;
+  SimulationOptions options = hasModel ? ReadSimulationFlags(line) : ReadFlowSimulationFlags(line);
   options.logLevel = "ERROR";  // the warnings go to `log`, which knows those already given
   Simulation simulation(options, TrainingJob::DeclareKeys);
   prepare(line, simulation);

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/workload/flow-file.h"
 #include "cli/command.h"
 #include "cli/forecast.h"
@@ -73,8 +72,7 @@ ExitStatus SaveFlows(const FlowStream& flows, const CommandLine& line) {
 }
 
 ExitStatus RunFlows(const CommandLine& line) {
-  SimulationOptions options = ReadSimulationFlags(line);
-  if (!line.Has("--model")) options.model = kHpccModel;
+  SimulationOptions options = ReadFlowSimulationFlags(line);
   options.writesHpccFiles = true;
   options.speedUps.mayCoast = false;
   Simulation simulation(options, PresetFlowsKeys);

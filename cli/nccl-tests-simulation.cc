@@ -69,7 +69,6 @@ std::vector<BenchRecord> SimulateNcclTests(const MeasuredSweep& sweep,
                      fmt::format("the run has {} ranks, expected at most the topology's {} GPUs",
                                  sweep.ranks, network.GetCluster().ranks));
   }
-  WarnOfNvlinkRate(network.GetCluster(), settings, log);
   const BenchGraph bench = BuildBenchGraph(BenchSpecOf(sweep), log);
   const GraphJob job(bench.graph, network.GetCluster(), {.timeEveryRank = true}, settings, log);
   settings.WarnOfUnused(log);

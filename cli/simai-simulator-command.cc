@@ -26,7 +26,9 @@ TrainingJob LoadTrainingJob(const std::filesystem::path& workload, Simulation& s
 
 ExitStatus RunAsSimai(const CommandLine& line) {
   const std::filesystem::path workload = ReadWorkloadFlag(line);
-  Simulation simulation(ReadSimaiFlags(line), TrainingJob::DeclareKeys);
+  SimulationOptions options = ReadSimaiFlags(line);
+  options.roundsAsSimai = true;
+  Simulation simulation(options, TrainingJob::DeclareKeys);
   TrainingJob job = LoadTrainingJob(workload, simulation);
   simulation.Paths().Require(job.Graph());
 

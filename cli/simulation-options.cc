@@ -1,5 +1,6 @@
 #include "cli/simulation-options.h"
 
+#include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/system/collective-model.h"
 #include "cli/flag-values.h"
 #include "common/words.h"
@@ -31,10 +32,10 @@ void DeclareSimulationFlags(CommandLine& line) {
   DeclareSimaiFlags(line);
   line.AddRepeatable(
       {{"--set"}, "KEY=VALUE", "overrides a conf key or an AS_* variable; repeatable"});
-  line.Add(
-      {{"--model"},
-       "NAME",
-       "how collectives behave: nccl (the default), as on real hardware, or simai, as in SimAI"});
+  line.Add({{"--model"},
+            "NAME",
+            "nccl (the default), as on real hardware, or simai, as in SimAI; flows also has rdma "
+            "(its default) and hpcc, as in the HPCC simulator"});
   line.Add({{"--hardware"},
             "NAME|FILE",
             "the GPU's profile: a file, or " + JoinAsList(StockProfileNames(), "or") +
@@ -62,11 +63,13 @@ void DeclareSimulationFlags(CommandLine& line) {
   DeclareServerFlags(line);
 }
 
-SimulationOptions ReadSimulationFlags(const CommandLine& line) {
+namespace {
+
+/// The first of the `models` is the default.
+SimulationOptions ReadFlagsWith(const std::vector<std::string>& models, const CommandLine& line) {
   SimulationOptions options = ReadSimaiFlags(line);
   options.assignments = TextsOfFlag(line, "--set");
   options.pluginPaths = TextsOfFlag(line, "--plugin");
-  const std::vector<std::string> models = {kNcclModel, kSimaiModel};
   auto model = line.Value("--model");
   options.model = models[model ? model->Choice("the model", models) : 0];
   options.hardware = line.Text("--hardware");
@@ -84,6 +87,16 @@ SimulationOptions ReadSimulationFlags(const CommandLine& line) {
   options.pcapLinks = line.Values("--pcap");
   options.logLevel = line.Text("--log");
   return options;
+}
+
+}  // namespace
+
+SimulationOptions ReadSimulationFlags(const CommandLine& line) {
+  return ReadFlagsWith({kNcclModel, kSimaiModel}, line);
+}
+
+SimulationOptions ReadFlowSimulationFlags(const CommandLine& line) {
+  return ReadFlagsWith({kRdmaModel, kHpccModel, kNcclModel, kSimaiModel}, line);
 }
 
 }  // namespace railyard

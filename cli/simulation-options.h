@@ -39,6 +39,8 @@ struct SimulationOptions {
   /// Whether the conf's qlen and trace files are written without --monitor, as by the HPCC
   /// simulator.
   bool writesHpccFiles = false;
+  /// Serialisation is rounded down to nanoseconds unless a key says otherwise.
+  bool roundsAsSimai = false;
 };
 
 /// -n, -c and -t, which are all that SimAI's own simulator takes.
@@ -48,5 +50,7 @@ SimulationOptions ReadSimaiFlags(const CommandLine& line);
 /// Those and the rest.
 void DeclareSimulationFlags(CommandLine& line);
 SimulationOptions ReadSimulationFlags(const CommandLine& line);
+/// The same for plain flows, which have models of their own.
+SimulationOptions ReadFlowSimulationFlags(const CommandLine& line);
 
 }  // namespace railyard

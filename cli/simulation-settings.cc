@@ -8,6 +8,7 @@
 #include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/backends/ns3/model-presets.h"
 #include "astra/backends/ns3/plugins.h"
+#include "astra/backends/ns3/transport-presets.h"
 #include "astra/results/capped-file.h"
 #include "astra/system/collective-model.h"
 #include "astra/system/task-log.h"
@@ -58,6 +59,23 @@ void AssignAll(const std::vector<std::string>& assignments, Settings& settings, 
   }
 }
 
+/// Sets MODEL, and those of its presets that do not depend on the fabric.
+void ChooseModel(const SimulationOptions& options, Settings& settings) {
+  const bool hasPeersConf = HasPeersConf(settings);
+  const std::string model =
+      options.model == kRdmaModel && hasPeersConf ? kHpccModel : options.model;
+  settings.Set(kModelKey, model, Settings::Origin::Preset);
+  // A run's own settings can be given to it again.
+  if (settings.Text(kModelKey) != model) {
+    throw InputError(settings.WhereSet(kModelKey),
+                     "MODEL cannot be set as a key, expected --model");
+  }
+  if (model == kRdmaModel) ApplyRdmaPresets(settings);
+  if (model == kHpccModel) ApplyHpccPresets(settings, hasPeersConf);
+  if (model == kSimaiModel) ApplySimaiPresets(settings, hasPeersConf);
+  if (options.roundsAsSimai) settings.Set("SERIALISATION_ROUNDING", "ns", Settings::Origin::Preset);
+}
+
 }  // namespace
 
 void DeclareProgramKeys(Settings& settings) {
@@ -105,21 +123,14 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
   if (settings.GivenByUser(kTimelineRanksKey) && !options.timeline) {
     throw InputError(settings.WhereSet(kTimelineRanksKey), "TIMELINE_RANKS needs --timeline");
   }
-  if (settings.GivenByUser(kModelKey)) {
-    throw InputError(settings.WhereSet(kModelKey),
-                     "MODEL cannot be set as a key, expected --model");
-  }
-  settings.Set(kModelKey, options.model, Settings::Origin::Preset);
-  if (options.model != kNcclModel) {
-    (options.model == kHpccModel ? ApplyHpccPresets : ApplySimaiPresets)(
-        settings, !options.confPaths.empty());
-  }
+  ChooseModel(options, settings);
   return settings;
 }
 
 void PresetHardware(const ns3::FabricTopology& topology, Settings& settings, Log& log) {
-  if (!FollowsNccl(settings)) return;
-  ApplyNcclPresets(settings, ChooseHardwareProfile(settings, topology.gpuType, log), log);
+  if (FollowsNccl(settings))
+    ApplyNcclPresets(settings, ChooseHardwareProfile(settings, topology.gpuType, log), log);
+  ApplyTransportPresets(settings, topology, log);
 }
 
 }  // namespace railyard

@@ -7,10 +7,12 @@
 #include <fmt/core.h>
 
 #include "astra/backends/ns3/flow-player.h"
+#include "astra/fabrics/nvlink-rate.h"
 #include "astra/fabrics/topology-input.h"
 #include "astra/results/closing-summary.h"
 #include "astra/results/csv-tables.h"
 #include "astra/results/flow-logs.h"
+#include "astra/system/collective-model.h"
 #include "cli/interrupt.h"
 
 namespace railyard {
@@ -34,7 +36,13 @@ std::optional<ns3::FabricTopology> LoadTopology(const SimulationOptions& options
                     kTopologyFileKey));
   }
   const Activity reading("reading the topology");
-  return ReadTopologyOrSpec(path, log);
+  ns3::FabricTopology topology = ReadTopologyOrSpec(path, log);
+  // A spec's rates are nominal ones, whatever they are.
+  if (options.backend.hasPackets && FollowsNccl(settings) && !IsFabricSpec(path) &&
+      RestoreNominalNvlinkRates(topology)) {
+    log.Info("NVLink at 2880Gbps is SimAI's rate after overhead, and runs as a nominal 3600Gbps");
+  }
+  return topology;
 }
 
 RunCost CostSince(std::chrono::steady_clock::time_point began) {
@@ -193,7 +201,7 @@ ExitStatus Simulation::Conclude(JobRecord job, std::string_view table) {
 RunReport Simulation::Report(JobRecord job) {
   return {.version = std::string(Version()),
           .command = m_options.command,
-          .model = m_options.model,
+          .model = m_settings.Text(kModelKey),
           .backend = std::string(m_options.backend.name),
           .seed = m_options.seed,
           .settings = m_settings.Effective(),

@@ -1,9 +1,12 @@
 #include "cli/topo-cluster-flags.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "ns3/fabric-topology-file.h"
 
+#include "astra/fabrics/nvlink-rate.h"
 #include "astra/fabrics/spec-reader.h"
 #include "cli/flag-values.h"
 #include "cli/topo-tree-flags.h"
@@ -89,7 +92,10 @@ void DeclareClusterFlags(CommandLine& line) {
   line.Add({{"-gps", "--gpu_per_server"}, "N", "GPUs in a server (default 8)"});
   line.Add({{"-gt", "--gpu_type"}, "NAME", "the GPU type (default H100)"});
   line.Add({{"-nsps", "--nv_switch_per_server"}, "N", "NVSwitches in a server (default 1)"});
-  line.Add({{"-nvbw", "--nvlink_bw"}, "RATE", "GPU to NVSwitch (default 2880Gbps)"});
+  line.Add(
+      {{"-nvbw", "--nvlink_bw"},
+       "RATE",
+       "GPU to each NVSwitch (default: its share of the GPU type's rate, 2880Gbps for an H100)"});
   line.Add({{"-nl", "--nv_latency"}, "TIME", "GPU to NVSwitch (default 0.000025ms)"});
   line.Add({{"-bw", "--bandwidth"}, "RATE", "NIC to ToR (default 400Gbps)"});
   line.Add({{"-apbw", "--ap_bandwidth"}, "RATE", "ToR to spine (default 400Gbps)"});
@@ -105,8 +111,9 @@ void DeclareClusterFlags(CommandLine& line) {
 FabricClusterSpec ReadClusterFlags(const CommandLine& line) {
   FabricClusterSpec spec = ShapeOf(ReadTemplate(line), line);
   ReadCounts(line, spec);
-  ReadLinkProperties(line, spec);
   if (auto type = line.Value("-gt")) spec.gpuType = ReadGpuType(*type);
+  spec.nvlinkRateBps = SimaiNvlinkBps(spec.gpuType) / std::max(1U, spec.nvSwitchesPerServer);
+  ReadLinkProperties(line, spec);
   return spec;
 }
 

@@ -78,6 +78,7 @@ class FabricBuilder {
       const std::uint64_t gpu = server * m_spec.gpusPerServer + position;
       for (std::uint64_t i = 0; i < m_spec.nvSwitches; ++i) {
         Link(gpu, firstNvSwitch + i, m_spec.nvlinkRateBps / m_spec.nvSwitches, m_spec.nvlinkDelay);
+        m_topology.links.back().lossProbability = 0;  // NVLink replays a damaged packet itself
       }
       if (position == nic * m_spec.gpusPerServer / m_plan.nicsPerServer) {
         LinkNic(gpu, server, nic++);

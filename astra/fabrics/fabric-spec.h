@@ -50,8 +50,8 @@ struct FabricSpec {
 
   std::uint32_t gpusPerServer = 8;
   std::uint32_t nvSwitches = 1;
-  /// Of one GPU, over all its NVSwitches. An H100 has 450 GB/s each way.
-  std::uint64_t nvlinkRateBps = 3'600'000'000'000;
+  /// Of one GPU, over all its NVSwitches. A spec that gives none has its GPU type's.
+  std::uint64_t nvlinkRateBps = 0;
   Picoseconds nvlinkDelay = 25 * kNanosecond;
 
   std::uint32_t nicsPerServer = 0;

@@ -7,6 +7,7 @@
 #include "ns3/fabric-topology-file.h"
 
 #include "astra/fabrics/fabric-plan.h"
+#include "astra/fabrics/nvlink-rate.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -192,6 +193,7 @@ FabricSpec ReadFabricSpec(const YamlValue& file) {
     key.read(*value, spec);
     spec.given[key.name] = value->Where();
   }
+  if (spec.nvlinkRateBps == 0) spec.nvlinkRateBps = NominalNvlinkBps(spec.gpuType);
   return spec;
 }
 

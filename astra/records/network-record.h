@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "astra/records/topology-record.h"
@@ -74,6 +75,27 @@ struct NodePayload {
   std::uint64_t receivedBytes = 0;
 };
 
+/// ECN marking at the switch ports of one rate.
+struct MarkingRecord {
+  std::uint64_t rateBps = 0;
+  std::uint64_t kminBytes = 0;
+  std::uint64_t kmaxBytes = 0;
+  double pmax = 0;
+};
+
+/// How packets were carried. The names are those of conf keys' values.
+struct TransportRecord {
+  std::string congestionControl;
+  std::string loadBalancer;
+  /// "PFC", "credits" or "no flow control".
+  std::string flowControl;
+  bool trims = false;
+  /// Ascending.
+  std::vector<MarkingRecord> markings;
+  /// The largest share of its time that a full frame lost to rounding, on a link in use.
+  double roundedAway = 0;
+};
+
 /// What the network did in a run. Bytes are payload.
 struct NetworkRecord {
   std::uint64_t bytesSent = 0;
@@ -93,6 +115,8 @@ struct NetworkRecord {
   std::uint64_t hopsSimulated = 0;
   std::uint64_t hopsRepresented = 0;
   ReuseRecord reuse;
+  /// Empty without packets.
+  TransportRecord transport;
   /// Fast-forward was allowed.
   bool isApproximate = false;
   /// Its contention was only sampled.

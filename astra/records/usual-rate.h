@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <unordered_map>
 #include <vector>
 
 namespace railyard {
@@ -17,5 +18,19 @@ inline std::uint64_t UsualRateOf(std::vector<std::uint64_t> ratesBps) {
   std::nth_element(ratesBps.begin(), usual, ratesBps.end(), std::greater());
   return *usual;
 }
+
+/// A GPU's links to its NVSwitches may differ by design, as a DGX H100's do. So an NVLink is like
+/// those to the first, second or later NVSwitch of any server.
+class NvlinkKinds {
+ public:
+  /// Counted from 1. Call it for each link between an NVSwitch and a GPU, in order.
+  std::uint32_t Of(std::uint32_t nvSwitch, std::uint32_t gpu) {
+    return m_kindOfNvSwitch.try_emplace(nvSwitch, ++m_linksOfGpu[gpu]).first->second;
+  }
+
+ private:
+  std::unordered_map<std::uint32_t, std::uint32_t> m_kindOfNvSwitch;
+  std::unordered_map<std::uint32_t, std::uint32_t> m_linksOfGpu;
+};
 
 }  // namespace railyard

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -70,30 +71,34 @@ std::optional<std::uint32_t> FabricFacts::LongLinkAmong(
 }
 
 void FabricFacts::FindUsualRates() {
-  using Tiers = std::pair<Tier, Tier>;
-  const auto tiersOf = [&](const LinkRecord& link) {
-    return Tiers(std::minmax(m_tiers[link.from], m_tiers[link.to]));
-  };
-  std::map<Tiers, std::vector<std::uint64_t>> rates;
+  // The tiers of a link's ends, and which NVLink it is.
+  using Kind = std::tuple<Tier, Tier, std::uint32_t>;
+  std::vector<Kind> kinds;
+  NvlinkKinds nvlinkKinds;
+  std::map<Kind, std::vector<std::uint64_t>> rates;
   for (std::uint32_t link = 0; link < m_network.links.size(); link += 2) {
-    rates[tiersOf(Link(link))].push_back(Link(link).rateBps);
+    auto [from, to] = std::pair(Link(link).from, Link(link).to);
+    if (m_tiers[from] == kNvSwitchTier) std::swap(from, to);
+    const auto [lower, upper] = std::minmax(m_tiers[from], m_tiers[to]);
+    kinds.emplace_back(lower, upper, m_tiers[to] == kNvSwitchTier ? nvlinkKinds.Of(to, from) : 0);
+    rates[kinds.back()].push_back(Link(link).rateBps);
   }
   std::map<std::uint64_t, std::size_t> linksAcross;
   std::size_t allAcross = 0;
-  if (const auto across = rates.find({kTorTier, kTorTier}); across != rates.end()) {
+  if (const auto across = rates.find({kTorTier, kTorTier, 0}); across != rates.end()) {
     allAcross = across->second.size();
     for (const std::uint64_t rateBps : across->second) ++linksAcross[rateBps];
   }
-  std::map<Tiers, std::uint64_t> usual;
-  for (auto& [tiers, ofTiers] : rates) usual[tiers] = UsualRateOf(std::move(ofTiers));
+  std::map<Kind, std::uint64_t> usual;
+  for (auto& [kind, ofKind] : rates) usual[kind] = UsualRateOf(std::move(ofKind));
   for (const LinkRecord& link : m_network.links) {
     // A dragonfly's links between ToRs are of two kinds, which may well differ in rate.
     const bool isAcross = m_tiers[link.from] == kTorTier && m_tiers[link.to] == kTorTier;
     const bool isOfAKind = isAcross && 10 * linksAcross[link.rateBps] >= allAcross;
-    m_usualRatesBps.push_back(isOfAKind ? link.rateBps
-                                        : std::max(usual[tiersOf(link)], link.rateBps));
+    const std::uint64_t usualBps = usual[kinds[m_usualRatesBps.size() / 2]];
+    m_usualRatesBps.push_back(isOfAKind ? link.rateBps : std::max(usualBps, link.rateBps));
   }
-  m_usualNicRateBps = usual[{kGpuTier, kTorTier}];
+  m_usualNicRateBps = usual[{kGpuTier, kTorTier, 0}];
 }
 
 FabricFacts::Siblings FabricFacts::SiblingsOf(std::uint32_t link) const {

@@ -156,6 +156,39 @@ std::string Traffic(const NetworkRecord& network) {
   return text;
 }
 
+std::string DescribeMarking(const MarkingRecord& marking) {
+  const std::string ports = "at " + FormatRate(marking.rateBps);
+  if (marking.kminBytes >= marking.kmaxBytes)
+    return fmt::format("ECN {}: all from {}", ports, FormatBytes(marking.kmaxBytes));
+  return fmt::format("ECN {}: from {}, rising to {:g}% at {}", ports,
+                     FormatBytes(marking.kminBytes), 100 * marking.pmax,
+                     FormatBytes(marking.kmaxBytes));
+}
+
+std::string TransportLines(const TransportRecord& transport) {
+  constexpr std::size_t kMostRates = 3;
+  if (transport.congestionControl.empty()) return "";
+  std::vector<std::string> lines = {fmt::format(
+      "{}, {}, {}{}",
+      transport.congestionControl == "none" ? "no congestion control" : transport.congestionControl,
+      transport.loadBalancer, transport.flowControl, transport.trims ? ", trimming" : "")};
+  for (const MarkingRecord& marking : transport.markings) {
+    if (lines.size() <= kMostRates) lines.push_back(DescribeMarking(marking));
+  }
+  if (transport.markings.size() > kMostRates) lines.emplace_back("other rates: see summary.json");
+  return SummaryLines("Transport", lines);
+}
+
+std::string RoundingLine(const TransportRecord& transport) {
+  if (transport.roundedAway == 0) return "";
+  return SummaryLine(
+      "Rounding",
+      transport.roundedAway >= 1
+          ? "down to whole nanoseconds lets a link run without any limit"
+          : fmt::format("down to whole nanoseconds lets a link run {:.3g}% above its rate",
+                        100 / (1 - transport.roundedAway) - 100));
+}
+
 bool IsVerdict(const Cause& cause) {
   return cause.kind == CauseKind::None || cause.kind == CauseKind::Bandwidth ||
          cause.kind == CauseKind::Unsimulated;
@@ -221,9 +254,10 @@ std::string CostLine(const RunReport& report) {
 
 std::string FormatClosingSummary(const RunReport& report, const std::vector<std::string>& places) {
   return JobLines(report.job) + FlowLines(report.job) + CheckLine(report.job) +
-         BusiestLink(report.network.links, report.job.Span()) + Traffic(report.network) +
-         CauseLines(report.causes) + SavingLine(report.network) + CostLine(report) +
-         SummaryLines("Results", places);
+         BusiestLink(report.network.links, report.job.Span()) +
+         RoundingLine(report.network.transport) + TransportLines(report.network.transport) +
+         Traffic(report.network) + CauseLines(report.causes) + SavingLine(report.network) +
+         CostLine(report) + SummaryLines("Results", places);
 }
 
 }  // namespace railyard

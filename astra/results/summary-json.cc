@@ -96,6 +96,22 @@ Json NetworkJson(const NetworkRecord& network) {
           {"relayed_flows", network.relayedFlows}};
 }
 
+Json TransportJson(const TransportRecord& transport) {
+  Json markings = Json::array();
+  for (const MarkingRecord& marking : transport.markings) {
+    markings.push_back({{"gbps", static_cast<double>(marking.rateBps) / 1e9},
+                        {"kmin_bytes", marking.kminBytes},
+                        {"kmax_bytes", marking.kmaxBytes},
+                        {"pmax", marking.pmax}});
+  }
+  return {{"congestion_control", transport.congestionControl},
+          {"load_balancer", transport.loadBalancer},
+          {"flow_control", transport.flowControl},
+          {"trimming", transport.trims},
+          {"ecn", markings},
+          {"frame_time_rounded_away", transport.roundedAway}};
+}
+
 Json CausesJson(const std::vector<Cause>& causes) {
   Json rows = Json::array();
   for (const Cause& cause : causes) {
@@ -140,6 +156,8 @@ std::string FormatSummaryJson(const RunReport& report, const std::vector<std::st
                   {"causes", CausesJson(report.causes)},
                   {"cost", CostJson(report.cost, report.network)},
                   {"files", files}};
+  if (!report.network.transport.congestionControl.empty())
+    summary["transport"] = TransportJson(report.network.transport);
   if (!report.job.jobs.empty()) summary["jobs"] = JobsJson(report.job.jobs);
   return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

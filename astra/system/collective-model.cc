@@ -1,10 +1,5 @@
 #include "astra/system/collective-model.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include <fmt/core.h>
-
 #include "astra/collectives/msccl/msccl-selector.h"
 #include "astra/collectives/simai-selector.h"
 
@@ -33,23 +28,6 @@ std::unique_ptr<AlgorithmSelector> MakeSelector(const Cluster& cluster, Settings
   NcclSetup setup{ChooseHardwareProfile(settings, areProcesses ? "h100" : cluster.gpuType, log),
                   ReadNcclOptions(settings), areProcesses};
   return std::make_unique<MscclSelector>(std::move(setup), settings);
-}
-
-void WarnOfNvlinkRate(const Cluster& cluster, Settings& settings, Log& log) {
-  if (!FollowsNccl(settings)) return;
-  const HardwareProfile profile = ChooseHardwareProfile(settings, cluster.gpuType, log);
-  const auto nominalBps = static_cast<std::uint64_t>(std::llround(profile.nvlinkGbps * 1e9));
-  for (const std::uint64_t bps : cluster.nvLinkBpsOfRank) {
-    // Links of a GPU that are rounded one by one may miss the total by a little.
-    if (bps == 0 || std::max(bps, nominalBps) - std::min(bps, nominalBps) <= nominalBps / 100) {
-      continue;
-    }
-    log.Warn(fmt::format(
-        "the topology gives a GPU {} of NVLink, and the {} profile {}; --model nccl takes the "
-        "topology's rate as the nominal one, and charges NVLink's overhead on top",
-        FormatRate(bps), profile.name, FormatRate(nominalBps)));
-    return;
-  }
 }
 
 }  // namespace railyard

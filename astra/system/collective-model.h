@@ -25,8 +25,4 @@ bool FollowsNccl(Settings& settings);
 std::unique_ptr<AlgorithmSelector> MakeSelector(const Cluster& cluster, Settings& settings,
                                                 Log& log);
 
-/// For a network that charges NVLink's overhead: warns if, under the NCCL model, the cluster's
-/// NVLinks do not have the profile's nominal rate.
-void WarnOfNvlinkRate(const Cluster& cluster, Settings& settings, Log& log);
-
 }  // namespace railyard

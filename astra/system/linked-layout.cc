@@ -133,8 +133,8 @@ GroupLayout LinkedLayoutOf(std::vector<std::uint32_t>& endpoints, const Cluster&
     leaves = AttachLeaves(endpoints, cluster, links);
   }
 
-  // A lone GPU has no use for its NVSwitches.
-  std::size_t nvSwitches = cluster.nvSwitchesOfRank.at(endpoints.front()).size();
+  // The network stripes over a GPU's NVSwitches, so one stands for all. A lone GPU needs none.
+  std::size_t nvSwitches = 1;
   for (const std::vector<std::uint32_t>& ranks : ranksOfServer) {
     nvSwitches =
         std::min(nvSwitches, ranks.size() > 1 ? SharedNvSwitches(ranks, cluster).size() : 0);

@@ -20,4 +20,9 @@ std::map<std::string, railyard::Settings> KeysOfSchemes();
 /// How many names CC_MODE and LOAD_BALANCER take.
 std::size_t CountSchemes();
 
+/// As conf keys name it: ns3::FabricFoo is "foo".
+std::string NameOfScheme(const TypeId& scheme);
+/// The name of the scheme that CC_MODE chooses, which may give its number.
+std::string NameOfCongestionControl(railyard::Settings& settings, railyard::Log& log);
+
 }  // namespace ns3::fabric

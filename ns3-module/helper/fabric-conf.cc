@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <string_view>
 
 #include <fmt/core.h>
@@ -20,15 +21,12 @@ namespace {
 using railyard::Fields;
 using railyard::Settings;
 
-/// The registered subclasses of `base`, by name: ns3::FabricFoo is "foo".
+/// The registered subclasses of `base`, by name.
 std::map<std::string, TypeId> SchemesOf(const TypeId& base) {
   std::map<std::string, TypeId> schemes;
   for (std::uint16_t i = 0; i < TypeId::GetRegisteredN(); ++i) {
     const TypeId type = TypeId::GetRegistered(i);
-    if (!type.IsChildOf(base) || !type.HasConstructor()) continue;
-    std::string name = type.GetName().substr(type.GetName().rfind(':') + 1);
-    if (name.starts_with("Fabric")) name.erase(0, std::string_view("Fabric").size());
-    schemes.emplace(railyard::ToLower(name), type);
+    if (type.IsChildOf(base) && type.HasConstructor()) schemes.emplace(NameOfScheme(type), type);
   }
   return schemes;
 }
@@ -135,17 +133,36 @@ void ApplyEcnMaps(Settings& settings, FabricHelper& helper, railyard::Log& log) 
   const auto [kmin, kminWhere] = ReadRateMap(settings, "KMIN_MAP", kilobytes, log);
   const auto kmax = ReadRateMap(settings, "KMAX_MAP", kilobytes, log).first;
   const auto pmax = ReadRateMap(settings, "PMAX_MAP", probability, log).first;
+  std::set<std::uint64_t> ratesBps;
+  const auto addRates = [&](const auto& map) {
+    for (const auto& entry : map) ratesBps.insert(entry.first);
+  };
+  addRates(kmin);
+  addRates(kmax);
+  addRates(pmax);
   bool hasEntry = false;
-  for (const auto& [rateBps, kminBytes] : kmin) {
-    if (!kmax.contains(rateBps) || !pmax.contains(rateBps)) continue;
-    if (kminBytes > kmax.at(rateBps)) {
+  for (const std::uint64_t rateBps : ratesBps) {
+    // Presets have only the fabric's rates, and a map that the user gives alone may have others.
+    const auto entryOf = [&](const auto& map, std::string_view key) {
+      const bool standsIn = !map.empty() && !map.contains(rateBps) && !settings.GivenByUser(key);
+      return standsIn ? map.begin() : map.find(rateBps);
+    };
+    const auto low = entryOf(kmin, "KMIN_MAP");
+    const auto high = entryOf(kmax, "KMAX_MAP");
+    const auto most = entryOf(pmax, "PMAX_MAP");
+    if (low == kmin.end() || high == kmax.end() || most == pmax.end()) continue;
+    const auto bytesOf = [&](const auto& entry) {
+      return static_cast<std::uint64_t>(static_cast<long double>(entry->second) * rateBps /
+                                        entry->first);
+    };
+    if (bytesOf(low) > bytesOf(high)) {
       log.Warn(kminWhere.Say(fmt::format("Kmin is above Kmax at {}: marking starts in full at Kmax",
                                          railyard::FormatRate(rateBps))));
     }
-    helper.SetEcnThresholds(DataRate(rateBps), {kminBytes, kmax.at(rateBps), pmax.at(rateBps)});
+    helper.SetEcnThresholds(DataRate(rateBps), {bytesOf(low), bytesOf(high), most->second});
     hasEntry = true;
   }
-  if (!hasEntry && !(kmin.empty() && kmax.empty() && pmax.empty())) {
+  if (!hasEntry && !ratesBps.empty()) {
     throw railyard::InputError(kminWhere, "KMIN_MAP, KMAX_MAP and PMAX_MAP have no rate in common");
   }
 }
@@ -187,6 +204,17 @@ void DeclareConfKeys(Settings& settings) {
        {"USE_DYNAMIC_PFC_THRESHOLD", "DATA_RATE", "LINK_DELAY", "NIC_TOTAL_PAUSE_TIME"}) {
     settings.Declare({key, "", "No effect, as in SimAI"});
   }
+}
+
+std::string NameOfScheme(const TypeId& scheme) {
+  std::string name = scheme.GetName().substr(scheme.GetName().rfind(':') + 1);
+  if (name.starts_with("Fabric")) name.erase(0, std::string_view("Fabric").size());
+  return railyard::ToLower(name);
+}
+
+std::string NameOfCongestionControl(Settings& settings, railyard::Log& log) {
+  return NameOfScheme(
+      settings.Read("CC_MODE", [&](Fields& value) { return ReadCongestionControl(value, log); }));
 }
 
 void ApplyConf(Settings& settings, FabricHelper& helper, railyard::Log& log) {

@@ -121,6 +121,8 @@ class FabricCongestionControl : public Object {
     /// takes only differences of times and of a port's counts, and keeps nothing outside its
     /// controllers. Reuse needs this of a scheme that sees every ACK or writes telemetry.
     bool isRepeatable = false;
+    /// Without `everyAck`: a controller also sees unmarked ACKs while it is below the line rate.
+    bool acksBelowLineRate = false;
   };
 
   static TypeId GetTypeId();

@@ -55,6 +55,7 @@ struct FabricParameters {
   std::uint64_t ecmpSeed = 0;
   std::uint32_t qpsPerConnection = 0;
   bool splitDataOnQps = false;
+  bool mergePorts = false;
   Time rerouteDelay;
 
   bool hasWin = false;

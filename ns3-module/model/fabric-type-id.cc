@@ -90,7 +90,7 @@ void Fabric::AddPathAttributes(const TypeId& typeId) {
                              "ps: exact. ns: down to whole nanoseconds, as in SimAI and HPCC",
                              FabricPicoseconds, "ps", FabricWholeNanoseconds, "ns");
   add.Probability("ErrorRatePerLink", &Fabric::errorRatePerLink,
-                  "Loss probability of the links whose own is 0");
+                  "Loss probability of the links whose own is 0, NVLink apart");
   add.Count<std::uint64_t>("Seed", &Fabric::seed, 1, "Seed of the random draws and the ECMP hash");
 
   add.Count<std::uint64_t>("EcmpSeed", &Fabric::ecmpSeed, 0,
@@ -100,6 +100,8 @@ void Fabric::AddPathAttributes(const TypeId& typeId) {
                            1024);
   add.Flag("SplitDataOnQps", &Fabric::splitDataOnQps, false,
            "Split each message of a connection over its queue pairs, instead of alternating");
+  add.Flag("MergePorts", &Fabric::mergePorts, false,
+           "Stripe every flow over all the ports of its NIC, instead of hashing it to one");
   add.Duration("RerouteDelay", &Fabric::rerouteDelay, Time(0),
                "Time until routes follow a link's going down or up");
 }

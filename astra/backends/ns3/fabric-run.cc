@@ -13,6 +13,8 @@
 
 #include "astra/backends/ns3/port-histories.h"
 #include "astra/backends/ns3/topology-wiring.h"
+#include "astra/backends/ns3/transport-presets.h"
+#include "astra/backends/ns3/transport-record.h"
 #include "common/words.h"
 #include "ns3-module/helper/fabric-conf-internal.h"
 #include "ns3-module/model/core/construction.h"
@@ -55,6 +57,7 @@ std::string DescribeDeadlock(const ns3::Fabric& fabric) {
 
 void FabricRun::DeclareKeys(Settings& settings) {
   ns3::fabric::DeclareConfKeys(settings);
+  DeclareTransportKey(settings);
   ThreadRequest::DeclareKey(settings);
   settings.Declare(
       {"ENGINE", "fast", "fast, or default for ns-3's own engine, with the same results"});
@@ -237,6 +240,7 @@ NetworkRecord FabricRun::Record() const {
       record.maxQueueBytes = std::max(record.maxQueueBytes, port.maxQueueBytes);
     }
   }
+  record.transport = RecordOfTransport(GetNetwork());
   record.topology = RecordOfTopology(m_fabric->GetTopology());
   record.congestion = WorstPortHistories(*m_fabric);
   return record;

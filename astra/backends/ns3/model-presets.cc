@@ -1,10 +1,13 @@
 #include "astra/backends/ns3/model-presets.h"
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <utility>
 
 #include <fmt/core.h>
+
+#include "astra/backends/ns3/preset-words.h"
 
 namespace railyard {
 namespace {
@@ -14,35 +17,26 @@ constexpr auto kNcclNetworkKeys = std::to_array<std::pair<const char*, const cha
     {{"NCCL_IB_QPS_PER_CONNECTION", "QPS_PER_CONNECTION"},
      {"NCCL_IB_SPLIT_DATA_ON_QPS", "SPLIT_DATA_ON_QPS"}});
 
-void Preset(Settings& settings, std::string_view key, std::string_view value) {
-  settings.Set(key, value, Settings::Origin::Preset);
+}  // namespace
+
+bool HasPeersConf(const Settings& settings) {
+  // One of them may be a user's own, or have been overridden.
+  constexpr std::array kPeersKeys = {"L2_ACK_INTERVAL", "L2_BACK_TO_ZERO", "RATE_BOUND",
+                                     "PAUSE_TIME", "USE_DYNAMIC_PFC_THRESHOLD"};
+  return std::ranges::count_if(kPeersKeys, [&](const char* key) {
+           return settings.OriginOf(key) == Settings::Origin::File;
+         }) > 1;
 }
 
-void PresetEcnThresholds(Settings& settings) {
+void ApplySimaiPresets(Settings& settings, bool hasPeersConf) {
+  settings.Force("GLOBAL_T", "1");
   Preset(settings, "KMIN_MAP", "6 25G 100 50G 200 100G 400 200G 300 400G 800 1600G 600");
   Preset(settings, "KMAX_MAP", "6 25G 400 50G 800 100G 1600 200G 1200 400G 3200 1600G 2400");
   Preset(settings, "PMAX_MAP", "6 25G 0.2 50G 0.2 100G 0.2 200G 0.8 400G 0.2 1600G 0.2");
-}
-
-/// The switches and the DCQCN of SimAI's stock conf.
-void PresetStockSwitches(Settings& settings) {
-  Preset(settings, "BUFFER_SIZE", "32");
-  Preset(settings, "ALPHA_RESUME_INTERVAL", "1");
-  Preset(settings, "EWMA_GAIN", "0.00390625");
-  Preset(settings, "FAST_RECOVERY_TIMES", "1");
-}
-
-}  // namespace
-
-void ApplySimaiPresets(Settings& settings, bool hasConf) {
-  settings.Force("GLOBAL_T", "1");
-  Preset(settings, "SERIALISATION_ROUNDING", "ns");
-  PresetEcnThresholds(settings);
-  if (hasConf) return;
-  PresetStockSwitches(settings);
-  Preset(settings, "PACKET_PAYLOAD_SIZE", "9000");
-  Preset(settings, "VAR_WIN", "1");
-  Preset(settings, "L2_CHUNK_SIZE", "4000");
+  if (hasPeersConf) return;
+  PresetWords(settings,
+              "BUFFER_SIZE=32 ALPHA_RESUME_INTERVAL=1 EWMA_GAIN=0.00390625 FAST_RECOVERY_TIMES=1 "
+              "PACKET_PAYLOAD_SIZE=9000 VAR_WIN=1 L2_CHUNK_SIZE=4000");
 }
 
 void DeclareNcclNetworkKeys(Settings& settings) {
@@ -53,19 +47,9 @@ void DeclareNcclNetworkKeys(Settings& settings) {
 
 void ApplyNcclPresets(Settings& settings, const HardwareProfile& profile, Log& log) {
   constexpr std::uint64_t kRocePayloadBytes = 4096;
-  PresetEcnThresholds(settings);
-  if (!settings.GivenByUser("CC_MODE")) {
-    // Collectives come in bursts that their buffers bound, and at the stock thresholds DCQCN
-    // answers those by halving a tree's rate, which no measured cluster shows. These drain in 100
-    // and 400 us.
-    Preset(settings, "KMIN_MAP", "6 25G 312 50G 625 100G 1250 200G 2500 400G 5000 1600G 20000");
-    Preset(settings, "KMAX_MAP", "6 25G 1250 50G 2500 100G 5000 200G 10000 400G 20000 1600G 80000");
-  }
-  PresetStockSwitches(settings);
   Preset(settings, "PACKET_PAYLOAD_SIZE", std::to_string(kRocePayloadBytes));
   // Ethernet 18, its preamble and gap 20, IPv4 20, UDP 8, the transport header 12 and its CRC 4.
   Preset(settings, "HEADER_BYTES", "82");
-  Preset(settings, "ACK_EVERY", "8");
   Preset(settings, "NVLINK_NATIVE", "1");
   Preset(settings, "NVLINK_RESPONSE_BYTES", fmt::format("{}", profile.nvlinkResponseBytes));
   for (const auto& [variable, key] : kNcclNetworkKeys) {

@@ -6,12 +6,15 @@
 
 namespace railyard {
 
-/// What `--model simai` assumes of the network. Without a conf file that is SimAI's stock one; with
-/// one, keys that it leaves out have SimAI's built-in defaults. Call it once the user's values are
-/// in.
-void ApplySimaiPresets(Settings& settings, bool hasConf);
+/// Whether a conf written for SimAI or the HPCC simulator has been read. All of those carry keys
+/// that no one would set in a conf for railyard alone.
+bool HasPeersConf(const Settings& settings);
 
-/// What `--model nccl` assumes of the network: RoCEv2 and NVLink as they are deployed. Call it once
+/// What `--model simai` assumes of the network: SimAI's stock conf. Keys that a conf written for
+/// SimAI leaves out have SimAI's built-in defaults instead. Call it once the user's values are in.
+void ApplySimaiPresets(Settings& settings, bool hasPeersConf);
+
+/// What `--model nccl` assumes of the network: RoCEv2's frames and native NVLink. Call it once
 /// the user's values are in. It warns where a conf written for SimAI sets them aside.
 void ApplyNcclPresets(Settings& settings, const HardwareProfile& profile, Log& log);
 

@@ -19,7 +19,9 @@ class FabricDcqcn : public FabricCongestionControl {
   static TypeId GetTypeId();
 
   Needs GetNeeds() const override {
-    return {.everyAck = m_byteCounter != 0, .takesCnps = true, .isRepeatable = true};
+    return {.repacesAtOnce = m_repacesAtOnce,
+            .isRepeatable = true,
+            .acksBelowLineRate = m_byteCounter != 0};
   }
   bool IsThreadSafe() const override { return true; }
   std::unique_ptr<FabricController> CreateController(FabricSender& sender) const override;
@@ -39,6 +41,7 @@ class FabricDcqcn : public FabricCongestionControl {
   Time m_reactionDelay;
   bool m_cutsAtEachCnp = false;
   std::uint32_t m_byteCounter = 0;
+  bool m_repacesAtOnce = false;
 };
 
 class FabricDcqcn::Controller : public FabricController {
@@ -208,6 +211,10 @@ TypeId FabricDcqcn::GetTypeId() {
                         MakeTimeChecker(Time(0)))
           .AddAttribute("CutAtEachCnp", "Cut the rate and raise alpha at each CNP, not on timers",
                         BooleanValue(false), MakeBooleanAccessor(&FabricDcqcn::m_cutsAtEachCnp),
+                        MakeBooleanChecker())
+          .AddAttribute("RepaceAtOnce",
+                        "A new rate also moves the packet that waits; in the peers it does not",
+                        BooleanValue(false), MakeBooleanAccessor(&FabricDcqcn::m_repacesAtOnce),
                         MakeBooleanChecker())
           .AddAttribute("ByteCounter", "Bytes sent that earn a rate increase; 0 for no counter",
                         UintegerValue(0), MakeUintegerAccessor(&FabricDcqcn::m_byteCounter),

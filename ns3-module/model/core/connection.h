@@ -21,7 +21,7 @@ struct QueuePair;
 struct ConnectionKey {
   NodeId destination = 0;
   std::uint32_t connection = 0;
-  /// Which of the connection's QPS_PER_CONNECTION queue pairs.
+  /// Which of the connection's queue pairs, as Striping numbers them.
   std::uint32_t part = 0;
 
   bool operator==(const ConnectionKey&) const = default;
@@ -52,7 +52,7 @@ struct Connection {
   /// Null at rest.
   QueuePair* live = nullptr;
   RestingSender resting;
-  /// Of part 0: the part that the next message takes.
+  /// Of part 0: the turn of the next message.
   std::uint32_t turn = 0;
 };
 

@@ -37,7 +37,8 @@ std::uint16_t SourcePortOf(const FabricFlow& flow, std::uint32_t part) {
 
 bool IsFresh(const Network& net, const FabricFlow& flow) {
   const ConnectionTable& table = net.plant.connections[flow.source];
-  for (std::uint32_t part = 0; !table.empty() && part < net.parameters.qpsPerConnection; ++part) {
+  const std::uint32_t parts = net.parameters.qpsPerConnection * net.mostMergedPorts;
+  for (std::uint32_t part = 0; !table.empty() && part < parts; ++part) {
     const auto entry = table.find(KeyOf(flow, part));
     if (entry == table.end()) continue;
     if (entry->second.live != nullptr || entry->second.resting.controller) return false;
@@ -69,7 +70,8 @@ QueuePair& Join(Network& net, QueuePair& posted) {
   const FabricFlow& flow = posted.flow;
   ConnectionTable& table = net.plant.connections[flow.source];
   const bool isFirstPart = posted.part == 0;
-  if (posted.takesTurns) posted.part = TakeTurn(net, flow);
+  if (posted.takesTurns && isFirstPart) posted.message->turn = TakeTurn(net, flow);
+  posted.part += posted.message->turn;
   posted.sourcePort = SourcePortOf(flow, posted.part);
   if (isFirstPart) posted.message->record.sourcePort = posted.sourcePort;
 

@@ -53,11 +53,13 @@ void SetFrameSizes(Network& net) {
 void ConnectPorts(Network& net, const FabricTopology& topology) {
   for (std::size_t i = 0; i < topology.links.size(); ++i) {
     const FabricLink& wire = topology.links[i];
-    const bool isNativeNvlink = net.parameters.nvlinkNative &&
-                                net.graph.KindOf(wire.a) != FabricNodeKind::Switch &&
-                                net.graph.KindOf(wire.b) != FabricNodeKind::Switch;
+    const auto joins = [&](FabricNodeKind kind) {
+      return net.graph.KindOf(wire.a) == kind || net.graph.KindOf(wire.b) == kind;
+    };
+    const bool isNativeNvlink = net.parameters.nvlinkNative && !joins(FabricNodeKind::Switch);
     // NVLink replays a damaged packet within the link.
-    const double errorRate = isNativeNvlink ? 0 : net.parameters.errorRatePerLink;
+    const double errorRate =
+        isNativeNvlink || joins(FabricNodeKind::NvSwitch) ? 0 : net.parameters.errorRatePerLink;
     for (const PortId id : {net.graph.PortOfLink(i), net.graph.PeerOf(net.graph.PortOfLink(i))}) {
       Port& port = net.ports[id];
       port.id = id;
@@ -93,14 +95,25 @@ void ConfigureNvlinks(Network& net) {
       net.fullFrameBytes, nvlink::WireBytes(net.parameters, net.parameters.nvlinkBurstSize));
   net.plant.nvlinkBusyUntil.resize(net.ports.size());
   net.plant.gpuCopiesUntil.resize(net.graph.NodeCount());
-  NodeId lastGpu = kNoNode;
   for (Port& port : net.ports) {
-    if (!port.isNativeNvlink) continue;
-    if (const NodeId node = net.graph.NodeOf(port.id); !net.graph.IsHost(node)) {
+    if (port.isNativeNvlink && !net.graph.IsHost(net.graph.NodeOf(port.id)))
       GrantCredits(net, port, RoundTripBytes(port) + kQueuedBursts * frameBytes, frameBytes);
-    } else if (std::exchange(lastGpu, node) == node) {
-      net.hasParallelNvlinks = true;
+  }
+}
+
+void CountParallelPorts(Network& net) {
+  const Graph& graph = net.graph;
+  for (NodeId node = 0; node < graph.NodeCount(); ++node) {
+    if (!graph.IsHost(node)) continue;
+    std::uint32_t nicPorts = 0;
+    for (PortId port = graph.FirstPort(node); port < graph.EndPort(node); ++port) {
+      if (graph.KindOf(graph.NeighbourOf(port)) == FabricNodeKind::Switch) ++nicPorts;
     }
+    const std::uint32_t nvlinks = graph.EndPort(node) - graph.FirstPort(node) - nicPorts;
+    net.hasParallelPorts = net.hasParallelPorts || std::max(nicPorts, nvlinks) > 1;
+    if (!net.parameters.mergePorts) continue;
+    net.mostMergedPorts =
+        std::max({net.mostMergedPorts, nicPorts, net.parameters.nvlinkNative ? 0 : nvlinks});
   }
 }
 
@@ -168,7 +181,8 @@ std::int64_t ConfigureIngress(Network& net, NodeId node, std::uint64_t reference
     port.isOnEthernetSwitch = isEthernet;
     if (port.returnsCredits) continue;
     port.buffer = &net.plant.buffers[node];
-    port.sendsPfc = isEthernet && net.parameters.enablePfc;
+    // NVLink is lossless. Where it carries Ethernet's frames, pauses stand for its credits.
+    port.sendsPfc = !isEthernet || net.parameters.enablePfc;
     port.limits.headroomBytes = port.sendsPfc ? HeadroomBytes(net, port) : 0;
     port.limits.shift = ThresholdShift(port.rateBps, isEthernet ? referenceRateBps : port.rateBps);
     setAsideBytes += port.limits.headroomBytes + IngressAccount::kReserveBytes;
@@ -186,10 +200,16 @@ void ConfigureBuffers(Network& net, railyard::Log& log) {
     const std::int64_t setAsideBytes = ConfigureIngress(net, node, referenceRateBps);
     if (setAsideBytes == 0) continue;  // none of its ports shares a buffer
     // Without PFC a full frame must also fit under the threshold, or none would ever pass.
-    const bool isLossless =
-        net.graph.KindOf(node) == FabricNodeKind::Switch && net.parameters.enablePfc;
+    const bool isNvSwitch = net.graph.KindOf(node) == FabricNodeKind::NvSwitch;
+    const bool isLossless = isNvSwitch || net.parameters.enablePfc;
     const std::int64_t neededBytes =
         setAsideBytes + (isLossless ? 0 : 8 * std::int64_t{net.fullFrameBytes});
+    if (isNvSwitch) {
+      // Its headroom is not the user's to provide, whatever classes come into use.
+      const std::int64_t allBytes = sizeBytes + kPriorities * setAsideBytes;
+      net.plant.buffers[node] = SharedBuffer(allBytes, sizeBytes);
+      continue;
+    }
     if (neededBytes < sizeBytes) {
       net.plant.buffers[node] = SharedBuffer(sizeBytes, sizeBytes - setAsideBytes);
       continue;
@@ -271,16 +291,30 @@ void ConfigureTrimming(Network& net, railyard::Log& log) {
 
 }  // namespace
 
+Picoseconds LongestRtt(const FabricTopology& topology, std::uint32_t payloadBytes) {
+  struct Unobserved final : Observer {
+    void OnFlowSent(const FabricFlowRecord& /*record*/) override {}
+    void OnFlowEnded(const FabricFlowRecord& /*record*/) override {}
+    void OnHeartbeat() override {}
+  } observer;
+  Plant plant(topology);
+  Rules rules;
+  rules.parameters.packetPayloadSize = payloadBytes;
+  Network net(plant, std::move(rules), observer);
+  ConnectPorts(net, topology);
+  return FindPathLimits(net).rtt;
+}
+
 std::vector<std::string> Construct(Network& net, const FabricTopology& topology,
                                    const FabricEcnMap& ecnMap) {
   railyard::Log log;
   ChooseTransport(net, log);
   SetFrameSizes(net);
   ConnectPorts(net, topology);
+  CountParallelPorts(net);
   if (net.parameters.nvlinkNative) ConfigureNvlinks(net);
   if (net.parameters.flowControl == FabricCredits) ConfigureCredits(net, log);
   ConfigureBuffers(net, log);
-  if (net.sendsSeparateCnps) pfc::Provide(net, kCnpClass);
   if (net.parameters.enableQcn) ConfigureEcn(net, ecnMap, log);
   net.largest = FindPathLimits(net);
   if (net.parameters.packetTrimming) ConfigureTrimming(net, log);

@@ -13,6 +13,7 @@
 #include "pfc.h"
 #include "steering.h"
 #include "streams.h"
+#include "striping.h"
 
 namespace ns3::fabric::flows {
 namespace {
@@ -68,7 +69,7 @@ void Establish(Network& net, QueuePair& qp, const PathMeasure& path) {
     if (net.repeatsSelectively) {
       const std::uint64_t endByte =
           qp.isStream ? std::numeric_limits<std::uint64_t>::max() : qp.flow.bytes;
-      qp.selective = std::make_unique<SelectiveRepeat>(qp.sender, endByte);
+      qp.selective = std::make_unique<SelectiveRepeat>(qp.sender, endByte, net.parameters.ackEvery);
     }
     if (net.needs.everyAck && !qp.controller)
       qp.controller = net.congestionControl->CreateController(qp.sender);
@@ -78,15 +79,6 @@ void Establish(Network& net, QueuePair& qp, const PathMeasure& path) {
   } else {
     qp.message->record.standalonePs = StandaloneTime(net, qp.message->record.flow, path);
   }
-}
-
-/// The native NVLinks by which a flow could leave; 0 also where that could make no difference.
-std::uint32_t NvlinksOf(Network& net, const FabricFlow& flow) {
-  if (net.parameters.qpsPerConnection == 1 && !net.hasParallelNvlinks) return 0;
-  const auto ports = net.routing.NextPorts(flow.source, flow.destination);
-  return !ports.empty() && net.ports[ports.front()].isNativeNvlink
-             ? static_cast<std::uint32_t>(ports.size())
-             : 0;
 }
 
 std::uint64_t ShareOf(std::uint64_t bytes, std::uint32_t part, std::uint32_t parts) {
@@ -107,7 +99,11 @@ QueuePair& NewQueuePair(Network& net, Message& message) {
   return qp;
 }
 
-void NumberInPair(Network& net, QueuePair& qp) {
+void Number(Network& net, QueuePair& qp) {
+  if (qp.flow.connection != 0) {
+    qp.ordinal = net.plant.postedOnConnections++;
+    return;
+  }
   const std::uint64_t pair = std::uint64_t{qp.flow.source} << 32U | qp.flow.destination;
   qp.ordinal = CountBetween(net, qp.flow)++;
   qp.sourcePort = SourcePortOf(qp.ordinal);
@@ -117,38 +113,35 @@ void NumberInPair(Network& net, QueuePair& qp) {
 
 }  // namespace
 
-std::uint32_t QueuePairsFor(Network& net, const FabricFlow& flow) {
-  if (const std::uint32_t nvlinks = NvlinksOf(net, flow); nvlinks > 0)
-    return flow.connection == 0 ? 1 : nvlinks;
-  return net.parameters.qpsPerConnection;
-}
-
 void Post(Network& net, const FabricFlow& flow, Picoseconds startTime) {
   // Smaller stripes would be mostly headers, and save only nanoseconds.
   constexpr std::uint64_t kLeastStripeBytes = 1024;
-  const std::uint32_t queuePairs = QueuePairsFor(net, flow);
-  const bool stripes = queuePairs > 1 && NvlinksOf(net, flow) > 0;
-  const bool takesTurns =
-      flow.connection != 0 && queuePairs > 1 && !stripes && !net.parameters.splitDataOnQps;
-  const std::uint64_t mostParts = stripes ? (flow.bytes - 1) / kLeastStripeBytes + 1 : flow.bytes;
-  const auto parts =
-      static_cast<std::uint32_t>(takesTurns ? 1 : std::min<std::uint64_t>(queuePairs, mostParts));
+  const Striping striping(net, flow);
+  const auto stripes = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(striping.Stripes(), (flow.bytes - 1) / kLeastStripeBytes + 1));
+  const std::uint32_t queuePairs = striping.QueuePairsOfAStripe();
+  const bool takesTurns = flow.connection != 0 && queuePairs > 1 && !net.parameters.splitDataOnQps;
+  const auto partsOfAStripe = static_cast<std::uint32_t>(
+      takesTurns ? 1 : std::min<std::uint64_t>(queuePairs, flow.bytes / stripes));
+  const std::uint32_t parts = stripes * partsOfAStripe;
   pfc::Provide(net, flow.priority);
   Message& message = *net.messages.Take();
   message = {
       .record = {.flow = flow, .startPs = startTime}, .partsUnsent = parts, .partsUnended = parts};
-  for (std::uint32_t part = 0; part < parts; ++part) {
-    QueuePair& qp = NewQueuePair(net, message);
-    qp.flow.bytes = ShareOf(flow.bytes, part, parts);
-    qp.flow.flagBytes = ShareOf(flow.flagBytes, part, parts);
-    qp.part = part;
-    qp.takesTurns = takesTurns;
-    if (flow.connection == 0) {
-      NumberInPair(net, qp);
-    } else {
-      qp.ordinal = net.plant.postedOnConnections++;
+  for (std::uint32_t stripe = 0; stripe < stripes; ++stripe) {
+    // However slow its port, no part is empty.
+    const std::uint64_t bytes =
+        partsOfAStripe + striping.ShareOf(flow.bytes - parts, stripe, stripes);
+    const std::uint64_t flagBytes = striping.ShareOf(flow.flagBytes, stripe, stripes);
+    for (std::uint32_t part = 0; part < partsOfAStripe; ++part) {
+      QueuePair& qp = NewQueuePair(net, message);
+      striping.Assign(qp, stripe * queuePairs + part);
+      qp.flow.bytes = ShareOf(bytes, part, partsOfAStripe);
+      qp.flow.flagBytes = ShareOf(flagBytes, part, partsOfAStripe);
+      qp.takesTurns = takesTurns;
+      Number(net, qp);
+      Schedule(net, qp, EventKind::FlowStart, startTime);
     }
-    Schedule(net, qp, EventKind::FlowStart, startTime);
   }
 }
 

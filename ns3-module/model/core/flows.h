@@ -8,8 +8,6 @@
 /// The life of a flow and its queue pairs, from their posting to their reuse.
 namespace ns3::fabric::flows {
 
-/// QPS_PER_CONNECTION, except over native NVLink, where a connection is striped over all the links.
-std::uint32_t QueuePairsFor(Network& net, const FabricFlow& flow);
 /// How many queue pairs of their own the flows between this one's ends have had.
 inline std::uint32_t& CountBetween(Network& net, const FabricFlow& flow) {
   return net.plant.flowsOfPair[std::uint64_t{flow.source} << 32U | flow.destination];

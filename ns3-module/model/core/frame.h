@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "ns3/fabric-congestion-control.h"
 #include "ns3/fabric-records.h"
@@ -13,7 +14,8 @@ namespace ns3::fabric {
 using railyard::Picoseconds;
 
 inline constexpr std::uint32_t kPriorities = 8;
-/// CNPs have a class of their own on real NICs, and so do trimmed headers and, with them, replies.
+/// CNPs have a class of their own on real NICs, which gets no PFC headroom. Trimmed headers have
+/// one too and, with them, replies.
 inline constexpr std::uint8_t kCnpClass = 6;
 inline constexpr std::uint8_t kTrimmedClass = 7;
 /// As in the peers: link header 14, IPv4 20, pause time 4, queue length 4, class 1.
@@ -27,6 +29,8 @@ struct FrameDetails {
   std::uint64_t sequence = 0;
   std::uint32_t payloadBytes = 0;
   bool wasTrimmed = false;
+  /// In a reply under selective repeat: the earlier arrivals that it also acknowledges, by number.
+  std::vector<std::uint64_t> alsoAnswered;
   FabricTelemetry telemetry;
 };
 

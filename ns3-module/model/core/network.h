@@ -105,8 +105,10 @@ struct Rules {
   bool pathsKeepOrder = false;
   bool repeatsSelectively = false;
   bool sendsSeparateCnps = false;
-  /// Some GPU has several native NVLinks.
-  bool hasParallelNvlinks = false;
+  /// Some GPU has several ports of one kind.
+  bool hasParallelPorts = false;
+  /// The most ports of a GPU that MERGE_PORTS stripes over, native NVLink's apart.
+  std::uint32_t mostMergedPorts = 1;
   std::uint64_t trimThresholdBytes = 0;
   FabricCongestionControl::Needs needs;
   FabricParameters parameters;

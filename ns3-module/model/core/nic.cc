@@ -16,8 +16,15 @@ namespace {
 bool IsTimeForAck(const FabricParameters& parameters, const QueuePair& qp) {
   const std::uint64_t end = qp.sender.nextByte;
   if (end < parameters.l2AckInterval && !qp.selective) return false;
-  return parameters.ackEvery == 1 || qp.timeoutIsArmed ||
+  if (parameters.ackEvery == 1 || qp.timeoutIsArmed) return true;
+  // A receiver that takes packets in any order counts them itself.
+  return !qp.selective &&
          end >= qp.ackRequestedAtByte + std::uint64_t{parameters.ackEvery} * qp.sender.payloadBytes;
+}
+
+bool ClosesWindowUnanswered(const QueuePair& qp) {
+  return qp.sender.BytesInFlight() >= qp.sender.windowBytes &&
+         !(qp.selective && qp.selective->EarnsAckUnasked());
 }
 
 /// The last packet and one that closes the window are always acknowledged. So is a repeat, or a
@@ -26,7 +33,7 @@ bool NeedsAck(const FabricParameters& parameters, const QueuePair& qp, const Pac
   const std::uint64_t end = qp.sender.nextByte;
   if (qp.isOnNvlink) return packet.endsMessage || end <= qp.sentBytes || qp.timeoutIsArmed;
   return IsTimeForAck(parameters, qp) || packet.endsMessage || end <= qp.sentBytes ||
-         qp.sender.BytesInFlight() >= qp.sender.windowBytes ||
+         ClosesWindowUnanswered(qp) ||
          (parameters.l2ChunkSize != 0 && end % parameters.l2ChunkSize == 0);
 }
 
@@ -114,7 +121,7 @@ std::uint64_t Acknowledge(const Network& net, QueuePair& qp, const Frame& reply)
 
 /// Only this queue pair has changed, so its port need only look when it can go.
 void WakeFor(Network& net, const QueuePair& qp) {
-  const Picoseconds canGoAt = std::max(qp.port->freeAt, qp.nextSendAt);
+  const Picoseconds canGoAt = std::max(qp.port->freeAt, rate_control::NextLookAt(net, qp));
   if (canGoAt > net.Now()) {
     link::WakeBy(net, *qp.port, canGoAt);
   } else if (qp.isOnNvlink) {
@@ -127,7 +134,8 @@ void WakeFor(Network& net, const QueuePair& qp) {
 
 void ActOnReply(Network& net, QueuePair& qp, const Frame& reply) {
   const std::uint64_t newlyAckedBytes = Acknowledge(net, qp, reply);
-  if (reply.marked || (net.needs.everyAck && !qp.isOnNvlink))
+  if (reply.marked || (net.needs.everyAck && !qp.isOnNvlink) ||
+      (net.needs.acksBelowLineRate && qp.sender.rateBps < qp.sender.lineRateBps))
     rate_control::OnAck(net, qp, reply, newlyAckedBytes);
 
   if (qp.sender.ackedBytes == qp.flow.bytes) [[unlikely]] {
@@ -173,7 +181,7 @@ Frame* TakeDataFrame(Network& net, Port& port) {
       port.nextSender = turn;
       return MakeDataFrame(net, qp);
     }
-    earliest = std::min(earliest, qp.nextSendAt);
+    earliest = std::min(earliest, rate_control::NextLookAt(net, qp));
   }
   link::WakeBy(net, port, earliest);
   return nullptr;
@@ -183,7 +191,7 @@ Picoseconds EarliestSend(Network& net, const Port& port) {
   if (port.senders.size() > 1) return 0;
   QueuePair& qp = *port.senders.front();
   rate_control::CatchUp(net, qp);
-  return qp.WindowIsOpen() ? qp.nextSendAt : kFabricNever;
+  return qp.WindowIsOpen() ? rate_control::NextLookAt(net, qp) : kFabricNever;
 }
 
 void ReceiveReply(Network& net, Frame* frame) {

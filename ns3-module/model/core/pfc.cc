@@ -13,7 +13,7 @@ void Provide(Network& net, std::uint8_t priority) {
       std::exchange(net.plant.classesInUse, net.plant.classesInUse | MaskOf(priority));
   if (before == 0 || before == net.plant.classesInUse) return;
   for (const Port& port : net.ports) {
-    if (!port.sendsPfc) continue;
+    if (!port.sendsPfc || !port.isOnEthernetSwitch) continue;
     if (!port.buffer->SetAside(port.limits.headroomBytes + IngressAccount::kReserveBytes)) {
       net.plant.lacksHeadroom = true;
     }

@@ -28,11 +28,13 @@ struct Receiver {
   Picoseconds nextCnpAt = 0;
 };
 
-/// A flow as its user sees it, whose parts QPS_PER_CONNECTION queue pairs carry.
+/// A flow as its user sees it, whose parts one or more queue pairs carry.
 struct Message {
   FabricFlowRecord record;
   std::uint32_t partsUnsent = 0;
   std::uint32_t partsUnended = 0;
+  /// Which of each stripe's queue pairs carries it, where they take turns.
+  std::uint32_t turn = 0;
   bool isRelayed = false;
   IdealTime ideal;
 };
@@ -84,8 +86,10 @@ struct QueuePair {
   std::unique_ptr<FabricController> controller;
   /// Counts the queue pairs between these two nodes, or those posted on any connection.
   std::uint32_t ordinal = 0;
-  /// Which of QPS_PER_CONNECTION it is, unless that is left to its turn when it starts.
+  /// Which of its flow's queue pairs it is. Where they take turns, the turn is added as it starts.
   std::uint32_t part = 0;
+  /// Chooses among the ports of a GPU, modulo their number.
+  std::uint64_t stripe = 0;
   bool takesTurns = false;
   FabricFailure failure = FabricFailure::None;
   std::uint16_t sourcePort = 0;
@@ -117,7 +121,9 @@ struct QueuePair {
 
   /// A closed window opens only by an ACK, so it also counts as open while none is owed.
   bool WindowIsOpen() const {
-    return sender.BytesInFlight() < sender.windowBytes || ackRequestedAtByte <= sender.ackedBytes;
+    return sender.BytesInFlight() < sender.windowBytes ||
+           (ackRequestedAtByte <= sender.ackedBytes &&
+            !(selective && selective->EarnsAckUnasked()));
   }
 };
 

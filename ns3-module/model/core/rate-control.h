@@ -20,6 +20,12 @@ inline void CatchUp(Network& net, QueuePair& qp) {
     RunDueTimers(net, qp);
 }
 
+/// When a paced queue pair may next be able to send: a timer that raises its rate can bring its
+/// packet forward.
+inline Picoseconds NextLookAt(const Network& net, const QueuePair& qp) {
+  return net.needs.repacesAtOnce ? std::min(qp.nextSendAt, qp.sender.timerPs) : qp.nextSendAt;
+}
+
 /// Sets when the packet after the last may start. At line rate the port itself is the pace.
 inline void Pace(const Network& net, QueuePair& qp) {
   qp.nextSendAt = qp.lastSentAt;

@@ -94,10 +94,12 @@ bool AcceptInOrder(Network& net, QueuePair& qp, Frame& frame) {
   return IsAckDue(net, frame);
 }
 
-/// Gives whether the frame earns a reply. One that comes out of order or fills a gap always does.
+/// Gives whether the frame earns a reply. Where paths keep order, a gap is a loss, so one that
+/// comes after a gap or fills one always does.
 [[gnu::noinline]] bool AcceptInAnyOrder(Network& net, QueuePair& qp, Frame& frame) {
   if (frame.kind == FabricFrameKind::Trimmed) {
     frame.kind = FabricFrameKind::Nack;
+    qp.selective->Answer(frame);
     return true;
   }
   frame.kind = FabricFrameKind::Ack;
@@ -110,8 +112,14 @@ bool AcceptInOrder(Network& net, QueuePair& qp, Frame& frame) {
   } else if (isNew) {
     net.counters.bytesDelivered += frame.details->payloadBytes;
   }
-  return IsAckDue(net, frame) || !isNext ||
-         receiver.expectedByte > frame.sequence + net.parameters.packetPayloadSize;
+  const bool meetsGap =
+      !isNext || receiver.expectedByte > frame.sequence + net.parameters.packetPayloadSize;
+  if (qp.selective->IsAckDue(frame) || frame.marked || !isNew || (meetsGap && net.pathsKeepOrder)) {
+    qp.selective->Answer(frame);
+    return true;
+  }
+  qp.selective->Defer(frame);
+  return false;
 }
 
 }  // namespace

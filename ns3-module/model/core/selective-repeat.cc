@@ -32,6 +32,8 @@ std::uint64_t SelectiveRepeat::OnReply(const Frame& reply, bool pathKeepsOrder) 
   m_lostBytes = 0;
   const std::uint64_t answered = reply.details->sequence / m_sender.payloadBytes;
   std::uint64_t newlyAckedBytes = reply.details->wasTrimmed ? 0 : Acknowledge(answered);
+  for (const std::uint64_t packet : reply.details->alsoAnswered)
+    newlyAckedBytes += Acknowledge(packet);
   while (m_sender.ackedBytes < reply.sequence ||
          (!m_packets.empty() && m_packets.front().state == State::Acknowledged)) {
     newlyAckedBytes += Acknowledge(m_firstUnacked);
@@ -73,6 +75,18 @@ bool SelectiveRepeat::Receive(std::uint64_t firstByte) {
 
 std::uint64_t SelectiveRepeat::ExpectedByte() const {
   return std::min(m_flowBytes, m_firstMissing * m_sender.payloadBytes);
+}
+
+bool SelectiveRepeat::IsAckDue(const Frame& frame) {
+  const std::uint64_t packet = frame.sequence / m_sender.payloadBytes;
+  if (frame.wantsAck) m_requestedBefore = std::max(m_requestedBefore, packet + 1);
+  const bool meetsRequest = packet < m_requestedBefore && m_requestedBefore <= m_firstMissing;
+  return frame.wantsAck || meetsRequest || m_unanswered.size() + 1 >= m_packetsOfAnAck;
+}
+
+void SelectiveRepeat::Answer(Frame& reply) {
+  reply.details->alsoAnswered.swap(m_unanswered);
+  m_unanswered.clear();
 }
 
 std::uint64_t SelectiveRepeat::BytesOf(std::uint64_t packet) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <vector>
 
 #include "ns3/fabric-congestion-control.h"
 
@@ -11,13 +12,15 @@
 namespace ns3::fabric {
 
 /// Selective repeat, as in IRN (Mittal et al., SIGCOMM 2018) and Ultra Ethernet: the receiver keeps
-/// packets that come out of order, every reply names the packet that it answers, and the sender
-/// repeats only what it takes for lost. It keeps the sender's `ackedBytes` and `settledBytes`.
+/// packets that come out of order, a reply names every packet that has come since the last, and the
+/// sender repeats only what it takes for lost. It keeps the sender's `ackedBytes` and
+/// `settledBytes`.
 class SelectiveRepeat {
  public:
   /// The sequence runs from the sender's next byte to `flowBytes`.
-  SelectiveRepeat(FabricSender& sender, std::uint64_t flowBytes)
+  SelectiveRepeat(FabricSender& sender, std::uint64_t flowBytes, std::uint32_t packetsOfAnAck)
       : m_sender(sender),
+        m_packetsOfAnAck(packetsOfAnAck),
         m_flowBytes(flowBytes),
         m_firstUnacked(sender.nextByte / sender.payloadBytes),
         m_firstMissing(m_firstUnacked) {}
@@ -32,6 +35,11 @@ class SelectiveRepeat {
   /// sent before its packet and is not acknowledged is lost.
   std::uint64_t OnReply(const Frame& reply, bool pathKeepsOrder);
   std::uint64_t LostByLastReply() const { return m_lostBytes; }
+
+  /// Whether so much is in flight that the receiver will acknowledge some of it by its own count.
+  bool EarnsAckUnasked() const {
+    return m_sender.BytesInFlight() >= std::uint64_t{m_packetsOfAnAck} * m_sender.payloadBytes;
+  }
 
   /// When the oldest packet in flight was sent.
   std::optional<Picoseconds> OldestInFlight();
@@ -52,6 +60,12 @@ class SelectiveRepeat {
   /// Gives false for a duplicate.
   bool Receive(std::uint64_t firstByte);
   std::uint64_t ExpectedByte() const;
+  /// For a packet that has been received: whether the sender asked for an ACK, or ACK_EVERY packets
+  /// wait for one. A request that overtakes other packets is answered again once they are in.
+  bool IsAckDue(const Frame& frame);
+  /// The packet's ACK is left to a later reply.
+  void Defer(const Frame& frame) { m_unanswered.push_back(frame.sequence / m_sender.payloadBytes); }
+  void Answer(Frame& reply);
 
  private:
   enum class State : std::uint8_t { InFlight, Lost, Acknowledged };
@@ -75,6 +89,7 @@ class SelectiveRepeat {
   void GiveUpOnOldest();
 
   FabricSender& m_sender;
+  std::uint32_t m_packetsOfAnAck;
   std::uint64_t m_flowBytes;
   /// From packet number `m_firstUnacked` up to the sender's next byte.
   std::deque<Packet> m_packets;
@@ -88,6 +103,9 @@ class SelectiveRepeat {
   /// From packet number `m_firstMissing` on.
   std::deque<bool> m_received;
   std::uint64_t m_firstMissing;
+  std::vector<std::uint64_t> m_unanswered;
+  /// The packets before this one are owed an ACK when the last of them arrives.
+  std::uint64_t m_requestedBefore = 0;
 };
 
 }  // namespace ns3::fabric

@@ -1,11 +1,13 @@
 #include "steering.h"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <stdexcept>
 #include <utility>
 
 #include "relays.h"
+#include "striping.h"
 
 namespace ns3::fabric::steering {
 namespace {
@@ -48,14 +50,47 @@ struct Traveller {
   FlowTuple tuple;
   bool asksBalancer = false;
   std::uint32_t serial = 0;
+  /// A route that is fixed for a stripe also keeps to that stripe's port at the far end.
+  bool keepsToStripe = true;
 };
+
+/// Those of a switch's `ports` that lead to the port of `host` which a stripe uses, or to that
+/// port's switch. Each port of a NIC has an address of its own.
+std::vector<PortId> PortsOfStripe(const Network& net, std::span<const PortId> ports, NodeId host,
+                                  std::uint64_t stripe) {
+  const Graph& graph = net.graph;
+  const PortId far = PortOfStripe(graph, host, graph.KindOf(graph.NodeOf(ports.front())), stripe);
+  std::vector<PortId> leading;
+  if (far == kNoPort) return leading;
+  std::ranges::copy_if(ports, std::back_inserter(leading), [&](PortId port) {
+    return port == graph.PeerOf(far) || graph.NeighbourOf(port) == graph.NeighbourOf(far);
+  });
+  return leading;
+}
+
+PortId PortOfStripeAtHost(const Network& net, std::span<const PortId> ports, NodeId end,
+                          std::uint64_t stripe) {
+  if (net.graph.KindOf(end) == FabricNodeKind::NvSwitch) {
+    const PortId port =
+        PortOfStripe(net.graph, net.graph.NodeOf(ports.front()), FabricNodeKind::NvSwitch, stripe);
+    if (std::ranges::binary_search(ports, port)) return port;
+  }
+  return ports[stripe % ports.size()];
+}
 
 /// kNoPort if no switched path leads from `at` to `end`.
 PortId PortTowards(Network& net, NodeId at, NodeId end, const Traveller& traveller) {
-  const auto ports = net.routing.NextPorts(at, end);
+  std::span<const PortId> ports = net.routing.NextPorts(at, end);
   if (ports.size() <= 1) return ports.empty() ? kNoPort : ports.front();
-  if (net.ports[ports.front()].isNativeNvlink && traveller.qp.flow.connection != 0) {
-    return ports[(traveller.qp.part + traveller.qp.flow.connection) % ports.size()];
+  std::vector<PortId> ofStripe;
+  if (IsStriped(net, traveller.qp.flow, ports.front())) {
+    const std::uint64_t stripe = traveller.qp.stripe;
+    if (net.graph.IsHost(at)) return PortOfStripeAtHost(net, ports, end, stripe);
+    if (net.hasParallelPorts && traveller.keepsToStripe && net.graph.IsHost(end))
+      ofStripe = PortsOfStripe(net, ports, end, stripe);
+    if (!ofStripe.empty()) ports = ofStripe;
+    if (ports.size() == 1 || net.ports[ports.front()].isNativeNvlink)
+      return ports[stripe % ports.size()];
   }
   const std::uint32_t hash = HashAt(net, at, traveller.tuple);
   if (!traveller.asksBalancer) return ports[hash % ports.size()];
@@ -115,8 +150,9 @@ bool FindRoute(Network& net, const QueuePair& qp, std::vector<PortId>& route) {
   const FlowTuple tuple = isOutbound ? qp.Tuple() : qp.Tuple().Reversed();
   const NodeId at = net.graph.NodeOf(ingress.id);
   if (at == tuple.destination) return kNoPort;
-  const PortId port = PortTowards(net, at, tuple.destination,
-                                  {qp, tuple, isOutbound && net.choosesPerPacket, frame.serial});
+  const PortId port =
+      PortTowards(net, at, tuple.destination,
+                  {qp, tuple, isOutbound && net.choosesPerPacket, frame.serial, false});
   return port == kNoPort ? kChooseAtEachNode : port;
 }
 

@@ -59,6 +59,8 @@ class Stream {
   }
 
   std::vector<Segment>& Segments() { return m_segments; }
+  /// Until that is delivered.
+  const Message* FirstMessage() const { return m_segments.front().message; }
 
   const Segment& TakeSent() { return m_segments[m_reportedSent++]; }
   /// The next segment to report as ended if it lies before `byte`, or null.

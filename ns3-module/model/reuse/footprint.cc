@@ -7,6 +7,7 @@
 #include "../core/flows.h"
 #include "../core/link.h"
 #include "../core/steering.h"
+#include "../core/striping.h"
 #include "key-bytes.h"
 
 namespace ns3::fabric {
@@ -101,9 +102,8 @@ Footprint Surveyor::FindReach(const Traffic& traffic) const {
     const FabricFlow flow = traffic.FlowOf(lane);
     Footprint ways;
     const bool hasOneRoute = HasOneRoute(flow, ways);
-    if (!hasOneRoute && !ways.roamsAnywhere && lane.connection != 0 &&
-        m_net.loadBalancer->FollowsHash()) {
-      AddPortsOf(RoutesOf(flow, flows::QueuePairsFor(m_net, flow)), reach);
+    if (!hasOneRoute && lane.connection != 0 && AreForeseeable(flow, ways)) {
+      AddPortsOf(RoutesOf(flow, Striping(m_net, flow).QueuePairs()), reach);
       continue;
     }
     reach.ports.insert(reach.ports.end(), ways.ports.begin(), ways.ports.end());
@@ -122,8 +122,8 @@ std::optional<Itinerary> Surveyor::FindItinerary(const Traffic& traffic) const {
     Footprint ways;
     std::uint32_t queuePairs = 1;
     if (!HasOneRoute(flow, ways)) {
-      if (ways.roamsAnywhere || !m_net.loadBalancer->FollowsHash()) return std::nullopt;
-      queuePairs = lane.connection == 0 ? lane.queuePairs : flows::QueuePairsFor(m_net, flow);
+      if (!AreForeseeable(flow, ways)) return std::nullopt;
+      queuePairs = lane.connection == 0 ? lane.queuePairs : Striping(m_net, flow).QueuePairs();
       if (lane.connection == 0) {
         itinerary.isLasting = false;
         AddPortsOf({ways.ports}, itinerary.footprint);
@@ -174,15 +174,31 @@ bool Surveyor::Explore(NodeId at, NodeId end, Footprint& footprint) const {
 }
 
 bool Surveyor::HasOneRoute(const FabricFlow& flow, Footprint& footprint) const {
+  if (const Striping striping(m_net, flow); striping.SpansNvSwitches()) {
+    AddPortsOf(RoutesOf(flow, striping.QueuePairs()), footprint);
+    return false;
+  }
   const bool isOneWayOut = Explore(flow.source, flow.destination, footprint);
   return Explore(flow.destination, flow.source, footprint) && isOneWayOut;
+}
+
+bool Surveyor::AreForeseeable(const FabricFlow& flow, const Footprint& ways) const {
+  if (ways.roamsAnywhere) return false;
+  if (flow.connection == 0) {
+    // How many queue pairs a striped flow opens depends on its size.
+    return m_net.loadBalancer->FollowsHash() && Striping(m_net, flow).Stripes() == 1;
+  }
+  // The load balancer has no say on native NVLink.
+  return m_net.loadBalancer->FollowsHash() ||
+         (m_net.parameters.nvlinkNative && !ways.roamsSwitches);
 }
 
 Surveyor::Routes Surveyor::RoutesOf(const FabricFlow& flow, std::uint32_t queuePairs) const {
   Routes routes(queuePairs);
   QueuePair probe{.flow = flow};
+  const Striping striping(m_net, flow);
   for (std::uint32_t index = 0; index < queuePairs; ++index) {
-    probe.part = index;
+    striping.Assign(probe, index % striping.QueuePairs());
     probe.sourcePort = flow.connection != 0
                            ? connections::SourcePortOf(flow, index)
                            : flows::SourcePortOf(flows::CountBetween(m_net, flow) + index);

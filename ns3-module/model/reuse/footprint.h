@@ -87,6 +87,8 @@ class Surveyor {
   /// Adds the ways from `at` to `end`, and gives whether there is just one.
   bool Explore(NodeId at, NodeId end, Footprint& footprint) const;
   bool HasOneRoute(const FabricFlow& flow, Footprint& footprint) const;
+  /// Whether addresses alone decide among the several `ways` of a flow.
+  bool AreForeseeable(const FabricFlow& flow, const Footprint& ways) const;
   Routes RoutesOf(const FabricFlow& flow, std::uint32_t queuePairs) const;
   void Complete(Footprint& footprint) const;
   /// Whether a congestion control is at work on it even if no packet is marked.

@@ -64,7 +64,9 @@ std::uint32_t Sandbox::LaneOf(const FabricFlow& flow) const {
 }
 
 void Sandbox::Find(const QueuePair& qp, std::vector<PortId>& route) const {
-  const auto& routes = m_miniature.routes[LaneOf(qp.flow)];
+  // A stripe's own ends may be other NVSwitches than its message's.
+  const Message& message = qp.isStream ? *qp.stream.FirstMessage() : *qp.message;
+  const auto& routes = m_miniature.routes[LaneOf(message.record.flow)];
   route = routes.at(routes.size() == 1 ? 0 : qp.flow.connection == 0 ? qp.ordinal : qp.part);
 }
 

@@ -1,0 +1,214 @@
+#include "astra/backends/ns3/transport-presets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "ns3/fabric-topology.h"
+
+#include "astra/backends/ns3/hpcc-presets.h"
+#include "astra/backends/ns3/preset-words.h"
+#include "astra/system/collective-model.h"
+#include "ns3-module/helper/fabric-conf-internal.h"
+#include "ns3-module/model/core/construction.h"
+
+namespace railyard {
+namespace {
+
+constexpr const char* kTransportKey = "TRANSPORT";
+
+/// A packet has a local route header of 8 bytes, a transport header of 12 and CRCs of 6.
+constexpr std::string_view kInfinibandValues =
+    "FLOW_CONTROL=credit LOAD_BALANCER=adaptive CC_MODE=none HEADER_BYTES=26";
+
+/// The defaults of ConnectX NICs. The byte counter is 32,767 units of 64 bytes, and the gain is
+/// 5/1024.
+constexpr std::string_view kConnectXValues =
+    "RP_TIMER=300 BYTE_COUNTER=2097088 RATE_AI=5Mb/s RATE_HAI=50Mb/s MIN_RATE=1Mb/s "
+    "EWMA_GAIN=0.00488 ALPHA_RESUME_INTERVAL=1 RATE_DECREASE_INTERVAL=4 FAST_RECOVERY_TIMES=1 "
+    "SEPARATE_CNP=1 CNP_INTERVAL=4 REPACE_AT_ONCE=1";
+
+/// What the presets are sized from.
+class FabricScale {
+ public:
+  FabricScale(const ns3::FabricTopology& topology, Settings& settings)
+      : m_topology(topology),
+        m_payloadBytes(settings.Read("PACKET_PAYLOAD_SIZE", [](Fields& value) {
+          return value.Bytes("PACKET_PAYLOAD_SIZE");
+        })) {
+    for (const ns3::FabricLink& link : topology.links) {
+      if (!IsEthernetSwitch(link.a) && !IsEthernetSwitch(link.b)) continue;
+      m_portRatesBps.insert(link.rateBps);
+      if (!IsEthernetSwitch(link.a) || !IsEthernetSwitch(link.b))
+        m_nicPortBps = std::max(m_nicPortBps, link.rateBps);
+    }
+  }
+
+  /// Those of the switches.
+  const std::set<std::uint64_t>& PortRatesBps() const { return m_portRatesBps; }
+  double PayloadBytes() const { return static_cast<double>(m_payloadBytes); }
+  /// The fastest port of a NIC, over the 100 Gbit/s for which the HPCC paper gives its steps.
+  double NicPortOver100G() const {
+    return m_nicPortBps == 0 ? 1 : static_cast<double>(m_nicPortBps) / 100e9;
+  }
+
+  /// The longest base RTT. It takes a search of the fabric, so it is found only if asked for.
+  double RttSeconds() {
+    if (m_rtt == 0) {
+      const auto payloadBytes = std::clamp<std::uint64_t>(m_payloadBytes, 1, 1U << 20U);
+      m_rtt = std::max(kNanosecond, ns3::fabric::LongestRtt(
+                                        m_topology, static_cast<std::uint32_t>(payloadBytes)));
+    }
+    return static_cast<double>(m_rtt) / kSecond;
+  }
+  double BdpBytes(std::uint64_t rateBps) { return RttSeconds() * static_cast<double>(rateBps) / 8; }
+
+  /// At least the most that a switch sets aside for the PFC headroom of one class.
+  double HeadroomBytes() const {
+    constexpr double kReserveBytes = 8192;
+    std::vector<double> bytes(m_topology.nodes.size());
+    for (const ns3::FabricLink& link : m_topology.links) {
+      const double inFlightBytes =
+          static_cast<double>(link.delayPs) / kSecond * static_cast<double>(link.rateBps) / 8;
+      for (const std::uint32_t node : {link.a, link.b}) {
+        if (IsEthernetSwitch(node))
+          bytes[node] += 3 * (inFlightBytes + PayloadBytes()) + kReserveBytes;
+      }
+    }
+    return bytes.empty() ? 0 : std::ranges::max(bytes);
+  }
+
+ private:
+  bool IsEthernetSwitch(std::uint32_t node) const {
+    return m_topology.nodes[node] == ns3::FabricNodeKind::Switch;
+  }
+
+  const ns3::FabricTopology& m_topology;
+  std::uint64_t m_payloadBytes;
+  std::set<std::uint64_t> m_portRatesBps;
+  std::uint64_t m_nicPortBps = 0;
+  Picoseconds m_rtt = 0;
+};
+
+struct Marking {
+  double kminBytes;
+  double kmaxBytes;
+  double pmax;
+};
+
+/// Gives every rate of the fabric an entry in the ECN maps.
+void PresetMarking(Settings& settings, const FabricScale& scale,
+                   const std::function<Marking(std::uint64_t rateBps)>& markingAt) {
+  const auto kilobytes = [](double bytes) { return std::max(1.0, std::round(bytes / 1000)); };
+  std::string kmin = std::to_string(scale.PortRatesBps().size());
+  std::string kmax = kmin;
+  std::string pmax = kmin;
+  for (const std::uint64_t rateBps : scale.PortRatesBps()) {
+    const Marking marking = markingAt(rateBps);
+    const std::string rate = rateBps % 1'000'000'000 == 0
+                                 ? fmt::format("{}G", rateBps / 1'000'000'000)
+                                 : std::to_string(rateBps);
+    kmin += fmt::format(" {} {:.0f}", rate, kilobytes(marking.kminBytes));
+    kmax += fmt::format(" {} {:.0f}", rate, kilobytes(marking.kmaxBytes));
+    pmax += fmt::format(" {} {}", rate, marking.pmax);
+  }
+  Preset(settings, "KMIN_MAP", kmin);
+  Preset(settings, "KMAX_MAP", kmax);
+  Preset(settings, "PMAX_MAP", pmax);
+}
+
+/// As in uet-htsim, and below the queue of one BDP at which packets are trimmed.
+void PresetMarkingWithinBdp(Settings& settings, FabricScale& scale, double pmax) {
+  PresetMarking(settings, scale, [&](std::uint64_t rateBps) {
+    return Marking{0.2 * scale.BdpBytes(rateBps), 0.8 * scale.BdpBytes(rateBps), pmax};
+  });
+}
+
+/// NICs and switches as they ship, whatever the congestion control.
+void PresetDeployedFabric(Settings& settings, FabricScale& scale) {
+  constexpr double kMebibyte = 1 << 20;
+  PresetWords(settings, "ACK_EVERY=8 MERGE_PORTS=1");
+  // 32 MiB, or what leaves a pool of 16 beside the headroom of two classes.
+  Preset(
+      settings, "BUFFER_SIZE",
+      fmt::format("{:.0f}", std::max(32.0, 16 + std::ceil(2 * scale.HeadroomBytes() / kMebibyte))));
+  // SONiC's profile for lossless traffic, which is the same at every rate.
+  constexpr Marking kSonic{kMebibyte, 2 * kMebibyte, 0.05};
+  if (settings.Flag("PACKET_TRIMMING")) {
+    PresetMarkingWithinBdp(settings, scale, kSonic.pmax);
+  } else {
+    PresetMarking(settings, scale, [&](std::uint64_t /*rateBps*/) { return kSonic; });
+  }
+}
+
+void PresetRate(Settings& settings, std::string_view key, double bps) {
+  Preset(settings, key, fmt::format("{:.0f}Mb/s", std::max(1.0, bps / 1e6)));
+}
+
+/// A target for the RTT cannot be met on a path that is longer, so it grows with a long fabric.
+void PresetRttTarget(Settings& settings, std::string_view key, double usualUs, double us) {
+  Preset(settings, key, fmt::format("{:.0f}", std::max(usualUs, us)));
+}
+
+/// The steps of HPCC and TIMELY are those of the HPCC paper's experiments, which scale with the
+/// NIC.
+void PresetScheme(Settings& settings, const std::string& scheme, FabricScale& scale) {
+  if (scheme == "dcqcn") {
+    PresetWords(settings, kConnectXValues);
+  } else if (scheme == "hpcc" || scheme == "pint") {
+    PresetWords(settings, "VAR_WIN=1 MIN_RATE=1Gbps MI_THRESH=0 MULTI_RATE=0");
+    PresetRate(settings, "RATE_AI", 40e6 * scale.NicPortOver100G());
+  } else if (scheme == "timely") {
+    PresetWords(settings, "MIN_RATE=1Gbps");
+    PresetRate(settings, "RATE_AI", 100e6 * scale.NicPortOver100G());
+    PresetRate(settings, "RATE_HAI", 500e6 * scale.NicPortOver100G());
+    PresetRttTarget(settings, "TIMELY_T_LOW", 50, 2e6 * scale.RttSeconds());
+    PresetRttTarget(settings, "TIMELY_T_HIGH", 500, 20e6 * scale.RttSeconds());
+  } else if (scheme == "dctcp") {
+    // A packet more in each round trip, and a step at a queue that keeps the link busy after a cut.
+    PresetWords(settings, "VAR_WIN=1 MIN_RATE=1Gbps EWMA_GAIN=0.0625");
+    PresetRate(settings, "DCTCP_RATE_AI", 8 * scale.PayloadBytes() / scale.RttSeconds());
+    const double bdps = settings.Flag("PACKET_TRIMMING") ? 0.5 : 1;
+    PresetMarking(settings, scale, [&](std::uint64_t rateBps) {
+      return Marking{bdps * scale.BdpBytes(rateBps), bdps * scale.BdpBytes(rateBps), 1};
+    });
+  } else if (scheme == "swift") {
+    PresetRttTarget(settings, "SWIFT_BASE_TARGET", 20, 2e6 * scale.RttSeconds());
+  } else if (scheme == "nscc") {
+    // uet-htsim trims, and acknowledges every 16 KiB.
+    if (settings.Choice("FLOW_CONTROL", {"pfc", "credit"}) == 0)
+      PresetWords(settings, "PACKET_TRIMMING=1");
+    Preset(settings, "ACK_EVERY",
+           fmt::format("{:.0f}", std::clamp(16384 / scale.PayloadBytes(), 1.0, 16.0)));
+    PresetMarkingWithinBdp(settings, scale, 1);
+  }
+}
+
+}  // namespace
+
+void DeclareTransportKey(Settings& settings) {
+  settings.Declare({kTransportKey, "roce",
+                    "presets the keys that go together: roce, or infiniband for credits and "
+                    "adaptive routing"});
+}
+
+void ApplyTransportPresets(Settings& settings, const ns3::FabricTopology& topology, Log& log) {
+  const bool isInfiniband = settings.Choice(kTransportKey, {"roce", "infiniband"}) == 1;
+  if (isInfiniband) PresetWords(settings, kInfinibandValues);
+  const std::string scheme = ns3::fabric::NameOfCongestionControl(settings, log);
+  if (isInfiniband && scheme == "none") PresetWords(settings, "ENABLE_QCN=0");
+
+  FabricScale scale(topology, settings);
+  const std::string model = settings.Text(kModelKey);
+  if (model == kHpccModel && HasHpccPresets(scheme)) return;
+  if (model == kSimaiModel && scheme == "dcqcn") return;
+  if (model != kHpccModel && model != kSimaiModel) PresetDeployedFabric(settings, scale);
+  PresetScheme(settings, scheme, scale);
+}
+
+}  // namespace railyard
