@@ -17,11 +17,15 @@ function(railyard_test folder)
   if(NOT sources)
     return()
   endif()
+  set_property(DIRECTORY APPEND PROPERTY RAILYARD_TEST_SOURCES ${sources})
   string(REPLACE "/" "_" target ${folder}_test)
   add_executable(${target} ${sources})
   target_link_libraries(${target} PRIVATE ${ARGN} tests_support GTest::gtest_main)
   # The work is done in the code under test; optimising test bodies only slows the build.
   target_compile_options(${target} PRIVATE -O0)
+  if(RAILYARD_SANITIZERS) # and so does instrumenting them
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  endif()
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 600 LABELS ${target})
@@ -50,6 +54,19 @@ endif()
 
 railyard_layer(tests/reference/cases USES tests_support HIDES nlohmann_json::nlohmann_json)
 railyard_test(reference tests_reference_cases)
+
+file(GLOB_RECURSE unbuilt CONFIGURE_DEPENDS *-test.cc)
+get_directory_property(built RAILYARD_TEST_SOURCES)
+list(REMOVE_ITEM unbuilt ${built})
+if(unbuilt)
+  message(FATAL_ERROR "No railyard_test() builds these tests: ${unbuilt}")
+endif()
+
+# For the linter: only tests/fuzz/run and an ns-3 source tree compile these.
+add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL fuzz/libfuzzer/entry.cc
+            ../ns3-module/test/gpu-fabric-test-suite.cc)
+target_link_libraries(built_elsewhere PRIVATE gpu_fabric_internals)
+railyard_include_root(built_elsewhere PRIVATE tests/fuzz)
 
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*.cc)
 add_executable(railyard-benchmark ${sources})

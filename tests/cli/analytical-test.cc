@@ -212,12 +212,12 @@ TEST_F(Analytical, UsesRatioTablesWhereThereAreAny) {
   ExpectRefusal("railyard analytical -w moe.txt -nv 1 --ratio-tables .", "nic_ratio.csv: ");
 }
 
-TEST_F(Analytical, MeasuresWhatThePacketLevelThenTakes) {
+TEST_F(Analytical, MeasuresWhatSimaisPacketLevelThenTakes) {
   WriteRows("w.txt", "4 all_gpus: 8",
             {"a -1 0 ALLGATHER 4194304 0 NONE 0 0 ALLREDUCE 8388608 0",
              "b -1 0 ALLTOALL 2097152 0 NONE 0 0 NONE 0 0"});
   const std::vector<double> measured = Estimate("-w w.txt -n net --set AS_SEND_LAT=2");
-  Succeed("railyard run -w w.txt -n net --set AS_SEND_LAT=2 -o packets");
+  Succeed("railyard run --model simai -w w.txt -n net --set AS_SEND_LAT=2 -o packets");
   EXPECT_THAT(measured, Pointwise(DoubleNear(1.5), Overview("packets/EndToEnd.csv")));
   EXPECT_EQ(Estimate("-w w.txt -g_p_s 4 -busbw out/busbw.yaml"), measured);
   EXPECT_GT(Estimate("-w w.txt -n net --set AS_SEND_LAT=2 --measure-bytes 64K")[Total],

@@ -39,9 +39,7 @@ class BenchRun : public testing::SimulationFixture {
   }
   /// The sender and receiver of each link that carried data, on four GPUs around switch 4.
   std::vector<std::string> BusyLinks(const std::string& flags) const {
-    m_folder.Write(
-        "star",
-        "5 1 4\n4\n0 4 400Gbps 1us 0\n1 4 400Gbps 1us 0\n2 4 400Gbps 1us 0\n3 4 400Gbps 1us 0\n");
+    WriteStar("star", 4, "400Gbps", "1us");
     Bench("-n star --b 1M " + flags);
     std::vector<std::string> busy;
     for (const std::string& line : Lines("out/links.csv")) {
@@ -77,9 +75,10 @@ TEST_F(BenchRun, EveryCollectiveMovesTheBytesOfItsDefinitionAndPassesTheCheck) {
       {"broadcast,broadcast_object_list,reduce", 3 * 56 * kShare},
       {"gather,scatter", 2 * 7 * kShare},
       {"incast,multicast", 2 * 56 * kShare},
-      {"barrier", 8 * 3}};
+      {"barrier", 2 * 7 * 4}};  // an all-reduce of four bytes
+  WriteStar("star", 8, "400Gbps", "1us");
   for (const auto& [names, bytes] : cases) {
-    EXPECT_EQ(BytesSent("--c 1 --b 8K --collective " + names), bytes) << names;
+    EXPECT_EQ(BytesSent("-n star --c 1 --b 8K --collective " + names), bytes) << names;
     const nlohmann::json check = Summary("out")["result"]["check"];
     EXPECT_EQ(check["faults"], 0);
     EXPECT_EQ(check["results"] == 0, names == "barrier");
@@ -88,6 +87,13 @@ TEST_F(BenchRun, EveryCollectiveMovesTheBytesOfItsDefinitionAndPassesTheCheck) {
   EXPECT_THAT(Bench("--c 0"), ::testing::Not(HasSubstr("checked")));
   Refuse("--collective all_reduse", "all_reduce");
   Refuse("--c 2", "--c:");
+}
+
+TEST_F(BenchRun, ASendToAnotherRailOfAnotherServerIsRelayedOverNvlink) {
+  const std::string exchange = "--c 1 --b 8K --collective all_to_all";
+  // Three of each rank's seven peers are such.
+  EXPECT_EQ(BytesSent(exchange), 8 * (7 + 3) * 1024);
+  EXPECT_EQ(BytesSent(exchange + " --set NCCL_PXN_DISABLE=1"), 8 * 7 * 1024);
 }
 
 TEST_F(BenchRun, PrintsParamsTableAndWritesTheSlowestRank) {
@@ -176,7 +182,9 @@ TEST_F(BenchRun, RepeatsWhatItIsToldTo) {
   EXPECT_EQ(BytesSent(one), 1000);
   EXPECT_EQ(BytesSent(one + "--n 3 --w 2 --num-coll 2"), 10'000);
   EXPECT_EQ(BytesSent(one + "--z 0"), 5000);
-  const std::string chain = "--collective broadcast --n 4 --z ";
+  // Back to back, the broadcasts are on the long links together.
+  WriteStar("far", 8, "400Gbps", "50us");
+  const std::string chain = "-n far --collective broadcast --n 4 --z ";
   EXPECT_LT(TimeOf(chain + "0"), TimeOf(chain + "1") / 2);
   Refuse("--n 0", "--n:");
   Refuse("--n 1000000 --num-coll 1000", "GB of memory");
@@ -207,17 +215,37 @@ TEST_F(BenchRun, SplitsMakeSharesUneven) {
               ElementsAre("2>4", "4>0", "4>1", "4>3"));
   EXPECT_EQ(BytesSent("--ranks 3 --collective reduce_scatter_v --i 1,2,3 --c 1"), 2 * 24);
   EXPECT_EQ(BytesSent("--ranks 3 --collective all_gather_v --o 1,2,4 --c 1"), 2 * 28);
-  EXPECT_EQ(BytesSent("--collective all_to_allv --b 2800 --include-0B --c 1"), 8 * 6 * 400);
+  EXPECT_EQ(BytesSent("--ranks 4 --collective all_to_allv --b 1200 --include-0B --c 1"),
+            4 * 2 * 400);
   Refuse("--i 1,2", "expected all_to_allv or reduce_scatter_v");
   Refuse("--collective all_to_allv --o 1,2", "each of the 8 ranks");
 }
 
 TEST_F(BenchRun, PairsFollowTheLinksRateAndDelay) {
-  WritePair();
-  const std::string output =
-      Bench("-n pair --pt2pt one2one --b 900000 --window 20 --c 1 --set AS_SEND_LAT=0");
+  WriteStar("slow", 2, "2Gbps", "1us");
+  const std::string output = Bench("-n slow --pt2pt one2one --b 1000000 --window 5 --c 1");
   EXPECT_THAT(output, HasSubstr("one2one, src_ranks=[0], dst_ranks=[1]"));
   EXPECT_THAT(Column(0), ElementsAre("ping", "ping_pong", "uni_bw", "bi_bw"));
+  EXPECT_EQ(Summary("out")["network"]["bytes_sent"], (1 + 2 + 5 + 10) * 1'000'000);
+  // A message takes 4 ms at 0.25 GB/s. Headers and latencies add under 5%.
+  const std::vector<std::string> times = Column(kTime);
+  EXPECT_NEAR(std::stod(times[0]), 4100, 100);
+  EXPECT_NEAR(std::stod(times[1]), 2 * 4100, 2 * 100);
+  EXPECT_NEAR(std::stod(times[2]), 4100, 100);
+  EXPECT_NEAR(std::stod(times[3]), 4100, 100);
+  const std::vector<std::string> row = RowOf(output, "COMMS-RES-pt2pt-float32");
+  EXPECT_NEAR(std::stod(row[8]), 0.244, 0.006);
+  EXPECT_NEAR(std::stod(row[9]), 2 * 0.244, 2 * 0.006);
+
+  const double nearUs = TimeOf("-n slow --pt2pt one2one --b 8");
+  WriteStar("slow", 2, "2Gbps", "11us");
+  EXPECT_NEAR(TimeOf("-n slow --pt2pt one2one --b 8") - nearUs, 2 * 10, 0.01);
+}
+
+TEST_F(BenchRun, SimaisPairsAlsoWaitForTheAck) {
+  WritePair();
+  const std::string output = Bench(
+      "--model simai -n pair --pt2pt one2one --b 900000 --window 20 --c 1 --set AS_SEND_LAT=0");
   // 18 us at 50 GB/s, a packet's store and forward, and 2 us each way. Headers add under 1%.
   const double pingUs = 18 + 0.18 + 4;
   const std::vector<std::string> times = Column(kTime);
@@ -324,9 +352,11 @@ TEST_F(BenchRun, TakesParamsLogLevels) {
 
 TEST_F(BenchRun, TheKeysChooseTheAlgorithm) {
   Succeed("railyard topo --ro -g 8 -gps 8 -gt H100 -psn 2 -o server");
-  Bench("-n server --b 64K --c 1 --set AS_NVLS_ENABLE=1");
+  Bench("-n server --b 64K --c 1 --set NCCL_ALGO=Tree --set NCCL_PROTO=LL128");
+  EXPECT_THAT(Column(kAlgorithm), ElementsAre("tree/LL128"));
+  Bench("--model simai -n server --b 64K --c 1 --set AS_NVLS_ENABLE=1");
   EXPECT_THAT(Column(kAlgorithm), ElementsAre("nvls"));
-  Bench("--b 64K --c 1 --set AS_PXN_ENABLE=1");
+  Bench("--model simai --b 64K --c 1 --set AS_PXN_ENABLE=1");
   EXPECT_THAT(Column(kAlgorithm), ElementsAre("ring_pxn"));
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,9 +33,11 @@ TEST_F(CheckSamples, WildFilesHaveTheCountsOfTheirList) {
       {"moe_9216g_cut_short.txt", ":2: the row count is 1789 but the file holds 9"},
       {"dcqcn_bursts_stop_time.txt", ":2: this is the older DCQCN simulator's layout"}};
   const std::string list = ReadTextFile(ReferencePath("wild/SOURCES.md"));
+  std::ptrdiff_t files = 0;
   for (const auto& [folder, labels] : labelsOfFolder) {
     for (const auto& file : std::filesystem::directory_iterator(ReferencePath("wild/" + folder))) {
       const std::string name = file.path().filename().string();
+      ++files;
       if (broken.contains(name)) {
         ExpectRefusal("railyard check " + file.path().string(), name + broken.at(name));
         continue;
@@ -47,6 +50,8 @@ TEST_F(CheckSamples, WildFilesHaveTheCountsOfTheirList) {
       }
     }
   }
+  const auto namesAFile = [](const std::string& line) { return line.starts_with("| `"); };
+  EXPECT_EQ(files, std::ranges::count_if(Split(list, '\n'), namesAFile));
 }
 
 TEST_F(CheckSamples, ThePeersOwnFilesLoadAsTheirKinds) {
@@ -65,6 +70,7 @@ TEST_F(CheckSamples, ThePeersOwnFilesLoadAsTheirKinds) {
                                                                        {"topology.txt", "topology"},
                                                                        {"trace.txt", "nodes"},
                                                                        {"", "cdf"}};
+  std::set<std::string> kinds;
   for (const char* peer : {"simai", "hpcc"}) {
     for (const auto& file : std::filesystem::recursive_directory_iterator(ReferencePath(peer))) {
       const std::string name = "/" + file.path().lexically_relative(ReferencePath(peer)).string();
@@ -77,8 +83,11 @@ TEST_F(CheckSamples, ThePeersOwnFilesLoadAsTheirKinds) {
         continue;
       }
       EXPECT_EQ(Facts(file.path().string())["kind"], kind) << name;
+      kinds.insert(kind);
     }
   }
+  EXPECT_THAT(kinds, ::testing::ElementsAre("busbw", "cdf", "conf", "flows", "nodes", "topology",
+                                            "workload"));
   EXPECT_EQ(Facts(ReferencePath("nccl-tests").string())["kind"], "measurements");
 }
 

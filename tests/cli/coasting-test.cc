@@ -12,7 +12,6 @@ class CoastingTest : public testing::FastForwardFixture {
  protected:
   /// `tree` has 32 GPUs under eight ToRs and two spines, so paths collide.
   CoastingTest() {
-    m_model = "nccl";
     m_fastFlags = "--set COASTING=on";
     m_folder.Write("tree.yaml",
                    "shape: fat-tree\ngpus: 32\ngpus_per_server: 2\nnics_per_tor: 4\nspines: 2\n"

@@ -20,11 +20,6 @@ class CommandFixture : public ::testing::Test {
   /// `command` is split at spaces, and starts with the program's name.
   ProcessResult Type(const std::string& command, ProcessOptions options = {}) const {
     std::vector<std::string> words = Fields::Of(command, {}).Words();
-    const bool hasModels =
-        words.size() > 1 && (words[1] == "run" || words[1] == "bench" || words[1] == "replay");
-    if (hasModels && !m_model.empty() && command.find("--model") == std::string::npos) {
-      words.insert(words.begin() + 2, {"--model", m_model});
-    }
     words[0] = ProgramPath(words[0]).string();
     options.cwd = m_folder.Path();
     return RunProcess(words, options);
@@ -61,9 +56,6 @@ class CommandFixture : public ::testing::Test {
   }
 
   ScratchFolder m_folder;
-  /// For the commands that name none; empty leaves it to the program. Most tests expect SimAI's,
-  /// whose times and sizes are easy to work out.
-  std::string m_model = "simai";
 };
 
 }  // namespace railyard::testing

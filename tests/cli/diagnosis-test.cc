@@ -227,7 +227,7 @@ TEST_F(Diagnosis, ThePathAddsUpToTheRunAlsoInAPipeline) {
                  "ga: 2 all_gpus: 16 checkpoints: 0 checkpoint_initiates: 0 pp_comm: 65536\n2\n"
                  "layer -1 500000 ALLREDUCE 65536 500000 ALLREDUCE 65536 500000 NONE 0 100\n"
                  "layer -1 500000 ALLREDUCE 65536 500000 ALLREDUCE 65536 500000 NONE 0 100\n");
-  ExpectFirst("run -w pp.txt -n f.yaml --model nccl", "bubble", "waited .* for other stages");
+  ExpectFirst("run -w pp.txt -n f.yaml", "bubble", "waited .* for other stages");
   const nlohmann::json path = nlohmann::json::parse(Contents("out/report.json"))["time"]["path"];
   double sumUs = 0;
   for (const auto& part : path) sumUs += part.get<double>();

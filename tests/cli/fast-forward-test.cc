@@ -17,32 +17,33 @@ TEST_P(SteadyCases, AgreeWithEveryPacketAndSkipMostOfThem) {
 }
 
 std::vector<SteadyCase> ListSteadyCases() {
-  const std::string simai = "--model simai ";
-  const std::string nccl = "--model nccl ";
   const std::string packets = " --reuse off";
   std::vector<SteadyCase> cases = {
-      {"Ring", "flat", 1, "DP_ALLREDUCE", 400, simai},
-      {"RingUnderHpcc", "flat", 1, "DP_ALLREDUCE", 400, simai + "--set CC_MODE=hpcc"},
-      {"RingOnNvlink", "rails", 4, "ALLGATHER", 1000, simai + packets},
-      {"AllToAll", "flat", 8, "ALLTOALL", 400, simai},
-      {"NcclRing", "flat", 1, "DP_ALLREDUCE", 400, nccl},
-      {"NcclRingOnNvlink", "rails", 4, "ALLREDUCE", 1500, nccl + "--set NCCL_ALGO=Ring" + packets},
-      {"NcclRingOverRails", "rails", 16, "ALLREDUCE", 800, nccl + "--set NCCL_ALGO=Ring"},
-      {"NcclReduceScatter", "flat", 1, "DP_REDUCESCATTER", 800, nccl},
-      {"NcclAllToAll", "flat", 8, "ALLTOALL", 400, nccl},
-      {"RepeatedRings", "rails", 4, "ALLREDUCE", 4, simai + packets, false, 40},
-      {"ThinLink", "thin", 2, "DP_ALLGATHER", 1200, simai, true},
-      {"ThinLinkUnderSwift", "thin", 2, "DP_ALLGATHER", 1600, simai + "--set CC_MODE=swift", true},
+      {"Ring", "flat", 1, "DP_ALLREDUCE", 400, ""},
+      {"RingUnderHpcc", "flat", 1, "DP_ALLREDUCE", 400, "--set CC_MODE=hpcc"},
+      {"RingOnNvlink", "rails", 4, "ALLREDUCE", 1500, "--set NCCL_ALGO=Ring" + packets},
+      {"RingOverRails", "rails", 16, "ALLREDUCE", 800, "--set NCCL_ALGO=Ring"},
+      {"ReduceScatter", "flat", 1, "DP_REDUCESCATTER", 800, ""},
+      {"AllToAll", "flat", 8, "ALLTOALL", 400, ""},
+      {"RepeatedRings", "rails", 4, "ALLREDUCE", 4, packets, false, 40},
+      {"ThinLink", "thin", 2, "DP_ALLGATHER", 1200, "", true},
+      {"ThinLinkUnderSwift", "thin", 2, "DP_ALLGATHER", 1600, "--set CC_MODE=swift", true},
       {"ThinLinkWithCredits", "thin", 2, "DP_ALLREDUCE", 400,
-       nccl + "--set FLOW_CONTROL=credit --set CC_MODE=none", true},
-      {"ThinLinkWithPauses", "thin", 2, "DP_ALLGATHER", 1600,
-       simai + "--set CC_MODE=none --set HAS_WIN=0", true},
-      {"ExpertAllToAll", "thin", 1, "ALLTOALL_EP", 4, nccl + "--set CC_MODE=none", true, 130},
-      {"RepeatedAllToAll", "thin", 8, "ALLTOALL", 4, simai + "--set CC_MODE=none", true, 80},
+       "--set FLOW_CONTROL=credit --set CC_MODE=none", true},
+      {"ThinLinkWithPauses", "thin", 2, "DP_ALLGATHER", 1600, "--set CC_MODE=none --set HAS_WIN=0",
+       true},
+      {"ExpertAllToAll", "thin", 1, "ALLTOALL_EP", 4, "--set CC_MODE=none", true, 130},
+      // Each of SimAI's chunks is a flow of its own.
+      {"SimaiRing", "flat", 1, "DP_ALLREDUCE", 400, "--model simai"},
+      {"SimaiRingOnNvlink", "rails", 4, "ALLGATHER", 1000, "--model simai" + packets},
+      {"SimaiAllToAll", "flat", 8, "ALLTOALL", 400, "--model simai"},
+      {"SimaiThinLink", "thin", 2, "DP_ALLGATHER", 1200, "--model simai", true},
+      {"SimaiRepeatedAllToAll", "thin", 8, "ALLTOALL", 4, "--model simai --set CC_MODE=none", true,
+       80},
   };
   for (const std::string scheme : {"dcqcn", "dctcp", "timely", "nscc"}) {
-    cases.push_back({"NcclThinLink_" + scheme, "thin", 2, "DP_ALLREDUCE", 400,
-                     "--model nccl --set CC_MODE=" + scheme, true});
+    cases.push_back(
+        {"ThinLink_" + scheme, "thin", 2, "DP_ALLREDUCE", 400, "--set CC_MODE=" + scheme, true});
   }
   return cases;
 }
@@ -52,7 +53,7 @@ INSTANTIATE_TEST_SUITE_P(LargeCases, SteadyCases, ::testing::ValuesIn(ListSteady
 
 class Crowds : public FastForwardTest, public ::testing::WithParamInterface<int> {};
 
-TEST_P(Crowds, OfRingsThatNeverSettleAreFollowedInGlimpses) {
+TEST_P(Crowds, OfSimaisRingsThatNeverSettleAreFollowedInGlimpses) {
   m_folder.Write("crowd.yaml",
                  "shape: fat-tree\ngpus: 256\ngpus_per_server: 8\nnics_per_tor: 16\nspines: 8\n"
                  "nic_rate: 25Gbps\n");
@@ -68,7 +69,7 @@ TEST_P(Crowds, OfRingsThatNeverSettleAreFollowedInGlimpses) {
 
 INSTANTIATE_TEST_SUITE_P(LargeCases, Crowds, ::testing::Values(1));
 
-TEST_F(FastForwardTest, EpisodesMayBeRebuiltDuringAGlimpse) {
+TEST_F(FastForwardTest, SimaisEpisodesMayBeRebuiltDuringAGlimpse) {
   const std::string header = "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: ";
   m_folder.Write("long.txt",
                  header + "24 all_gpus: 24\n1\na -1 1 ALLREDUCE 3000000000 1 NONE 0 1 NONE 0 1\n");
@@ -131,9 +132,9 @@ TEST_P(DisturbedSkips, EndWhereTheDisturbanceComes) {
 
 INSTANTIATE_TEST_SUITE_P(FastForward, DisturbedSkips,
                          ::testing::Values("--model simai --set FAULT_FILE=faults.txt",
-                                           "--model nccl --set FAULT_FILE=faults.txt",
-                                           "--model nccl --set SIMULATOR_STOP_TIME=9ms",
-                                           "--model simai --background flows.txt"));
+                                           "--set FAULT_FILE=faults.txt",
+                                           "--set SIMULATOR_STOP_TIME=9ms",
+                                           "--background flows.txt"));
 
 TEST_F(FastForwardTest, APeriodThatStraysFromItsSamplesIsSimulated) {
   // Thirty pairs of all-to-alls, and then one that no other follows.
@@ -143,9 +144,7 @@ TEST_F(FastForwardTest, APeriodThatStraysFromItsSamplesIsSimulated) {
                         row % 2 == 0 ? 1000000 : 0);
   m_folder.Write("pairs.txt",
                  "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 8\n61\n" + rows);
-  EXPECT_GE(ExpectSameOutcome("railyard run -w pairs.txt -n thin.yaml --model simai --set "
-                              "CC_MODE=none"),
-            0.4);
+  EXPECT_GE(ExpectSameOutcome("railyard run -w pairs.txt -n thin.yaml --set CC_MODE=none"), 0.4);
   ExpectSameColumn("collectives.csv", kTimeColumn);
 }
 

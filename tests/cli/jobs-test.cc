@@ -94,17 +94,13 @@ class PipelineRunTest : public testing::SimulationFixture {
  protected:
   nlohmann::json Run(const std::string& schedule, int stages, int microBatches,
                      const std::string& rate, int transferBytes) const {
-    std::string net = fmt::format("{0} 1 {1}\n{1}\n", stages + 1, stages);
-    for (int gpu = 0; gpu < stages; ++gpu)
-      net += fmt::format("{} {} {} 1ns 0\n", gpu, stages, rate);
-    m_folder.Write("star", net);
+    WriteStar("star", static_cast<std::uint32_t>(stages), rate, "1ns");
     std::string job = fmt::format("HYBRID_TRANSFORMER pp: {} ga: {} vpp: 2 pp_comm: {}\n{}\n",
                                   stages, microBatches, transferBytes, 2 * microBatches);
     for (int row = 0; row < 2 * microBatches; ++row)
       job += "layer -1 5e6 NONE 0 1e7 NONE 0 0 NONE 0 0\n";
     m_folder.Write("stages.txt", job);
-    Succeed("railyard run --model nccl -n star -w stages.txt -o out --set PIPELINE_SCHEDULE=" +
-            schedule);
+    Succeed("railyard run -n star -w stages.txt -o out --set PIPELINE_SCHEDULE=" + schedule);
     const nlohmann::json summary = Summary("out");
     const int pieces = schedule == "interleaved" ? 2 * stages : stages;
     EXPECT_GE(summary["network"]["bytes_delivered"],

@@ -29,8 +29,8 @@ class Mpi : public MpirunFixture {
  protected:
   /// The part of mpirun's command line that starts `count` processes.
   std::string Ranks(int count, const std::string& command, const std::string& launcher = "") const {
-    return fmt::format("-np {} {} {} {} --model {} --backend mpi -o out", count, launcher,
-                       ProgramPath("railyard").string(), command, m_model);
+    return fmt::format("-np {} {} {} {} --backend mpi -o out", count, launcher,
+                       ProgramPath("railyard").string(), command);
   }
 
   /// Runs a command on four ranks, and then with no packets, in `model`. Both write the same files.
@@ -84,7 +84,6 @@ TEST_F(Mpi, BenchChecksTheValuesOfEveryCollective) {
 }
 
 TEST_F(Mpi, CarriesNcclsSlicesThroughEveryCollective) {
-  m_model = "nccl";
   const ProcessResult result = Launch(
       Ranks(4,
             "bench --c 1 --sizes 64,1M --n 1 --w 0 --set NCCL_BUFFSIZE=32K --set NCCL_PROTO=Simple "

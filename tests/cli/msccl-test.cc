@@ -16,7 +16,7 @@ class MscclCommand : public CommandFixture {
   }
 
   const std::string m_bench =
-      "railyard bench --model nccl -n server -o out --collective all_reduce "
+      "railyard bench -n server -o out --collective all_reduce "
       "--set MSCCL_XML_FILES=pairs.xml:ring.xml ";
 };
 

@@ -5,10 +5,7 @@ namespace {
 
 class NcclModel : public SimulationFixture {
  protected:
-  NcclModel() {
-    m_model.clear();
-    Succeed("railyard topo --ro -g 12 -gps 4 -nvbw 3600Gbps -psn 4 -o three");
-  }
+  NcclModel() { Succeed("railyard topo --ro -g 12 -gps 4 -nvbw 3600Gbps -psn 4 -o three"); }
 
   /// A column of the one row of a benchmark on `three`.
   std::string Bench(const std::string& flags, std::size_t column) const {
@@ -81,8 +78,9 @@ TEST_F(NcclModel, EveryAlgorithmGivesRightResultsOnBothSimulatedNetworks) {
 TEST_F(NcclModel, WarnsOfWhatWasMadeForSimai) {
   using ::testing::HasSubstr;
   m_folder.Write("simai.conf", "CC_MODE 1\nPACKET_PAYLOAD_SIZE 9000\n");
+  Succeed("railyard topo -g 8 -nvbw 2880Gbps -o reduced");
   const std::string errors =
-      Type("railyard bench -n net -c simai.conf --set AS_SEND_LAT=3 --set NCCL_DEBUG=INFO").err;
+      Type("railyard bench -n reduced -c simai.conf --set AS_SEND_LAT=3 --set NCCL_DEBUG=INFO").err;
   EXPECT_THAT(errors, HasSubstr("2880 Gbit/s of NVLink, and the h100 profile 3600 Gbit/s"));
   EXPECT_THAT(errors, HasSubstr("simai.conf:2: PACKET_PAYLOAD_SIZE 9000 replaces"));
   EXPECT_THAT(errors, HasSubstr("no effect on this run: AS_SEND_LAT, NCCL_DEBUG"));

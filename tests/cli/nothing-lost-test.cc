@@ -88,8 +88,7 @@ TEST_F(NothingLost, AnUnwritablePathFailsBeforeAnythingIsSimulated) {
 TEST_F(NothingLost, AFileThatDoesNotFitIsAnErrorAndTheEarlierRunIsKept) {
   Succeed("railyard run -w job.txt -n net -o out");
   const std::string earlier = Contents("out/report.html");
-  const ProcessResult run =
-      Shell("ulimit -f 64; railyard run -w job.txt -n net -o out --model simai");
+  const ProcessResult run = Shell("ulimit -f 64; railyard run -w job.txt -n net -o out");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("out/report.html: cannot write the file"));
   EXPECT_EQ(Contents("out/earlier/report.html"), earlier);
@@ -148,7 +147,7 @@ TEST_F(NothingLost, AKilledRunLeavesTheEarlierOneAndTheNextClearsItsDrafts) {
 
 TEST_F(NothingLost, AnInterruptIsHeardWhileAShortcutReadsAnEndlessPlan) {
   for (const std::string flags : {"", " --fast-forward --reuse off"}) {
-    const std::string command = "railyard run -w endless.txt -n net --model nccl -o out" + flags;
+    const std::string command = "railyard run -w endless.txt -n net -o out" + flags;
     EXPECT_EQ(Stop(command, SIGINT, "out/collectives.csv.partial").status, 130);
     EXPECT_EQ(Summary("out")["complete"], false);
   }

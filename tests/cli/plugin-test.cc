@@ -42,8 +42,8 @@ TEST_F(PluginTest, TheManualsLoadBalancerIsChosenByName) {
   m_folder.Write("diamond",
                  "6 4 6\n2 3 4 5\n0 2 100Gbps 1us 0\n1 3 100Gbps 1us 0\n"
                  "2 4 50Gbps 1us 0\n2 5 50Gbps 1us 0\n3 4 50Gbps 1us 0\n3 5 50Gbps 1us 0\n");
-  WriteCollective("swap.txt", 2, "ALLTOALL", 20'000'000);
-  const std::string run = "railyard run -n diamond -w swap.txt --set HAS_WIN=0 --set CC_MODE=none";
+  m_folder.Write("swap", "2\n0 1 3 100 10000000 0\n1 0 3 100 10000000 0\n");
+  const std::string run = "railyard flows -n diamond -f swap --set HAS_WIN=0 --set CC_MODE=none";
   Succeed(run + " -o one");
   Succeed(run + " --plugin two.so --set LOAD_BALANCER=twochoices -o both");
   EXPECT_NEAR(Summary("both")["result"]["time_us"].get<double>() /

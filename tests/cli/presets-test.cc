@@ -13,7 +13,7 @@ TEST_F(Presets, ANameOrAPathInTheRepositoryIsFoundFromAnyFolder) {
   const std::string description = Succeed("railyard topo --spec " + file);
   EXPECT_EQ(Succeed("railyard topo --spec damaged-32gpu"), description);
   EXPECT_EQ(Succeed("railyard topo --spec topologies/damaged-32gpu.yaml"), description);
-  Succeed("railyard replay --trace-path dlrm-8gpu -n net -c dcqcn --model nccl --hardware h100");
+  Succeed("railyard replay --trace-path dlrm-8gpu -n net -c dcqcn --hardware h100");
   EXPECT_THAT(Succeed("railyard presets"),
               AllOf(HasSubstr("  damaged-32gpu\n"), HasSubstr("  hpcc-incast\n")));
 }

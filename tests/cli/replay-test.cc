@@ -64,7 +64,8 @@ TEST_F(ReplayCommand, ADryRunNeedsNoTopologyAndWritesNothing) {
 }
 
 TEST_F(ReplayCommand, OneTraceServesEveryGpuOrTheRanksAskedFor) {
-  EXPECT_EQ(BytesWith("--trace-path t/rank1.json --use-one-trace"), 14 * 4096 + 7 * 8192);
+  WriteStar("star", 8, "400Gbps", "1us");
+  EXPECT_EQ(BytesWith("-n star --trace-path t/rank1.json --use-one-trace"), 14 * 4096 + 7 * 8192);
   EXPECT_EQ(BytesWith("--use-one-trace --ranks 2 --disable-parallel-read"), 2 * 4096 + 8192);
   ExpectRefusal(With("--ranks 9"), "the replay has 9 ranks and the network 8");
   ExpectRefusal(With("--ranks 5"), "rank 4 has no trace");
@@ -106,7 +107,7 @@ TEST_F(ReplayCommand, TimesBatchesByTheirWaits) {
   const std::string late = "--trace-path late.json --ranks 2 ";
   EXPECT_THAT(Succeed(With(late + "--colls-per-batch 1")), HasSubstr("of 2 batches"));
   EXPECT_THAT(Succeed(With(late + "--colls-per-batch 2 --use-timestamp")),
-              ContainsRegex("of 1 batches\n.*\n +3\\.01 "));
+              ContainsRegex("of 1 batches\n.*\n +3\\.0[0-4] "));
   EXPECT_THAT(Succeed(With(late + "--colls-per-batch -1")), Not(HasSubstr("Batch")));
 }
 

@@ -83,9 +83,8 @@ TEST_F(ReuseTest, AStallAndALateFaultAreReportedAlike) {
                  "shape: fat-tree\ngpus: 8\ngpus_per_server: 1\nnic_rate: 100Gbps\ntiers: 1\n");
   for (const std::string time : {"15us", "5ms"}) {
     m_folder.Write("faults.txt", time + " link-down 0 16\n");
-    ExpectSameResults(
-        "railyard bench -n flat.yaml --model nccl --ss 64 --set FAULT_FILE=faults.txt",
-        "--reuse on");
+    ExpectSameResults("railyard bench -n flat.yaml --ss 64 --set FAULT_FILE=faults.txt",
+                      "--reuse on");
   }
 }
 

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <csignal>
 
 #include "simulation-fixture.h"
@@ -39,13 +40,17 @@ TEST_F(RunEndings, AFaultThatCutsOffAGpuExitsThreeAndNamesAWaitingRank) {
 }
 
 TEST_F(RunEndings, TheStopTimeExitsThreeAndNamesAWaitingRank) {
-  const ProcessResult run =
-      Type("railyard run -w job.txt -n net -o out --set SIMULATOR_STOP_TIME=20us");
+  // Halfway through the second collective.
+  Succeed("railyard run -w job.txt -n net -o whole");
+  const std::vector<std::string> row = Split(Lines("whole/collectives.csv").at(2), ',');
+  const double stopUs = std::round(std::stod(row.at(7)) + std::stod(row.at(8)) / 2);
+  const ProcessResult run = Type(
+      fmt::format("railyard run -w job.txt -n net -o out --set SIMULATOR_STOP_TIME={}us", stopUs));
   EXPECT_EQ(run.status, 3);
   EXPECT_THAT(run.err,
-              AllOf(HasSubstr("stop time"), ContainsRegex("[Rr]anks? 0"), HasSubstr("embed")));
+              AllOf(HasSubstr("stop time"), ContainsRegex("[Rr]anks? 0"), HasSubstr("'mlp'")));
   ExpectResultsSoFar();
-  EXPECT_LE(Summary("out")["result"]["time_us"], 20);
+  EXPECT_LE(Summary("out")["result"]["time_us"], stopUs);
   EXPECT_GT(Summary("out")["network"]["bytes_delivered"], 0);
 }
 
@@ -77,23 +82,31 @@ TEST_F(RunEndings, GpusRelayOnAMeshAndTheSummarySaysSo) {
 TEST_F(RunEndings, TpWiderThanAServerFinishesWithNvls) {
   Succeed("railyard topo --ro -g 16 -psn 2 -o two-servers");
   WriteCollective("wide.txt", 16, "ALLREDUCE", 4U << 20U);
-  EXPECT_GE(Delivered("-w wide.txt -n two-servers --set AS_NVLS_ENABLE=1"), 16 * (4U << 20U));
+  for (const std::string nvls :
+       {"--set NCCL_ALGO=NVLSTree", "--model simai --set AS_NVLS_ENABLE=1"})
+    EXPECT_GE(Delivered("-w wide.txt -n two-servers " + nvls), 16 * (4U << 20U));
 }
 
-TEST_F(RunEndings, AFlowAboveFourGigabytesFinishes) {
-  WritePair();
+TEST_F(RunEndings, AShareAboveFourGigabytesFinishesInSlicesOrAsOneOfSimaisFlows) {
+  WriteStar("pair", 2, "100Gbps", "1us");
   WriteCollective("huge.txt", 2, "ALLGATHER", 9'000'000'000);
-  EXPECT_EQ(Delivered("-w huge.txt -n pair --set PACKET_PAYLOAD_SIZE=60000 --set HAS_WIN=0"),
-            9'000'000'000);
-  // With no window to wait for, each GPU sends its half at 50 bytes a nanosecond.
-  EXPECT_NEAR(Summary("out")["result"]["time_us"].get<double>(), 90'000, 900);
+  for (const std::string model : {"", " --model simai"}) {
+    EXPECT_EQ(
+        Delivered("-w huge.txt -n pair --set PACKET_PAYLOAD_SIZE=60000 --set HAS_WIN=0" + model),
+        9'000'000'000);
+    // With no window to wait for, each GPU sends its half at 12.5 bytes a nanosecond.
+    EXPECT_NEAR(Summary("out")["result"]["time_us"].get<double>(), 360'000, 3600) << model;
+  }
 }
 
 TEST_F(RunEndings, FlowsAroundMultiplesOfThePayloadFinish) {
   WritePair();
   for (const std::uint64_t flowBytes : {2048U, 8999U, 9000U, 9001U, 17'999U, 18'000U, 18'001U}) {
     WriteCollective("odd.txt", 2, "ALLGATHER", 2 * flowBytes);
-    EXPECT_EQ(Delivered("-w odd.txt -n pair --set PACKET_PAYLOAD_SIZE=9000"), 2 * flowBytes);
+    // Simple adds no flags, so each share is a flow of just that size.
+    EXPECT_EQ(
+        Delivered("-w odd.txt -n pair --set PACKET_PAYLOAD_SIZE=9000 --set NCCL_PROTO=Simple"),
+        2 * flowBytes);
   }
 }
 

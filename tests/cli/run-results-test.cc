@@ -83,7 +83,7 @@ TEST_F(RunResults, TheFilesOfAFolderAgreeWithEachOther) {
 TEST_F(RunResults, TheSameSeedGivesTheSameBytesAndAnotherDoesNot) {
   const std::string run = CongestedRun();
   Succeed(run + "--seed 7 -o a");
-  Succeed(run + "--seed 7 -o b -t 4 --reuse off --model simai --backend ns3 --quiet");
+  Succeed(run + "--seed 7 -o b -t 4 --reuse off --model nccl --backend ns3 --quiet");
   Succeed(run + "--seed 8 -o c");
   ASSERT_GT(Summary("a")["network"]["ecn_marks"], 0);
   ExpectSameResults("a", "b");

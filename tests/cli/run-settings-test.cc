@@ -9,12 +9,24 @@ using ::testing::Not;
 
 using RunSettings = SimulationFixture;
 
-TEST_F(RunSettings, TheCommandLineBeatsTheEnvironmentWhichBeatsTheConf) {
+TEST_F(RunSettings, TheCommandLineBeatsTheConfWhichBeatsTheProfile) {
+  WriteCollective("one.txt", 8, "ALLREDUCE", 1024);
+  m_folder.Write("a.conf", "TOPOLOGY_FILE net\nHW_LAUNCH_US 110\n");
+  Succeed("railyard run -w one.txt -c a.conf -o conf");
+  Succeed("railyard run -w one.txt -c a.conf -o flag --set HW_LAUNCH_US=10");
+  EXPECT_EQ(Summary("conf")["settings"]["HW_LAUNCH_US"], "110");
+  EXPECT_EQ(Summary("flag")["settings"]["HW_LAUNCH_US"], "10");
+  EXPECT_NEAR(Summary("conf")["result"]["time_us"].get<double>() -
+                  Summary("flag")["result"]["time_us"].get<double>(),
+              100, 1);
+}
+
+TEST_F(RunSettings, TheCommandLineBeatsSimaisVariablesWhichBeatTheConf) {
   m_folder.Write("a.conf", "TOPOLOGY_FILE net\nL2_ACK_INTERVAL 1\nAS_SEND_LAT 10\n");
   const ProcessOptions variable{.environment = {{"AS_SEND_LAT", "20"}}};
-  Succeed("railyard run -w job.txt -c a.conf -o conf");
-  Succeed("railyard run -w job.txt -c a.conf -o variable", variable);
-  Succeed("railyard run -w job.txt -c a.conf -o flag --set AS_SEND_LAT=30", variable);
+  Succeed("railyard run --model simai -w job.txt -c a.conf -o conf");
+  Succeed("railyard run --model simai -w job.txt -c a.conf -o variable", variable);
+  Succeed("railyard run --model simai -w job.txt -c a.conf -o flag --set AS_SEND_LAT=30", variable);
   EXPECT_EQ(Summary("conf")["settings"]["AS_SEND_LAT"], "10");
   EXPECT_EQ(Summary("variable")["settings"]["AS_SEND_LAT"], "20");
   EXPECT_EQ(Summary("flag")["settings"]["AS_SEND_LAT"], "30");

@@ -15,7 +15,7 @@ namespace railyard::testing {
 class SimulationFixture : public CommandFixture {
  protected:
   SimulationFixture() {
-    Succeed("railyard topo --ro -g 8 -gps 4 -psn 2 -o net");
+    Succeed("railyard topo --ro -g 8 -gps 4 -psn 2 -nvbw 3600Gbps -o net");
     m_folder.Write("job.txt",
                    Header(4, 8) +
                        "2\n"
@@ -31,8 +31,15 @@ class SimulationFixture : public CommandFixture {
   }
 
   /// Two GPUs on one switch, in `pair`.
-  void WritePair() const {
-    m_folder.Write("pair", "3 1 2\n2\n0 2 400Gbps 1us 0\n1 2 400Gbps 1us 0\n");
+  void WritePair() const { WriteStar("pair", 2, "400Gbps", "1us"); }
+
+  /// GPUs that are each a server, around switch `gpus`, in `name`. Every byte crosses it once.
+  void WriteStar(const std::string& name, std::uint32_t gpus, const std::string& rate,
+                 const std::string& delay) const {
+    std::string text = fmt::format("{0} 1 {1}\n{1}\n", gpus + 1, gpus);
+    for (std::uint32_t gpu = 0; gpu < gpus; ++gpu)
+      text += fmt::format("{} {} {} {} 0\n", gpu, gpus, rate, delay);
+    m_folder.Write(name, text);
   }
 
   nlohmann::json Summary(const std::string& folder) const {

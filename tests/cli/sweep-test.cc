@@ -124,7 +124,7 @@ TEST_F(Sweep, OnlyCasesWhoseInputsAreNewRunAgain) {
   const auto sweep = [&](const std::string& rates, const std::string& latency) {
     m_folder.Write("own.yaml",
                    fmt::format("topology: {{gpus: 8, gpus_per_server: 4}}\nworkload: job.txt\n"
-                               "set: {{AS_SEND_LAT: {}}}\ngrid:\n  topology.nic_rate: [{}]\n",
+                               "set: {{HW_LAUNCH_US: {}}}\ngrid:\n  topology.nic_rate: [{}]\n",
                                latency, rates));
     return Succeed("railyard sweep own.yaml");
   };

@@ -7,6 +7,7 @@
 #include "tests/reference/cases/hpcc-case.h"
 #include "tests/reference/cases/packet-run.h"
 #include "tests/support/files.h"
+#include "tests/support/reference-cases.h"
 
 namespace railyard::testing {
 
@@ -30,10 +31,10 @@ std::vector<HpccCase> HpccCasesOfSize(bool large) {
   return cases;
 }
 
-class HpccSimulator : public ::testing::TestWithParam<HpccCase> {};
+using HpccSimulator = ReferenceCaseTest<HpccCase>;
 
 TEST_P(HpccSimulator, Agrees) {
-  const HpccCase& hpccCase = GetParam();
+  const HpccCase& hpccCase = GetCase();
   const ScratchFolder folder;
   const PacketRun run = RunEveryPacket(ArgumentsOf(hpccCase), 1, folder.Path());
   for (const HpccCase::Statistic& statistic : hpccCase.statistics) {
@@ -45,11 +46,10 @@ TEST_P(HpccSimulator, Agrees) {
   EXPECT_EQ(run.pfcPauses > 0, hpccCase.flows == "incast60" && hasNoWindow) << run.pfcPauses;
 }
 
-INSTANTIATE_TEST_SUITE_P(Cases, HpccSimulator, ::testing::ValuesIn(HpccCasesOfSize(false)),
-                         ::testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(LargeCases, HpccSimulator, ::testing::ValuesIn(HpccCasesOfSize(true)),
-                         ::testing::PrintToStringParamName());
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(HpccSimulator);
+INSTANTIATE_TEST_SUITE_P(Cases, HpccSimulator, ReferenceCases(HpccCasesOfSize(false)),
+                         ReferenceCaseName<HpccCase>);
+INSTANTIATE_TEST_SUITE_P(LargeCases, HpccSimulator, ReferenceCases(HpccCasesOfSize(true)),
+                         ReferenceCaseName<HpccCase>);
 
 TEST(HpccCases, StaggeredFlowsUnderPintAgreeOverSeeds) {
   RAILYARD_NEEDS_REFERENCE_DATA();
@@ -68,7 +68,7 @@ TEST(HpccCases, StaggeredFlowsUnderPintAgreeOverSeeds) {
   EXPECT_NEAR(maxUs / 6778, 1, 0.05);
 }
 
-// Without this, a reader that found nothing would pass in silence.
+// Without this, a reader that missed some cases would pass in silence.
 TEST(HpccCases, CoverThreeKindsOfTrafficUnderFiveSchemes) {
   RAILYARD_NEEDS_REFERENCE_DATA();
   std::size_t statistics = 0;

@@ -8,6 +8,7 @@
 #include "tests/reference/cases/packet-run.h"
 #include "tests/reference/cases/simai-case.h"
 #include "tests/support/files.h"
+#include "tests/support/reference-cases.h"
 
 namespace railyard::testing {
 
@@ -61,10 +62,10 @@ void ExpectUneditedWorkloadAgrees(SimAiCase simAiCase, const PacketRun& firstSee
   }
 }
 
-class SimAiPacketLevel : public ::testing::TestWithParam<SimAiCase> {};
+using SimAiPacketLevel = ReferenceCaseTest<SimAiCase>;
 
 TEST_P(SimAiPacketLevel, Agrees) {
-  const SimAiCase& simAi = GetParam();
+  const SimAiCase& simAi = GetCase();
   const auto simAiBytes = static_cast<double>(simAi.bytes);
   double meanTimeUs = 0;
   for (std::uint32_t seed = 1; seed <= simAi.seeds; ++seed) {
@@ -96,13 +97,12 @@ std::vector<SimAiCase> CasesOfSize(bool large) {
   return cases;
 }
 
-INSTANTIATE_TEST_SUITE_P(SmallCases, SimAiPacketLevel, ::testing::ValuesIn(CasesOfSize(false)),
-                         ::testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(LargeCases, SimAiPacketLevel, ::testing::ValuesIn(CasesOfSize(true)),
-                         ::testing::PrintToStringParamName());
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(SimAiPacketLevel);
+INSTANTIATE_TEST_SUITE_P(SmallCases, SimAiPacketLevel, ReferenceCases(CasesOfSize(false)),
+                         ReferenceCaseName<SimAiCase>);
+INSTANTIATE_TEST_SUITE_P(LargeCases, SimAiPacketLevel, ReferenceCases(CasesOfSize(true)),
+                         ReferenceCaseName<SimAiCase>);
 
-// Without this, a reader that found nothing would pass in silence.
+// Without this, a reader that missed some cases would pass in silence.
 TEST(SimAiCases, CoverEveryReportAndBothUneditedWorkloads) {
   RAILYARD_NEEDS_REFERENCE_DATA();
   std::vector<std::string> reports;

@@ -32,11 +32,14 @@ std::filesystem::path SourcePath(const std::string& relative) {
 }
 
 std::filesystem::path ReferencePath(const std::string& relative) {
-  return std::filesystem::path(RAILYARD_REFERENCE_DATA) / relative;
+  std::filesystem::path path = std::filesystem::path(RAILYARD_REFERENCE_DATA) / relative;
+  // A test that loops over an empty folder would pass without checking anything.
+  if (is_directory(path) && is_empty(path)) throw std::runtime_error(path.string() + " is empty");
+  return path;
 }
 
 bool HasReferenceData() {
-  return std::filesystem::is_directory(ReferencePath("simai"));
+  return std::filesystem::is_directory(std::filesystem::path(RAILYARD_REFERENCE_DATA) / "simai");
 }
 
 }  // namespace railyard::testing

@@ -121,7 +121,7 @@ ProcessResult RunProcess(std::vector<std::string> argv, ProcessOptions options) 
 }
 
 std::filesystem::path ProgramPath(const std::string& name) {
-  // So that the programs of another build can be tested, such as one with sanitizers.
+  // So that the programs of another build can be tested, such as an earlier release.
   const char* const other = std::getenv("RAILYARD_PROGRAM_DIR");
   return std::filesystem::path(other == nullptr ? RAILYARD_PROGRAM_DIR : other) / name;
 }
