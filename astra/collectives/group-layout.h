@@ -35,19 +35,16 @@ class GroupLayout {
     /// The leaf switches that the ports name; 0 if they name none.
     std::uint32_t leaves = 0;
     std::uint32_t leavesOfANic = 1;
-    /// Those of the slowest member that has any; 0 if they are unknown.
+    /// Of all a member's ports or NVLinks together, for the slowest that has any; 0 if unknown.
     std::uint64_t nicBps = 0;
     std::uint64_t nvLinkBps = 0;
-    /// By NVSwitch of a server, the slowest link to it; empty if they are unknown.
-    std::vector<std::uint64_t> nvSwitchBps;
     /// A host is a tray of four GPUs beside Arm CPUs, and not a whole server.
     bool hasTrays = false;
     /// Where the members send within a larger communicator: its layout, which outlives this one.
     const GroupLayout* communicator = nullptr;
 
     auto Fields() const {
-      return std::tie(ports, leaves, leavesOfANic, nicBps, nvLinkBps, nvSwitchBps, hasTrays,
-                      communicator);
+      return std::tie(ports, leaves, leavesOfANic, nicBps, nvLinkBps, hasTrays, communicator);
     }
     bool operator<(const Links& other) const { return Fields() < other.Fields(); }
   };
@@ -89,11 +86,9 @@ class GroupLayout {
   }
 
   // The places after the members' are each server's NVSwitches, and then the leaf switches.
-  std::uint32_t NvSwitchOf(std::uint32_t server, std::uint32_t index) const {
-    return Size() + server * m_nvSwitches + index;
-  }
+  std::uint32_t NvSwitchOf(std::uint32_t server) const { return Size() + server * m_nvSwitches; }
   std::uint32_t Leaves() const { return m_links.leaves; }
-  std::uint32_t FirstLeaf() const { return NvSwitchOf(Servers(), 0); }
+  std::uint32_t FirstLeaf() const { return NvSwitchOf(Servers()); }
   std::uint32_t LeafOf(std::uint32_t member, std::uint32_t index) const {
     return FirstLeaf() + m_links.ports[member].leaves[index];
   }

@@ -1,7 +1,6 @@
 #include "astra/system/linked-layout.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 
 #include "common/words.h"
@@ -12,7 +11,9 @@ namespace {
 /// The same for all the ranks that NVLink joins.
 std::uint32_t DomainOf(std::uint32_t rank, const Cluster& cluster) {
   const std::vector<std::uint32_t>& nvSwitches = cluster.nvSwitchesOfRank.at(rank);
-  if (!nvSwitches.empty()) return nvSwitches.front();
+  if (!nvSwitches.empty()) {
+    return cluster.domainOfRank.empty() ? nvSwitches.front() : cluster.domainOfRank[rank];
+  }
   const bool standsAlone = !cluster.nvLinkBpsOfRank.empty() && cluster.nvLinkBpsOfRank[rank] == 0;
   return standsAlone ? rank : rank - rank % cluster.gpusPerServer;
 }
@@ -90,17 +91,6 @@ std::vector<std::uint32_t> AttachLeaves(const std::vector<std::uint32_t>& ranks,
   return leaves;
 }
 
-/// Lowers each of `slowestBps` to the rate of `rank` to that one of `nvSwitches`.
-void NoteNvSwitchRates(std::uint32_t rank, const std::vector<std::uint32_t>& nvSwitches,
-                       const Cluster& cluster, std::vector<std::uint64_t>& slowestBps) {
-  const std::vector<std::uint32_t>& own = cluster.nvSwitchesOfRank[rank];
-  for (std::size_t i = 0; i < slowestBps.size(); ++i) {
-    const auto index = std::lower_bound(own.begin(), own.end(), nvSwitches[i]) - own.begin();
-    slowestBps[i] =
-        std::min(slowestBps[i], cluster.nvSwitchBpsOfRank[rank][static_cast<std::size_t>(index)]);
-  }
-}
-
 }  // namespace
 
 std::vector<std::uint32_t> SharedNvSwitches(const std::vector<std::uint32_t>& ranks,
@@ -134,22 +124,15 @@ GroupLayout LinkedLayoutOf(std::vector<std::uint32_t>& endpoints, const Cluster&
   }
 
   // The network stripes over a GPU's NVSwitches, so one stands for all. A lone GPU needs none.
-  std::size_t nvSwitches = 1;
-  for (const std::vector<std::uint32_t>& ranks : ranksOfServer) {
-    nvSwitches =
-        std::min(nvSwitches, ranks.size() > 1 ? SharedNvSwitches(ranks, cluster).size() : 0);
-  }
-  if (!cluster.nvSwitchBpsOfRank.empty()) {
-    links.nvSwitchBps.assign(nvSwitches, std::numeric_limits<std::uint64_t>::max());
-  }
+  std::vector<std::uint32_t> nvSwitches;
   for (const std::vector<std::uint32_t>& ranks : ranksOfServer) {
     const std::vector<std::uint32_t> shared = SharedNvSwitches(ranks, cluster);
-    std::copy_n(shared.begin(), nvSwitches, std::back_inserter(endpoints));
-    for (const std::uint32_t rank : ranks)
-      NoteNvSwitchRates(rank, shared, cluster, links.nvSwitchBps);
+    if (ranks.size() > 1 && !shared.empty()) nvSwitches.push_back(shared.front());
   }
+  if (nvSwitches.size() < ranksOfServer.size()) nvSwitches.clear();
+  endpoints.insert(endpoints.end(), nvSwitches.begin(), nvSwitches.end());
   endpoints.insert(endpoints.end(), leaves.begin(), leaves.end());
-  return {serverOfMember, static_cast<std::uint32_t>(nvSwitches), std::move(links)};
+  return {serverOfMember, nvSwitches.empty() ? 0U : 1U, std::move(links)};
 }
 
 }  // namespace railyard

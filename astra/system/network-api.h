@@ -29,9 +29,8 @@ struct Cluster {
   /// The rates of its links together: those to switches, and those to NVSwitches and GPUs.
   std::vector<std::uint64_t> nicBpsOfRank;
   std::vector<std::uint64_t> nvLinkBpsOfRank;
-  /// The rate to each of its NVSwitches.
-  std::vector<std::vector<std::uint64_t>> nvSwitchBpsOfRank;
-  /// The same for the ranks whose NICs are joined by switches.
+  /// The lowest of the ranks that NVSwitches join it to, and of those that switches join it to.
+  std::vector<std::uint32_t> domainOfRank;
   std::vector<std::uint32_t> networkOfRank;
 };
 

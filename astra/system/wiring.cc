@@ -6,8 +6,9 @@
 namespace railyard {
 namespace {
 
-/// By rank, the lowest node that it reaches without NVLink. A NIC joins the planes that it is on.
-std::vector<std::uint32_t> NetworksOfRanks(const Wiring& wiring) {
+/// By rank, the lowest node that it reaches over the links that `joins` accepts.
+template <typename Joins>
+std::vector<std::uint32_t> LowestJoined(const Wiring& wiring, Joins joins) {
   std::vector<std::uint32_t> lower(wiring.nodes);
   std::iota(lower.begin(), lower.end(), 0);
   const auto lowest = [&](std::uint32_t node) {
@@ -15,14 +16,14 @@ std::vector<std::uint32_t> NetworksOfRanks(const Wiring& wiring) {
     return node;
   };
   for (const Wiring::Link& link : wiring.links) {
-    if (std::max(link.a, link.b) < wiring.endpoints) continue;
+    if (!joins(std::min(link.a, link.b), std::max(link.a, link.b))) continue;
     const std::uint32_t a = lowest(link.a);
     const std::uint32_t b = lowest(link.b);
     lower[std::max(a, b)] = std::min(a, b);
   }
-  std::vector<std::uint32_t> networks(wiring.cluster.ranks);
-  for (std::uint32_t rank = 0; rank < networks.size(); ++rank) networks[rank] = lowest(rank);
-  return networks;
+  std::vector<std::uint32_t> ofRank(wiring.cluster.ranks);
+  for (std::uint32_t rank = 0; rank < ofRank.size(); ++rank) ofRank[rank] = lowest(rank);
+  return ofRank;
 }
 
 }  // namespace
@@ -32,8 +33,12 @@ void Wiring::DescribeRanks() {
   cluster.leavesOfRank.assign(cluster.ranks, {});
   cluster.nicBpsOfRank.assign(cluster.ranks, 0);
   cluster.nvLinkBpsOfRank.assign(cluster.ranks, 0);
-  cluster.nvSwitchBpsOfRank.assign(cluster.ranks, {});
-  cluster.networkOfRank = NetworksOfRanks(*this);
+  cluster.domainOfRank = LowestJoined(*this, [&](std::uint32_t low, std::uint32_t high) {
+    return IsRank(low) && IsNvSwitch(high);
+  });
+  // A NIC joins the planes that it is on.
+  cluster.networkOfRank = LowestJoined(
+      *this, [&](std::uint32_t /*low*/, std::uint32_t high) { return high >= endpoints; });
   const auto attach = [&](std::uint32_t rank, std::uint32_t peer, std::uint64_t rateBps) {
     if (!IsRank(rank)) return;
     const bool isLeaf = peer >= endpoints;
@@ -42,13 +47,7 @@ void Wiring::DescribeRanks() {
     std::vector<std::uint32_t>& peers =
         (isLeaf ? cluster.leavesOfRank : cluster.nvSwitchesOfRank)[rank];
     const auto position = std::lower_bound(peers.begin(), peers.end(), peer);
-    const auto index = position - peers.begin();
-    const bool isNew = position == peers.end() || *position != peer;
-    if (isNew) peers.insert(position, peer);
-    if (isLeaf) return;
-    std::vector<std::uint64_t>& rates = cluster.nvSwitchBpsOfRank[rank];
-    if (isNew) rates.insert(rates.begin() + index, 0);
-    rates[static_cast<std::size_t>(index)] += rateBps;
+    if (position == peers.end() || *position != peer) peers.insert(position, peer);
   };
   for (const Link& link : links) {
     attach(link.a, link.b, link.rateBps);

@@ -27,8 +27,11 @@ std::vector<std::uint64_t> EndpointRoutes::GateRatesBps() const {
   std::vector<std::uint64_t> rates(std::size_t{m_wiring.nodes} * kGatesOfAnEndpoint);
   for (std::uint32_t endpoint = 0; endpoint < m_wiring.nodes; ++endpoint) {
     for (const Port& port : m_ports[endpoint]) {
-      rates[ExitGate(endpoint, port.plane)] += port.rateBps;
-      rates[ExitGate(endpoint, port.plane) + 1] += port.rateBps;
+      const bool isFromNvSwitch = m_wiring.IsNvSwitch(endpoint) && m_wiring.IsRank(port.peer);
+      const std::uint64_t bps =
+          isFromNvSwitch ? StripedBps(port.plane, endpoint, port.peer) : port.rateBps;
+      rates[ExitGate(endpoint, port.plane)] += bps;
+      rates[ExitGate(endpoint, port.plane) + 1] += bps;
     }
   }
   return rates;
@@ -47,25 +50,18 @@ std::uint32_t EndpointRoutes::ExitGate(std::uint32_t endpoint, Plane plane) {
 std::optional<EndpointRoutes::Route> EndpointRoutes::FindOn(Plane plane, std::uint32_t from,
                                                             std::uint32_t to) {
   std::optional<Route> best;
-  // The ports at either end that have a way with the least delay.
-  m_outPorts.clear();
-  m_inPorts.clear();
   const auto offer = [&](const Port& out, const Port& in, Picoseconds delay) {
-    if (best && best->delay < delay) return;
-    if (!best || delay < best->delay) {
-      best = Route{.exitGate = ExitGate(from, plane),
-                   .entryGate = ExitGate(to, plane) + 1,
-                   .fastestBps = std::min(out.rateBps, in.rateBps),
-                   .delay = delay};
-      m_outPorts.clear();
-      m_inPorts.clear();
-    }
-    if (std::ranges::count(m_outPorts, &out) == 0) m_outPorts.push_back(&out);
-    if (std::ranges::count(m_inPorts, &in) == 0) m_inPorts.push_back(&in);
+    if (best && best->delay <= delay) return;
+    best = Route{
+        .exitGate = ExitGate(from, plane),
+        .entryGate = ExitGate(to, plane) + 1,
+        .fastestBps = std::min(out.rateBps, in.rateBps),
+        .stripedBps = std::min(StripedBps(plane, from, out.peer), StripedBps(plane, to, in.peer)),
+        .delay = delay};
   };
   for (const Port& out : m_ports[from]) {
     if (out.plane != plane) continue;
-    if (out.peer == to) offer(out, out, out.delay);
+    if (out.peer == to) offer(out, {from, plane, out.rateBps}, out.delay);
     for (const Port& in : m_ports[to]) {
       if (in.plane != plane) continue;
       if (const auto between = DelayBetween(plane, out.peer, in.peer)) {
@@ -73,13 +69,18 @@ std::optional<EndpointRoutes::Route> EndpointRoutes::FindOn(Plane plane, std::ui
       }
     }
   }
-  const auto rateOf = [](const std::vector<const Port*>& ports) {
-    std::uint64_t bps = 0;
-    for (const Port* port : ports) bps += port->rateBps;
-    return bps;
-  };
-  if (best) best->stripedBps = std::min(rateOf(m_outPorts), rateOf(m_inPorts));
   return best;
+}
+
+std::uint64_t EndpointRoutes::StripedBps(Plane plane, std::uint32_t node,
+                                         std::uint32_t peer) const {
+  if (m_wiring.IsNvSwitch(node) && m_wiring.IsRank(peer)) std::swap(node, peer);
+  std::uint64_t bps = 0;
+  for (const Port& port : m_ports[node]) {
+    const bool bothAreSwitches = !m_wiring.IsRank(peer) && !m_wiring.IsRank(port.peer);
+    if (port.plane == plane && (port.peer == peer || bothAreSwitches)) bps += port.rateBps;
+  }
+  return bps;
 }
 
 std::optional<Picoseconds> EndpointRoutes::DelayBetween(Plane plane, std::uint32_t from,

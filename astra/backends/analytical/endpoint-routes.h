@@ -18,7 +18,7 @@ class EndpointRoutes {
     std::uint32_t entryGate = 0;
     /// A flow of its own uses one link at each end, however many a gate has.
     std::uint64_t fastestBps = 0;
-    /// A connection uses all those that lead the same way.
+    /// A connection uses all the ports of a NIC, or all the NVSwitches of a GPU.
     std::uint64_t stripedBps = 0;
     /// One way.
     Picoseconds delay = 0;
@@ -27,7 +27,7 @@ class EndpointRoutes {
   explicit EndpointRoutes(Wiring wiring);
 
   const Cluster& GetCluster() const { return m_wiring.cluster; }
-  /// By gate: the rates of its links together.
+  /// By gate: the rates of its links together. An NVSwitch stands for all those of its GPUs.
   std::vector<std::uint64_t> GateRatesBps() const;
   /// By NVLink if the two share an NVSwitch. Nothing if no path joins them.
   std::optional<Route> Find(std::uint32_t from, std::uint32_t to);
@@ -44,6 +44,8 @@ class EndpointRoutes {
 
   static std::uint32_t ExitGate(std::uint32_t endpoint, Plane plane);
   std::optional<Route> FindOn(Plane plane, std::uint32_t from, std::uint32_t to);
+  /// The rate of `node`'s links that a connection is striped over, if one of them leads to `peer`.
+  std::uint64_t StripedBps(Plane plane, std::uint32_t node, std::uint32_t peer) const;
   std::optional<Picoseconds> DelayBetween(Plane plane, std::uint32_t from, std::uint32_t to);
   std::vector<Picoseconds> DelaysFrom(std::uint32_t source) const;
 
@@ -52,9 +54,6 @@ class EndpointRoutes {
   std::vector<std::vector<Port>> m_ports;
   /// For the nodes next to a sender, found when first needed: the least delay to each node.
   std::unordered_map<std::uint32_t, std::vector<Picoseconds>> m_delaysFrom;
-  /// FindOn's, kept to spare it the allocation.
-  std::vector<const Port*> m_outPorts;
-  std::vector<const Port*> m_inPorts;
 };
 
 }  // namespace railyard

@@ -33,6 +33,13 @@ void FindPaths(NcclCommunicator& comm) {
     // Of a ring's hops on a server, all but one are on NVLink.
     comm.pathGbs = std::min(comm.pathGbs, comm.nvlinkGbs * gpus / (gpus - 1) / comm.paths);
   }
+  // The search tries no faster path than this, and lays several on a faster NIC.
+  if (const double fastestGbs = comm.Is(GpuGeneration::Blackwell) ? 96 : 48;
+      comm.pathGbs > fastestGbs) {
+    const double fitting = std::floor(comm.paths * comm.pathGbs / fastestGbs + 1e-6);
+    comm.paths = static_cast<std::uint32_t>(std::min(fitting, kMostChannels / 4.0));
+    comm.pathGbs = fastestGbs;
+  }
   if (!SplitsPaths(comm)) return;
   comm.paths *= 2;
   comm.pathGbs /= 2;

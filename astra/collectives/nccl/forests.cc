@@ -5,7 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "astra/collectives/nccl/nvls-switches.h"
 #include "astra/collectives/nccl/rail-rings.h"
 
 namespace railyard {
@@ -222,11 +221,11 @@ std::uint64_t NvlsChunkBytes(const NcclCommunicator& comm, std::uint32_t channel
 
 /// Adds a head, its NVSwitch below it, and below that every GPU of the server, itself included.
 std::uint32_t AddNvlsServer(Planter& planter, const GroupLayout& layout, std::uint32_t tree,
-                            std::uint32_t head, std::uint32_t switchIndex) {
+                            std::uint32_t head) {
   const std::uint32_t server = layout.ServerOf(head);
   const std::uint32_t top = planter.Add(tree, head, Forest::kNone, ConnectionKind::Nvls);
   const std::uint32_t nvSwitch =
-      planter.Add(tree, layout.NvSwitchOf(server, switchIndex), top, ConnectionKind::Nvls);
+      planter.Add(tree, layout.NvSwitchOf(server), top, ConnectionKind::Nvls);
   for (const std::uint32_t member : layout.MembersOn(server)) {
     const std::uint32_t gpu = planter.Add(tree, member, nvSwitch, ConnectionKind::NvlsBuffer);
     if (member == head) planter[gpu].actionUp = ChunkAction::Discard;
@@ -331,10 +330,8 @@ Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
   const bool usesLeaves = comm.SpansServers() && !hasTrees;
   const std::uint32_t channels =
       std::min(comm.nvlsChannels, usesLeaves ? comm.collNetChannels : kMostChannels);
-  const std::vector<std::uint32_t> nvSwitches =
-      NvSwitchesOfTrees(layout, comm.heads, hasTrees ? 2 : layout.GetLinks().leavesOfANic);
-  const auto trees = static_cast<std::uint32_t>(nvSwitches.size());
-  const std::uint32_t treesOfAHead = trees / comm.heads;
+  const std::uint32_t treesOfAHead = hasTrees ? 2 : layout.GetLinks().leavesOfANic;
+  const std::uint32_t trees = comm.heads * treesOfAHead;
   Planter planter(
       comm, Protocol::Simple, trees,
       DivideUp(NvlsChunkBytes(comm, channels, request.bytes, hasTrees) * channels, treesOfAHead),
@@ -345,8 +342,7 @@ Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
     std::vector<std::uint32_t> heads;
     for (std::uint32_t server = 0; server < layout.Servers(); ++server) {
       heads.push_back(AddNvlsServer(planter, layout, tree,
-                                    comm.SpansServers() ? layout.MembersOn(server)[head] : head,
-                                    nvSwitches[tree]));
+                                    comm.SpansServers() ? layout.MembersOn(server)[head] : head));
     }
     if (hasTrees) planter.JoinInDoubleTree(heads, tree % 2);
     if (usesLeaves) planter.JoinInLeaves(heads);
