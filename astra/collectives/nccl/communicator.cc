@@ -115,8 +115,7 @@ std::uint32_t CountChannelsPerPeer(const NcclCommunicator& comm, std::uint32_t s
   if (const auto given = comm.setup.options.channelsPerNetworkPeer) {
     return std::min(channels, std::bit_ceil(*given));
   }
-  constexpr double kNicGbsOfAChannel = 14;
-  channels = std::min(channels, powerOfTwoFor(std::floor(comm.nicGbs) / kNicGbsOfAChannel));
+  channels = std::min(channels, powerOfTwoFor(std::floor(comm.nicGbs) / kNetworkGbsOfASendChannel));
   // All the peers should fit the channels at once.
   while (channels > 1 && channels * DivideUp(comm.layout.Size(), kSendsOnAChannel) > sendChannels) {
     channels /= 2;

@@ -12,6 +12,8 @@ namespace railyard {
 inline constexpr std::uint32_t kSlots = 8;
 /// The sends that one channel works on at a time, each with its share of the threads.
 inline constexpr std::uint32_t kSendsOnAChannel = 8;
+/// What NCCL expects one channel of a send to carry between servers, in GB/s.
+inline constexpr double kNetworkGbsOfASendChannel = 14;
 
 /// All that NCCL's behaviour depends on, other than the group and the collective.
 struct NcclSetup {

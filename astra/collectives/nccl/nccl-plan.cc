@@ -12,11 +12,10 @@ void NcclPlan::OnEntered(std::uint32_t member, std::vector<Chunk>& ready) {
   const std::size_t first = ready.size();
   m_entered[member] = true;
   Start(member, ready);
-  const Picoseconds launch = LaunchTime(member);
-  for (std::size_t i = first; i < ready.size(); ++i) ready[i].preparation += launch;
+  for (std::size_t i = first; i < ready.size(); ++i) ready[i].preparation += LaunchTime(ready[i]);
 }
 
-Picoseconds NcclPlan::LaunchTime(std::uint32_t /*member*/) const {
+Picoseconds NcclPlan::LaunchTime(const Chunk& /*chunk*/) const {
   return FromMicroseconds(m_setup.hardware.launchUs);
 }
 

@@ -42,14 +42,14 @@ constexpr std::uint32_t ConnectionOf(ConnectionKind kind, std::uint32_t channel)
 /// What the plans of the NCCL model share: the launch, who has entered, and the order of slices.
 class NcclPlan : public CollectivePlan {
  public:
-  /// The chunks that an entry frees wait for the rank's kernel to start.
   void OnEntered(std::uint32_t member, std::vector<Chunk>& ready) final;
 
  protected:
   NcclPlan(const NcclCommunicator& comm, Protocol protocol);
 
   virtual void Start(std::uint32_t member, std::vector<Chunk>& ready) = 0;
-  virtual Picoseconds LaunchTime(std::uint32_t member) const;
+  /// What a chunk that an entry frees must wait for the kernels at its two ends.
+  virtual Picoseconds LaunchTime(const Chunk& chunk) const;
 
   const NcclSetup& Setup() const { return m_setup; }
   const GroupLayout& Layout() const { return m_layout; }

@@ -112,10 +112,15 @@ std::uint64_t SendReceivePlan::BytesOfBlock(const CollectiveRequest& request, st
   return share > before ? std::min(share - before, m_sliceBytes) : 0;
 }
 
-Picoseconds SendReceivePlan::LaunchTime(std::uint32_t member) const {
-  const Peers peers = PeersOf(member);
+Picoseconds SendReceivePlan::LaunchTime(const Chunk& chunk) const {
   const HardwareProfile& gpu = Setup().hardware;
-  return FromMicroseconds(gpu.launchUs + peers.all * gpu.peerUs + peers.remote * gpu.networkPeerUs);
+  const auto queueingUs = [&](std::uint32_t member) {
+    const Peers peers = PeersOf(member);
+    return peers.all * gpu.peerUs + peers.remote * gpu.networkPeerUs;
+  };
+  // The busier end counts, whichever entered last: a gather waits for its root's receives.
+  const std::uint32_t receiver = m_lanes[chunk.sender][chunk.channel].receiver;
+  return FromMicroseconds(gpu.launchUs + std::max(queueingUs(chunk.sender), queueingUs(receiver)));
 }
 
 void SendReceivePlan::Start(std::uint32_t member, std::vector<Chunk>& ready) {
@@ -169,9 +174,11 @@ void SendReceivePlan::Advance(LaneId id, std::vector<Chunk>& ready) {
   Lane& lane = LaneOf(id);
   if (lane.slices > 0 && lane.arrived == lane.slices) TakePart(id, lane.part + m_mostLanes);
   const bool isRemote = Layout().ServerOf(lane.receiver) != Layout().ServerOf(id.member);
-  const Hop hop = isRemote && lane.nic == id.member
+  Hop hop = isRemote && lane.nic == id.member
                       ? GetPacing().OverNetwork(m_sliceBytes, m_laneGbs)
                       : GetPacing().OverNvlink(m_sliceBytes, m_laneGbs);
+  constexpr auto kChannelBps = static_cast<std::uint64_t>(8e9 * kNetworkGbsOfASendChannel);
+  if (isRemote) hop.rateLimitBps = std::min(hop.rateLimitBps, kChannelBps);
   const std::uint32_t window = isRemote ? m_networkWindow : kSlots;
   while (lane.progress.posted < lane.slices &&
          MayPost(lane.progress, hop, lane.receiver, lane.arrived + window)) {

@@ -52,7 +52,7 @@ class SendReceivePlan final : public NcclPlan {
   };
 
   void Start(std::uint32_t member, std::vector<Chunk>& ready) override;
-  Picoseconds LaunchTime(std::uint32_t member) const override;
+  Picoseconds LaunchTime(const Chunk& chunk) const override;
   void CutSends(const NcclCommunicator& comm, Protocol protocol);
   void CountChunks();
   void ShareChannels(const NcclCommunicator& comm, Protocol protocol);
