@@ -174,9 +174,8 @@ void SendReceivePlan::Advance(LaneId id, std::vector<Chunk>& ready) {
   Lane& lane = LaneOf(id);
   if (lane.slices > 0 && lane.arrived == lane.slices) TakePart(id, lane.part + m_mostLanes);
   const bool isRemote = Layout().ServerOf(lane.receiver) != Layout().ServerOf(id.member);
-  Hop hop = isRemote && lane.nic == id.member
-                      ? GetPacing().OverNetwork(m_sliceBytes, m_laneGbs)
-                      : GetPacing().OverNvlink(m_sliceBytes, m_laneGbs);
+  Hop hop = isRemote && lane.nic == id.member ? GetPacing().OverNetwork(m_sliceBytes, m_laneGbs)
+                                              : GetPacing().OverNvlink(m_sliceBytes, m_laneGbs);
   constexpr auto kChannelBps = static_cast<std::uint64_t>(8e9 * kNetworkGbsOfASendChannel);
   if (isRemote) hop.rateLimitBps = std::min(hop.rateLimitBps, kChannelBps);
   const std::uint32_t window = isRemote ? m_networkWindow : kSlots;

@@ -1,6 +1,7 @@
 #include "flows.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <tuple>
 #include <utility>
@@ -52,9 +53,24 @@ void InitialiseSender(const Network& net, QueuePair& qp, const PathMeasure& path
                            : std::numeric_limits<std::uint64_t>::max();
 }
 
+/// A GPU's slower links get shorter bursts, so that a message's stripes keep step with each other.
+std::uint32_t BurstBytes(const Network& net, const QueuePair& qp) {
+  const NodeId gpu = net.graph.IsHost(qp.flow.source) ? qp.flow.source : qp.flow.destination;
+  std::uint64_t fastestBps = qp.port->fullRateBps;
+  for (PortId port = net.graph.FirstPort(gpu); port < net.graph.EndPort(gpu); ++port) {
+    if (net.ports[port].isNativeNvlink)
+      fastestBps = std::max(fastestBps, net.ports[port].fullRateBps);
+  }
+  const std::uint32_t wholeBytes = net.parameters.nvlinkBurstSize;
+  const std::uint32_t packetBytes = net.parameters.nvlinkPayloadSize;
+  const double share = static_cast<double>(qp.port->fullRateBps) / static_cast<double>(fastestBps);
+  const auto packets = static_cast<std::uint32_t>(std::ceil(share * wholeBytes / packetBytes));
+  return std::min(packets * packetBytes, wholeBytes);
+}
+
 /// NVLink has no window and no congestion control.
 void InitialiseOnNvlink(const Network& net, QueuePair& qp) {
-  qp.sender.payloadBytes = net.parameters.nvlinkBurstSize;
+  qp.sender.payloadBytes = BurstBytes(net, qp);
   qp.sender.windowBytes = std::numeric_limits<std::uint64_t>::max();
   if (!qp.isStream) streams::Open(qp);
 }
