@@ -1,7 +1,8 @@
 railyard_layer(cli USES astra_backends_analytical astra_backends_mpi astra_backends_ns3 astra_results
                astra_calibration astra_experiments astra_fabrics astra_report astra_studies
                gpu_fabric
-               HIDES Boost::program_options gpu_fabric_internals nlohmann_json::nlohmann_json)
+               HIDES Boost::program_options gpu_fabric_internals nlohmann_json::nlohmann_json
+               ZLIB::ZLIB)
 target_compile_definitions(cli PRIVATE RAILYARD_VERSION="${PROJECT_VERSION}")
 
 # railyard_program(NAME MAIN) makes a program and its man page, and installs both.

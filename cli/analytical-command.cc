@@ -60,6 +60,8 @@ struct ResultPlace {
   std::string label;
   /// What the names start with: each file is written once for each. The first is the summary's.
   std::vector<std::string> prefixes;
+  /// Whether SimAI would write there too.
+  bool isSimais = false;
 };
 
 ResultPlace PlaceOfResults(const CommandLine& line, bool isPlain,
@@ -69,7 +71,8 @@ ResultPlace PlaceOfResults(const CommandLine& line, bool isPlain,
   if (!isPlain) {
     return {std::filesystem::path("results/" + prefix).parent_path().lexically_normal(),
             label,
-            {label}};
+            {label},
+            true};
   }
   ResultPlace place{line.Text("-o"), label, {""}};
   if (line.Has("-r") && !label.empty()) place.prefixes.push_back(label);
@@ -99,6 +102,7 @@ class AnalyticalRun {
 
   void AddFiles(ResultFolder& folder) const {
     const std::string& label = m_place.label;
+    if (m_place.isSimais) folder.RecogniseResult({label + "EndToEnd.csv"});
     for (const std::string& prefix : m_place.prefixes) {
       folder.Add(prefix + "EndToEnd.csv")
           .Write(FormatAnalyticalEndToEndCsv(m_estimate.table, label));
@@ -112,7 +116,7 @@ class AnalyticalRun {
         folder.Add(prefix + "busbw.yaml").Write(FormatBusBandwidths(*m_estimate.measured));
       }
     }
-    if (m_hasSummary) folder.AddSummary(m_place.prefixes.front() + ResultFolder::kSummaryName);
+    if (m_hasSummary) folder.AddSummary(m_place.prefixes.front() + kSummaryName);
   }
 
   RunReport Report(const CommandLine& line) {

@@ -3,40 +3,46 @@
 #include <utility>
 
 #include "astra/results/summary-json.h"
-#include "cli/result-folder.h"
+#include "cli/folder-index.h"
 #include "cli/subcommand-process.h"
-#include "common/file-mark.h"
 
 namespace railyard {
 
-CaseFolder::CaseFolder(std::filesystem::path path, const std::vector<std::string>& names,
-                       bool hasRun)
-    : m_path(std::move(path)) {
-  const std::filesystem::path summary = m_path / ResultFolder::kSummaryName;
-  const std::vector<std::string> results = ReadSummaryFileNames(summary);
-  // A case's inputs and log may hold anything, so where there are no marks only their place tells.
-  const bool areKnown =
-      (hasRun || !results.empty() || std::filesystem::exists(summary.string() + ".partial")) &&
-      MarkOf(summary) == FileMark::None && MarkOf(m_path / kSubcommandOutputName) == FileMark::None;
-  const auto claim = [&](const std::string& name, bool isKnown) {
-    m_claims.try_emplace(name, m_path / name, isKnown);
-  };
-  claim(kSubcommandOutputName, areKnown);
-  for (const std::string& name : names) claim(name, areKnown);
-  claim(ResultFolder::kSummaryName, false);
-  for (const std::string& name : results) {
-    if (name.find('/') == std::string::npos) claim(name, false);
+CaseFolder::CaseFolder(std::filesystem::path path, std::vector<std::string> names)
+    : m_path(std::move(path)), m_names(std::move(names)) {
+  // A log with no list is that of a case that never came to index its files, as when it is killed.
+  const bool isCutShort = std::filesystem::exists(m_path / kSubcommandOutputName) &&
+                          !std::filesystem::exists(m_path / kFileListName);
+  m_names.emplace_back(kSubcommandOutputName);
+  for (const std::string& name : m_names) {
+    m_claims.try_emplace(name, m_path / name,
+                         isCutShort ? IfUnindexed::Replace : IfUnindexed::SetAside);
+  }
+  m_claims.try_emplace(kSummaryName, m_path / kSummaryName);
+  for (const std::string& name : ReadSummaryFileNames(m_path / kSummaryName)) {
+    if (name.find('/') == std::string::npos) m_claims.try_emplace(name, m_path / name);
   }
 }
 
-void CaseFolder::Clear() const {
-  m_claims.at(ResultFolder::kSummaryName).Clear();
-  for (const auto& [name, claim] : m_claims) claim.Clear();
+void CaseFolder::Prepare(const std::map<std::string, std::string>& files) const {
+  std::filesystem::create_directories(m_path);
+  for (const auto& [name, claim] : m_claims) {
+    if (name != kSummaryName) claim.Clear();
+  }
+  for (const auto& entry : std::filesystem::directory_iterator(m_path)) {
+    if (OutputClaim::MayDelete(entry)) std::filesystem::remove(entry);
+  }
+  m_claims.at(kSummaryName).Clear();
+  std::filesystem::remove(m_path / kFileListName);
+  for (const auto& [name, contents] : files) {
+    OutputFile file(m_path / name);
+    file.Write(contents);
+    file.Commit();
+  }
 }
 
-void CaseFolder::Write(const std::map<std::string, std::string>& files) const {
-  std::filesystem::create_directories(m_path);
-  for (const auto& [name, contents] : files) m_claims.at(name).Write(contents);
+void CaseFolder::Index() const {
+  for (const std::string& name : m_names) AddToIndex(m_path / name, m_path / name);
 }
 
 }  // namespace railyard

@@ -13,17 +13,19 @@ namespace railyard {
 /// left alone.
 class CaseFolder {
  public:
-  /// Claims the log, the files of these `names`, and the results of an earlier run here. With
-  /// `hasRun`, the caller knows that there was such a run.
-  CaseFolder(std::filesystem::path path, const std::vector<std::string>& names, bool hasRun);
+  /// Claims the log, the inputs of these `names`, and the results of an earlier run here.
+  CaseFolder(std::filesystem::path path, std::vector<std::string> names);
 
-  /// Deletes all that is claimed, so that no earlier result passes for a later one.
-  void Clear() const;
-  /// Makes the folder, and writes files whose names were claimed.
-  void Write(const std::map<std::string, std::string>& files) const;
+  /// Deletes what railyard wrote here, so that no earlier result passes for a later one, and writes
+  /// those of the inputs that are `files`.
+  void Prepare(const std::map<std::string, std::string>& files) const;
+  /// Enters the log and the inputs in the index, once the case's commands have ended.
+  void Index() const;
 
  private:
   std::filesystem::path m_path;
+  /// Of the log and the inputs.
+  std::vector<std::string> m_names;
   std::map<std::string, OutputClaim> m_claims;
 };
 

@@ -130,6 +130,15 @@ class RecipeWriter {
         if (member.Word().Flag(member.Key())) command.push_back(spelling);
         continue;
       }
+      if (!flag.isRepeatable) {
+        if (member.OneOrMore().size() > 1) {
+          member.Fail(fmt::format(
+              "{} is a list, expected one value; to try each, put it under grid", member.Key()));
+        }
+        // Of two spellings of a flag, the later counts, as it is an axis's.
+        std::erase_if(command,
+                      [&](const std::string& word) { return word.starts_with(spelling + "="); });
+      }
       for (const YamlValue& value : member.OneOrMore()) command.push_back(FlagWith(flag, value));
     }
   }

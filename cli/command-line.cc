@@ -97,12 +97,17 @@ void CommandLine::Parse(const std::vector<std::string>& words, std::size_t first
     if (needsValue && (option.value.empty() || option.value[0].empty())) {
       Fail(fmt::format("{0} has no value, expected {0} {1}", option.string_key, valueName));
     }
-    if (!valueName.empty() && !m_flags[*index].isRepeatable && !m_valuesOfFlag[*index].empty()) {
-      const std::string& first = m_valuesOfFlag[*index].front().Where().source;
-      Fail(fmt::format("{} is given more than once{}, expected one value", first,
-                       first == option.string_key ? "" : ", also as " + option.string_key));
-    }
     m_valuesOfFlag[*index].emplace_back(option.value, Location{option.string_key});
+    if (!m_flags[*index].isRepeatable) ExpectOneValue(option.string_key);
+  }
+}
+
+void CommandLine::ExpectOneValue(std::string_view spelling) const {
+  const std::vector<Fields>& values = Values(spelling);
+  for (const Fields& value : values) {
+    if (value.Peek() == values[0].Peek()) continue;
+    Fail(fmt::format("{} is given as {} and as {}, expected one value", value.Where().source,
+                     Quoted(values[0].Peek()), Quoted(value.Peek())));
   }
 }
 

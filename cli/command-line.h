@@ -19,7 +19,7 @@ class CommandLine {
     /// Such as "FILE"; empty for a flag that takes no value, in brackets if it may be left out.
     std::string valueName;
     std::string help;
-    /// Whether it may be given with a value more than once.
+    /// Whether it may be given several different values.
     bool isRepeatable = false;
 
     bool TakesPath() const;
@@ -34,8 +34,10 @@ class CommandLine {
   void AcceptOperands() { m_acceptsOperands = true; }
   bool AcceptsOperands() const { return m_acceptsOperands; }
   /// Reads `words` from `firstFlag` on. Throws InputError for an unknown flag, a missing value, or
-  /// a second value where one is taken.
+  /// different values for a flag that takes one.
   void Parse(const std::vector<std::string>& words, std::size_t firstFlag);
+  /// Throws InputError if a flag was given different values.
+  void ExpectOneValue(std::string_view spelling) const;
 
   /// The whole command, as it was typed.
   const std::vector<std::string>& Words() const { return m_words; }

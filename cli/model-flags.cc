@@ -46,7 +46,7 @@ void DeclareShapeFlags(CommandLine& line) {
   line.Add({{"--vocab", "--vocab_size"}, "N", "tokens in the vocabulary (a GPT's: 50257)"});
   line.Add({{"--max_position_embeddings"}, "N", "learned positions (default: the sequence)"});
   line.Add({{"--swiglu", "--gated_linear_unit"}, "", "a gated MLP"});
-  // A command in AICB's README gives it twice, and the last counts.
+  // A command in AICB's README gives --num_experts twice, and the last counts.
   line.AddRepeatable(
       {{"--experts", "--num_experts"}, "N", "experts in each layer, in place of the MLP"});
   line.Add({{"--topk", "--moe_router_topk"}, "N", "experts that a token goes to"});
@@ -89,6 +89,13 @@ std::uint32_t CountOr(const CommandLine& line, std::string_view flag, std::uint3
   return CountOfFlag(line, flag, 1, most).value_or(otherwise);
 }
 
+/// Whether a flag was typed in just this spelling.
+bool IsSpelt(const CommandLine& line, std::string_view spelling) {
+  return std::ranges::any_of(line.Words(), [&](std::string_view word) {
+    return word.substr(0, word.find('=')) == spelling;
+  });
+}
+
 bool NamesConfig(const CommandLine& line) {
   const std::filesystem::path name = line.Text("--model");
   return name.has_parent_path() || name.extension() == ".json" ||
@@ -126,11 +133,7 @@ void ReadMlpFlags(const CommandLine& line, ModelShape& model) {
     // A gated MLP is narrower, so as to have as many weights; Megatron rounds it down to 64.
     model.ffn = model.gated ? std::max(model.hidden * 8 / 3 / 64, 1U) * 64 : 4 * model.hidden;
   }
-  const std::vector<Fields>& experts = line.Values("--experts");
-  const auto isOurs = [](const Fields& value) { return value.Where().source == "--experts"; };
-  if (experts.size() > 1 && std::ranges::any_of(experts, isOurs)) {
-    line.Fail("--experts is given more than once, expected one value");
-  }
+  if (IsSpelt(line, "--experts")) line.ExpectOneValue("--experts");
   model.experts = CountOr(line, "--experts", ModelShape::kMostExperts, model.experts);
   if (model.experts == 0 && (line.Has("--topk") || line.Has("--moe_enable"))) {
     line.Fail("the model has no experts, expected --experts N");
@@ -194,7 +197,7 @@ ZeroStage ReadZeroStage(const CommandLine& line) {
 /// Whether the model is given as on AICB's command lines: -m 13, or --num_layers and the like.
 bool IsNamedAsInAicb(const CommandLine& line) {
   if (line.Has("--model")) return !NamesConfig(line) && ParseNumber(line.Text("--model"));
-  return line.Values("--layers").front().Where().source == "--num_layers";
+  return IsSpelt(line, "--num_layers");
 }
 
 void ReadCosts(const CommandLine& line, ModelJob& job) {

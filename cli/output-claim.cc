@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
+#include "cli/folder-index.h"
 #include "common/error.h"
-#include "common/file-mark.h"
 #include "common/input-files.h"
 
 namespace railyard {
@@ -64,26 +64,21 @@ std::filesystem::path TargetOf(std::filesystem::path path) {
   return unknown ? path : target;
 }
 
-/// The shell has opened such a file, and whether to empty it was for its user to say.
-bool IsOpenDescriptor(const std::filesystem::path& path) {
+/// An empty file, a device or a pipe has nothing to lose.
+bool HasContents(const std::filesystem::path& path) {
+  std::error_code notPlain;
+  return std::filesystem::file_size(path, notPlain) > 0 && !notPlain;
+}
+
+bool IsPlainAndNoLink(const std::filesystem::path& path) {
   std::error_code unknown;
-  return (path.string().starts_with("/dev/") || path.string().starts_with("/proc/")) &&
-         std::filesystem::is_symlink(path, unknown);
-}
-
-std::filesystem::file_time_type LastWritten(const std::filesystem::path& path) {
-  std::error_code absent;
-  return std::filesystem::last_write_time(path, absent);
-}
-
-void NoteKept(const std::filesystem::path& path, const std::filesystem::path& kept) {
-  Console().Note(fmt::format("the earlier {} may hold changes of yours, and is kept as {}",
-                             path.string(), kept.string()));
+  return is_regular_file(std::filesystem::symlink_status(path, unknown));
 }
 
 }  // namespace
 
-OutputClaim::OutputClaim(std::filesystem::path path, bool isKnownOutput) : m_path(std::move(path)) {
+OutputClaim::OutputClaim(std::filesystem::path path, IfUnindexed ifUnindexed)
+    : m_path(std::move(path)), m_ifUnindexed(ifUnindexed), m_replacesFile(HasContents(m_path)) {
   std::error_code unknown;
   if (m_path.empty() || std::filesystem::is_character_file(m_path, unknown)) return;
   const Location where{m_path.string()};
@@ -92,18 +87,10 @@ OutputClaim::OutputClaim(std::filesystem::path path, bool isKnownOutput) : m_pat
     if (!InputFiles::Holds(file)) continue;
     throw InputError({file.string()}, "this is an input, expected another file for the output");
   }
-  m_lastWritten = LastWritten(m_path);
-  if (!IsOpenDescriptor(m_path)) m_author = AuthorOf(m_path);
-  if (isKnownOutput && ReplacesFile() && !std::filesystem::is_symlink(m_path, unknown) &&
-      MarkOf(m_path) == FileMark::None) {
-    m_author = FileAuthor::Railyard;
-  }
-  if (m_author == FileAuthor::Editor || m_author == FileAuthor::User) {
-    throw InputError(where, fmt::format("{}, so it is not replaced; {}",
-                                        m_author == FileAuthor::User
-                                            ? "railyard did not write this file"
-                                            : "this file has changed since railyard wrote it",
-                                        kAdvice));
+  if (m_ifUnindexed == IfUnindexed::Refuse && IsObstructed()) {
+    throw InputError(
+        where,
+        fmt::format("railyard did not write this file, or it has changed since; {}", kAdvice));
   }
   if (!AllClaims().Add(m_target)) {
     throw InputError(where, "two outputs have this name, expected a file for each");
@@ -115,22 +102,29 @@ OutputClaim::~OutputClaim() {
 }
 
 bool OutputClaim::MayDelete(const std::filesystem::path& path) {
-  std::error_code unknown;
-  if (!is_regular_file(std::filesystem::symlink_status(path, unknown))) return false;
-  if (InputFiles::Holds(path) || AllClaims().Holds(TargetOf(path))) return false;
-  const FileAuthor author = AuthorOf(path);
-  return author == FileAuthor::Railyard || author == FileAuthor::Nobody;
+  return IsPlainAndNoLink(path) && !InputFiles::Holds(path) && !AllClaims().Holds(TargetOf(path)) &&
+         IsIndexed(path);
 }
 
-void OutputClaim::Commit(OutputFile& file) const {
-  const std::filesystem::path kept = file.Close() ? KeepIfDoubtful() : "";
-  file.Commit();
-  if (kept.empty()) return;
-  if (DigestOf(kept) == DigestOf(m_target)) {
-    std::filesystem::remove(kept);
-  } else {
-    NoteKept(m_path, kept);
+void OutputClaim::MakeWay(const std::filesystem::path& successor) const {
+  if (!IsObstructed() || (!successor.empty() && ChecksumOf(successor) == ChecksumOf(m_path)))
+    return;
+  std::filesystem::path kept = m_target.string() + ".earlier";
+  for (int number = 2; exists(std::filesystem::symlink_status(kept)); ++number) {
+    kept = fmt::format("{}.earlier-{}", m_target.string(), number);
   }
+  std::filesystem::rename(m_target, kept);
+  Console().Note(fmt::format("the earlier {} may be yours, and is kept as {}", m_path.string(),
+                             kept.filename().string()));
+}
+
+/// The index comes first, so that neither a kill nor another process finds the file without it.
+void OutputClaim::Commit(OutputFile& file) const {
+  if (file.Close()) {
+    MakeWay(file.ContentsPath());
+    if (m_ifUnindexed != IfUnindexed::Replace) AddToIndex(m_path, file.ContentsPath());
+  }
+  file.Commit();
 }
 
 void OutputClaim::Write(std::string_view contents) const {
@@ -140,22 +134,14 @@ void OutputClaim::Write(std::string_view contents) const {
 }
 
 void OutputClaim::Clear() const {
-  std::error_code unknown;
-  if (!is_regular_file(std::filesystem::symlink_status(m_path, unknown))) return;
-  if (const std::filesystem::path kept = KeepIfDoubtful(); !kept.empty()) NoteKept(m_path, kept);
+  if (!IsPlainAndNoLink(m_path)) return;
+  MakeWay();
   std::filesystem::remove(m_path);
 }
 
-std::filesystem::path OutputClaim::KeepIfDoubtful() const {
-  if (m_target.empty() || IsOpenDescriptor(m_path)) return {};
-  const FileAuthor author = LastWritten(m_path) == m_lastWritten ? m_author : AuthorOf(m_path);
-  if (author == FileAuthor::Nobody || author == FileAuthor::Railyard) return {};
-  std::filesystem::path kept = m_target.string() + ".earlier";
-  for (int number = 2; exists(std::filesystem::symlink_status(kept)); ++number) {
-    kept = fmt::format("{}.earlier-{}", m_target.string(), number);
-  }
-  std::filesystem::rename(m_target, kept);
-  return kept;
+bool OutputClaim::IsObstructed() const {
+  // In this order, as another runner of a study may delete the file meanwhile.
+  return m_ifUnindexed != IfUnindexed::Replace && !IsIndexed(m_path) && HasContents(m_path);
 }
 
 }  // namespace railyard

@@ -3,10 +3,18 @@
 #include <filesystem>
 #include <string_view>
 
-#include "cli/file-author.h"
 #include "common/output-file.h"
 
 namespace railyard {
+
+/// What becomes of a file in an output's place that the folder's index does not have.
+enum class IfUnindexed {
+  /// For an output that the user has named.
+  Replace,
+  Refuse,
+  /// Renames it to NAME.earlier. For what is probably a result, such as a peer's program leaves.
+  SetAside,
+};
 
 /// The right to write a path, which every command takes for every output before it simulates or
 /// writes anything. This is the one check that nothing is lost.
@@ -16,9 +24,8 @@ class OutputClaim {
   static constexpr std::string_view kAdvice = "move or delete it, or name another output";
 
   /// Throws InputError if `path`, by any link or spelling, is an input of this process, another of
-  /// its outputs, or a file that railyard did not write or that has been changed since. With
-  /// `isKnownOutput`, the caller knows that railyard wrote the file if it has no mark.
-  explicit OutputClaim(std::filesystem::path path, bool isKnownOutput = false);
+  /// its outputs, or a file that `ifUnindexed` refuses.
+  explicit OutputClaim(std::filesystem::path path, IfUnindexed ifUnindexed = IfUnindexed::Refuse);
   OutputClaim(const OutputClaim&) = delete;
   OutputClaim& operator=(const OutputClaim&) = delete;
   ~OutputClaim();
@@ -27,26 +34,26 @@ class OutputClaim {
   static bool MayDelete(const std::filesystem::path& path);
 
   const std::filesystem::path& Path() const { return m_path; }
-  bool ReplacesFile() const { return m_author != FileAuthor::Nobody; }
+  bool ReplacesFile() const { return m_replacesFile; }
 
-  // These keep what is there as NAME.earlier if it may be the user's after all, or has become so
-  // since the claim.
-
-  /// Commits `file`, which has this path.
+  /// Sets aside what is there now, unless it may be replaced or the same as `successor`. A file
+  /// that would have been refused can have come since the claim.
+  void MakeWay(const std::filesystem::path& successor = {}) const;
+  /// Makes way for `file`, which has this path, indexes it unless the user named it, and commits
+  /// it.
   void Commit(OutputFile& file) const;
   void Write(std::string_view contents) const;
-  /// Deletes the earlier file, unless it is a link.
+  /// Makes way and deletes the earlier file, unless it is a link.
   void Clear() const;
 
  private:
-  /// Gives where the file went; empty if there was no need.
-  std::filesystem::path KeepIfDoubtful() const;
+  bool IsObstructed() const;
 
   std::filesystem::path m_path;
+  IfUnindexed m_ifUnindexed;
   /// With every link followed; empty for a device.
   std::filesystem::path m_target;
-  FileAuthor m_author = FileAuthor::Nobody;
-  std::filesystem::file_time_type m_lastWritten;
+  bool m_replacesFile = false;
 };
 
 }  // namespace railyard

@@ -1,5 +1,6 @@
 #include "cli/replayed-traces.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -35,7 +36,10 @@ std::string ReplayedTraceName(std::uint32_t rank) {
 }  // namespace
 
 void ClaimReplayedTraces(const std::vector<std::uint32_t>& ranks, ResultFolder& folder) {
-  for (const std::uint32_t rank : ranks) folder.Claim(ReplayedTraceName(rank));
+  std::vector<std::string> names(ranks.size());
+  std::ranges::transform(ranks, names.begin(), ReplayedTraceName);
+  folder.RecogniseResult(names);
+  for (const std::string& name : names) folder.Claim(name);
 }
 
 void WriteReplayedTraces(const TraceSet& set, const ReplayTimes& times,

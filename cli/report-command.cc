@@ -5,6 +5,7 @@
 #include "astra/report/report-page.h"
 #include "astra/results/summary-json.h"
 #include "cli/command.h"
+#include "cli/folder-index.h"
 #include "cli/saved-file.h"
 #include "common/input-files.h"
 
@@ -21,7 +22,7 @@ void DeclareReportFlags(CommandLine& line) {
 
 /// The page is to take the place of no result, whether or not it needs to read it.
 void NoteResultsAsInputs(const std::filesystem::path& folder) {
-  std::vector<std::string> names = ReadSummaryFileNames(folder / "summary.json");
+  std::vector<std::string> names = ReadSummaryFileNames(folder / kSummaryName);
   names.insert(names.end(), kStudyOutputNames.begin(), kStudyOutputNames.end());
   for (const std::string& name : names) {
     if (name != kReportPageName) InputFiles::Note(folder / name);
@@ -35,7 +36,8 @@ ExitStatus WriteReport(const CommandLine& line) {
   if (path.empty()) path = folders.size() == 1 ? folders[0] / kReportPageName : "comparison.html";
   for (const std::filesystem::path& folder : folders) NoteResultsAsInputs(folder);
   const std::string page = FormatReportPage(folders);
-  SavedFile(path).Save(page);
+  const IfUnindexed unasked = folders.size() == 1 ? IfUnindexed::Refuse : IfUnindexed::SetAside;
+  SavedFile(path, line.Has("-o") ? IfUnindexed::Replace : unasked).Save(page);
   if (!line.Has("--quiet")) std::cout << path.string() << '\n';
   return ExitStatus::Done;
 }

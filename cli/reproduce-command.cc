@@ -64,22 +64,20 @@ std::filesystem::path FindExperiment(const std::string& name) {
 
 ExitStatus RunExperimentCases(const Experiment& experiment, const std::filesystem::path& folder,
                               bool quiet) {
-  const bool wasStopped =
-      std::filesystem::exists(folder.parent_path() / ResultFolder::kIncompleteName);
   std::list<CaseFolder> folders;
   for (const ExperimentCase& each : experiment.cases) {
     const auto names = std::views::keys(each.files);
-    folders.emplace_back(folder / each.folderName, std::vector(names.begin(), names.end()),
-                         wasStopped);
+    folders.emplace_back(folder / each.folderName, std::vector(names.begin(), names.end()));
   }
   Console console(quiet);
   console.BeginProgress(experiment.cases.size());
   std::uint64_t done = 0;
   for (const ExperimentCase& each : experiment.cases) {
-    folders.front().Write(each.files);
-    folders.pop_front();
+    folders.front().Prepare(each.files);
     const ExitStatus status =
         RunExperimentCase(each, experiment.stopsEarly, folder / each.folderName, console);
+    folders.front().Index();
+    folders.pop_front();
     if (status != ExitStatus::Done) return status;
     console.ShowProgress(++done);
   }
@@ -97,6 +95,7 @@ ExitStatus Reproduce(const CommandLine& line) {
 
   CatchInterrupts();
   ResultFolder folder(line.Text("-o"), std::filesystem::path(name).stem());
+  folder.RecogniseResult({"figure.svg", "numbers.csv", "findings.csv"});
   OutputFile& figure = folder.Add("figure.svg");
   OutputFile& numbers = folder.Add("numbers.csv");
   OutputFile& findings = folder.Add("findings.csv");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <system_error>
+#include <tuple>
 #include <unistd.h>
 #include <utility>
 
@@ -68,8 +69,15 @@ ResultFolder::~ResultFolder() {
   if (m_created) rmdir(m_path.c_str());
 }
 
+void ResultFolder::RecogniseResult(const std::vector<std::string>& names) {
+  const auto isUnindexed = [&](const std::string& name) {
+    return IsPlainFile(m_path / name) && !IsIndexed(m_path / name);
+  };
+  if (std::ranges::all_of(names, isUnindexed)) m_ifUnindexed = IfUnindexed::SetAside;
+}
+
 OutputFile& ResultFolder::Add(const std::string& name) {
-  OutputFile* file = TryOpen(m_path == kNowhere ? m_path : m_path / name);
+  OutputFile* file = TryOpen(m_path == kNowhere ? m_path : m_path / name, m_ifUnindexed);
   if (file != nullptr) return *file;
   throw InputError({m_path.string()},
                    "another run is writing " + name + " here, expected a folder for each run");
@@ -77,7 +85,7 @@ OutputFile& ResultFolder::Add(const std::string& name) {
 
 OutputFile& ResultFolder::AddPreferably(const fs::path& path) {
   if (access((FolderOf(path) / ".").c_str(), W_OK) == 0 || IsDevice(path)) {
-    if (OutputFile* file = TryOpen(path)) return *file;
+    if (OutputFile* file = TryOpen(path, IfUnindexed::Replace)) return *file;
     if (!IsSameFolder(FolderOf(path), m_path)) {
       Console().Note("another run is writing " + path.string() + ", so this run's goes into " +
                      m_path.string());
@@ -89,17 +97,23 @@ OutputFile& ResultFolder::AddPreferably(const fs::path& path) {
 const OutputClaim& ResultFolder::Claim(const std::string& name) {
   const fs::path path = m_path / name;
   auto claim = m_claims.find(path);
-  if (claim == m_claims.end()) claim = m_claims.emplace(path, path);
+  if (claim == m_claims.end())
+    claim =
+        m_claims.emplace(std::piecewise_construct, std::tie(path), std::tie(path, m_ifUnindexed));
   if (claim->second.ReplacesFile()) NoteReplacement();
   return claim->second;
 }
 
 void ResultFolder::AddSummary(const std::string& name) {
   m_summary = &Add(name);
-  std::vector<std::string> earlier = ReadSummaryFileNames(m_summary->Path());
-  // What an earlier run measured may be this one's input.
-  std::erase_if(earlier, [](const std::string& file) { return file.ends_with("busbw.yaml"); });
-  Supersede(earlier);
+  for (const std::string& earlier : ReadSummaryFileNames(m_summary->Path())) {
+    // What an earlier run measured may be a later one's input.
+    if (!earlier.ends_with("busbw.yaml")) {
+      Supersede({earlier});
+    } else if (IsIndexed(m_path / earlier)) {
+      m_kept.push_back(m_path / earlier);
+    }
+  }
 }
 
 void ResultFolder::Supersede(const std::vector<std::string>& names) {
@@ -154,41 +168,56 @@ void ResultFolder::Commit() {
   bool isWhole = !WasInterrupted();
   for (OutputFile& file : m_files) isWhole = file.Close() && isWhole;
   if (!isWhole) SetEarlierAside();
+  for (OutputFile& file : m_files) {
+    if (file.Close()) ClaimOf(file).MakeWay(file.ContentsPath());
+  }
 
   // The summary goes first and comes last, so that it never stands beside another run's files.
-  if (m_summary != nullptr) m_claims.find(m_summary->Path())->second.Clear();
+  if (m_summary != nullptr) ClaimOf(*m_summary).Clear();
   m_files.sort(
       [&](const OutputFile& a, const OutputFile& b) { return &a != m_summary && &b == m_summary; });
   for (const std::string& name : m_superseded) unlink((m_path / name).c_str());
 
+  const bool summaryIsIndex =
+      m_summary != nullptr && m_summary->Path().filename() == kSummaryName && m_summary->Close();
   std::exception_ptr failure;
   for (OutputFile& file : m_files) {
     try {
-      m_claims.find(file.Path())->second.Commit(file);
+      if (!summaryIsIndex && file.Close() && Holds(file))
+        AddToIndex(file.Path(), file.ContentsPath());
+      file.Commit();
     } catch (const std::runtime_error&) {
       if (!failure) failure = std::current_exception();
     }
   }
+  for (const fs::path& file : m_kept) AddToIndex(file, file);
   if (failure) std::rethrow_exception(failure);
 }
 
 void ResultFolder::Commit(RunReport& report) {
   std::vector<std::string> names = NamesInside();
+  std::map<std::string, std::uint32_t> checksums;
   for (OutputFile& file : m_files) {
-    if (&file == m_summary || file.Close()) continue;
-    report.warnings.push_back(file.Path().string() + " could not be written");
-    if (Holds(file)) std::erase(names, file.Path().filename().string());
+    if (&file == m_summary) continue;
+    const std::string name = file.Path().filename();
+    if (!file.Close()) {
+      report.warnings.push_back(file.Path().string() + " could not be written");
+      if (Holds(file)) std::erase(names, name);
+    } else if (m_summary != nullptr && Holds(file)) {
+      if (const auto checksum = ChecksumOf(file.ContentsPath())) checksums[name] = *checksum;
+    }
   }
   if (m_summary != nullptr) {
-    m_summary->Write(FormatSummaryJson(report, names));
+    m_summary->Write(FormatSummaryJson(report, names, checksums));
   } else if (!report.job.complete) {
     MarkIncomplete(report.job.obstacles);
   }
   Commit();
 }
 
-OutputFile* ResultFolder::TryOpen(const fs::path& path) {
-  const auto claim = m_claims.emplace(path, path);
+OutputFile* ResultFolder::TryOpen(const fs::path& path, IfUnindexed ifUnindexed) {
+  const auto claim =
+      m_claims.emplace(std::piecewise_construct, std::tie(path), std::tie(path, ifUnindexed));
   if (m_isTrial) return &m_files.emplace_back(kNowhere);
   OutputFile& file = m_files.emplace_back(path);
   if (file.HasRival()) {
@@ -202,6 +231,10 @@ OutputFile* ResultFolder::TryOpen(const fs::path& path) {
     Console().Note("this replaces the earlier " + path.string());
   }
   return &file;
+}
+
+const OutputClaim& ResultFolder::ClaimOf(const OutputFile& file) const {
+  return m_claims.find(file.Path())->second;
 }
 
 bool ResultFolder::Holds(const OutputFile& file) const {

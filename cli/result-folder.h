@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "astra/results/run-report.h"
+#include "cli/folder-index.h"
 #include "cli/output-claim.h"
 #include "common/output-file.h"
 
@@ -18,9 +19,6 @@ namespace railyard {
 /// name before Commit. The user is told of whatever they replace, even under --quiet.
 class ResultFolder {
  public:
-  static constexpr const char* kSummaryName = "summary.json";
-  static constexpr const char* kIncompleteName = "INCOMPLETE.txt";
-
   /// The folder `named`. If that is empty, a new one: results/`name`, results/`name`-2 and so on.
   explicit ResultFolder(const std::filesystem::path& named, const std::string& name = "");
   struct Trial {};
@@ -35,6 +33,10 @@ class ResultFolder {
   ~ResultFolder();
 
   const std::filesystem::path& Path() const { return m_path; }
+
+  /// If the folder has all these files and its index none, they are taken for a result that the
+  /// peer's program or a copy has left. Files in the way are then set aside, and not refused.
+  void RecogniseResult(const std::vector<std::string>& names);
 
   OutputFile& Add(const std::string& name);
   /// A file that a conf names. It goes where the conf says if that folder exists and is writable
@@ -66,10 +68,12 @@ class ResultFolder {
   void Commit(RunReport& report);
 
  private:
+  static constexpr const char* kIncompleteName = "INCOMPLETE.txt";
   static constexpr const char* kNowhere = "/dev/null";
 
   /// Null if another run is writing the file.
-  OutputFile* TryOpen(const std::filesystem::path& path);
+  OutputFile* TryOpen(const std::filesystem::path& path, IfUnindexed ifUnindexed);
+  const OutputClaim& ClaimOf(const OutputFile& file) const;
   /// Tells the user, once, that the folder's earlier files will be replaced.
   void NoteReplacement();
   bool Holds(const OutputFile& file) const;
@@ -78,6 +82,7 @@ class ResultFolder {
   void SetEarlierAside() const;
 
   std::filesystem::path m_path = kNowhere;
+  IfUnindexed m_ifUnindexed = IfUnindexed::Refuse;
   bool m_created = false;
   bool m_isTrial = false;
   bool m_notedReplacement = false;
@@ -85,6 +90,8 @@ class ResultFolder {
   std::list<OutputFile> m_files;
   OutputFile* m_summary = nullptr;
   std::set<std::string> m_superseded;
+  /// Files that only the earlier summary lists, and that outlive it.
+  std::vector<std::filesystem::path> m_kept;
 };
 
 }  // namespace railyard

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli/console.h"
+#include "cli/folder-index.h"
 #include "common/error.h"
-#include "common/file-mark.h"
 
 namespace railyard {
 
@@ -17,13 +17,12 @@ void SavedFile::Commit() {
 }
 
 void SavedFile::Save(std::string_view contents) {
-  const auto digest = [&] {
-    return m_claim.ReplacesFile() ? DigestOf(m_file.Path()) : std::nullopt;
-  };
-  const std::optional<std::size_t> earlier = digest();
   m_file.Write(contents);
-  m_claim.Commit(m_file);
-  if (digest() != earlier) Console().Note("this replaces the earlier " + m_file.Path().string());
+  if (m_file.Close() && ChecksumOf(m_file.ContentsPath()) != ChecksumOf(m_file.Path())) {
+    Commit();
+  } else {
+    m_claim.Commit(m_file);
+  }
 }
 
 void RequireWritableFolder(const std::filesystem::path& path) {

@@ -8,11 +8,13 @@
 
 namespace railyard {
 
-/// A file that a flag names. It is claimed and opened at once, so that a command can fail before
-/// it does its work. The user is told, even under --quiet, if it replaces an earlier one.
+/// A file outside a result folder. It is claimed and opened at once, so that a command can fail
+/// before it does its work. The user is told, even under --quiet, if it replaces an earlier one.
 class SavedFile {
  public:
-  explicit SavedFile(const std::filesystem::path& path) : m_claim(path), m_file(path) {}
+  explicit SavedFile(const std::filesystem::path& path,
+                     IfUnindexed ifUnindexed = IfUnindexed::Replace)
+      : m_claim(path, ifUnindexed), m_file(path) {}
 
   OutputFile& File() { return m_file; }
   void Commit();

@@ -32,8 +32,9 @@ ExitStatus RunAsSimai(const CommandLine& line) {
   TrainingJob job = LoadTrainingJob(workload, simulation);
   simulation.Paths().Require(job.Graph());
 
-  ResultFolder& folder = simulation.OpenWorkingFolder();
-  OutputFile& endToEnd = folder.Add("ncclFlowModel_EndToEnd.csv");
+  const std::string endToEndName = "ncclFlowModel_EndToEnd.csv";
+  ResultFolder& folder = simulation.OpenWorkingFolder(endToEndName);
+  OutputFile& endToEnd = folder.Add(endToEndName);
   CappedFile utilization(folder.Add("ncclFlowModel_test1_dimension_utilization_0.csv"),
                          simulation.LineLimit());
 

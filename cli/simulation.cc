@@ -100,7 +100,9 @@ Ns3Network& Simulation::PacketNetwork() {
 }
 
 ResultFolder& Simulation::OpenResultFolder(const std::string& name) {
-  Open(m_options.resultPath, name, m_options.writesHpccFiles);
+  Open(m_options.resultPath, name);
+  AddLogs(m_options.writesHpccFiles);
+  m_settings.WarnOfUnused(GetLog());
   AddResults();
   return *m_folder;
 }
@@ -127,21 +129,21 @@ void Simulation::AddResults() {
   m_reportFiles = ReportFiles(m_options, *m_folder);
 }
 
-ResultFolder& Simulation::OpenWorkingFolder() {
-  Open(std::filesystem::current_path(), "", true);
+ResultFolder& Simulation::OpenWorkingFolder(const std::string& resultName) {
+  Open(std::filesystem::current_path(), "");
+  m_folder->RecogniseResult({resultName});
+  AddLogs(true);
+  m_settings.WarnOfUnused(GetLog());
   return *m_folder;
 }
 
-void Simulation::Open(const std::filesystem::path& named, const std::string& name,
-                      bool logsFlowsUnasked) {
+void Simulation::Open(const std::filesystem::path& named, const std::string& name) {
   if (WantsMonitors(m_options, m_settings)) {
     m_monitors.emplace(m_options, m_settings, PacketNetwork(), GetLog());
   }
   CatchInterrupts();
   m_folder =
       Reports() ? std::make_unique<ResultFolder>(named, name) : std::make_unique<ResultFolder>();
-  AddLogs(logsFlowsUnasked);
-  m_settings.WarnOfUnused(GetLog());
 }
 
 void Simulation::AddLogs(bool logsFlowsUnasked) {

@@ -67,8 +67,9 @@ class Simulation {
   /// Refuses what OpenResultFolder would, with these further files, but makes nothing. For a
   /// command that simulates before it opens its folder. It may discard the network.
   void CheckResultFolder(const std::vector<std::string>& names);
-  /// For the programs that write where SimAI does. It gets no summary.json or links.csv.
-  ResultFolder& OpenWorkingFolder();
+  /// For the programs that write where SimAI does. It gets no summary.json or links.csv. SimAI's
+  /// own results there are known by the file `resultName`.
+  ResultFolder& OpenWorkingFolder(const std::string& resultName);
 
   /// Connects the per-flow files, the progress and the interrupt signals to the network.
   /// `forecast` must outlive the run.
@@ -78,7 +79,7 @@ class Simulation {
   ExitStatus Conclude(JobRecord job, std::string_view table = {});
 
  private:
-  void Open(const std::filesystem::path& named, const std::string& name, bool logsFlowsUnasked);
+  void Open(const std::filesystem::path& named, const std::string& name);
   void AddLogs(bool logsFlowsUnasked);
   void AddResults();
   RunReport Report(JobRecord job);

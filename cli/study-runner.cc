@@ -11,8 +11,8 @@
 #include "astra/studies/study-manifest.h"
 #include "cli/case-folder.h"
 #include "cli/command.h"
+#include "cli/folder-index.h"
 #include "cli/interrupt.h"
-#include "cli/result-folder.h"
 #include "cli/subcommand-process.h"
 #include "common/text-reader.h"
 #include "common/words.h"
@@ -29,7 +29,7 @@ void MakeStudyFolder(const std::filesystem::path& folder) {
     throw InputError({folder.string()},
                      "this holds cases of something else, expected a new folder or a study's");
   }
-  if (std::filesystem::exists(folder / ResultFolder::kSummaryName, error)) {
+  if (std::filesystem::exists(folder / kSummaryName, error)) {
     throw InputError({folder.string()}, "this holds a run, expected a new folder or a study's");
   }
   std::filesystem::create_directories(folder / kStudyStateFolder, error);
@@ -129,7 +129,7 @@ void StudyRunner::CheckFolderOf(const StudyCase& each) const {
   if (!std::filesystem::exists(FolderOf(each))) return;
   const CaseClaim claim(CaseStatePath(m_folder, each.name));
   if (!claim.IsHeld()) return;
-  const CaseFolder folder(FolderOf(each), m_recipes[each.point].inputNames, true);
+  const CaseFolder folder(FolderOf(each), m_recipes[each.point].inputNames);
 }
 
 void StudyRunner::Settle(std::size_t index) {
@@ -154,24 +154,24 @@ CaseOutcome StudyRunner::Run(const StudyCase& each) const {
   CaseRecipe recipe = m_recipes[each.point];
   recipe.commands.back().push_back(fmt::format("--seed={}", each.seed));
   const std::filesystem::path folder = FolderOf(each);
-  const CaseFolder files(folder, recipe.inputNames, true);
-  files.Clear();
-  files.Write(recipe.files);
+  const CaseFolder files(folder, recipe.inputNames);
+  files.Prepare(recipe.files);
+  CaseOutcome outcome{recipe.fingerprint};
   for (const std::vector<std::string>& command : recipe.commands) {
-    const int status = RunSubcommand(command, folder);
-    if (status == 0) continue;
-    return {recipe.fingerprint, status,
-            ErrorOfOutput(ReadTextFile(folder / kSubcommandOutputName), status)};
+    outcome.status = RunSubcommand(command, folder);
+    if (outcome.status == 0) continue;
+    outcome.error = ErrorOfOutput(ReadTextFile(folder / kSubcommandOutputName), outcome.status);
+    break;
   }
-  return {recipe.fingerprint};
+  files.Index();
+  return outcome;
 }
 
 /// Bad input and a run that cannot finish would fail again. Other failures, such as a kill, a
 /// full disk or a user's file in the way, get another try.
 bool StudyRunner::Stands(const CaseOutcome& outcome, const StudyCase& each) const {
   if (outcome.fingerprint != m_recipes[each.point].fingerprint) return false;
-  if (outcome.status == 0)
-    return std::filesystem::exists(FolderOf(each) / ResultFolder::kSummaryName);
+  if (outcome.status == 0) return std::filesystem::exists(FolderOf(each) / kSummaryName);
   return std::filesystem::exists(FolderOf(each)) &&
          !outcome.error.ends_with(OutputClaim::kAdvice) &&
          (outcome.status == static_cast<int>(ExitStatus::BadInput) ||

@@ -13,7 +13,6 @@
 #include <utility>
 
 #include "cli/interrupt.h"
-#include "common/file-mark.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -55,16 +54,12 @@ int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::pat
   }
   environment.push_back(nullptr);
 
-  const std::filesystem::path log = folder / kSubcommandOutputName;
-  close(open(log.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-  MarkAsGrowing(log);
   const pid_t child = StartSelf(argv.data(), environment.data(), folder.c_str());
   int status = 0;
   if (child < 0 || !AwaitChild(child, status)) {
     throw std::system_error(errno, std::generic_category(),
                             "cannot run railyard in " + folder.string());
   }
-  MarkAsWritten(log);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -37,7 +37,8 @@ void WriteTopologyFiles(const CommandLine& line, const ns3::FabricTopology& topo
                         const std::string& path, const std::string& title) {
   std::optional<SavedFile> wiring;
   std::optional<SavedFile> drawing;
-  if (!path.empty()) wiring.emplace(path);
+  if (!path.empty())
+    wiring.emplace(path, line.Has("-o") ? IfUnindexed::Replace : IfUnindexed::SetAside);
   if (line.Has("--svg")) {
     drawing.emplace(line.Text("--svg"));
     drawing->File().Write(DrawFabric(RecordOfTopology(topology), title));

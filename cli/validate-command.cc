@@ -156,6 +156,7 @@ ExitStatus Validate(const CommandLine& line) {
   const bool leavesOneOut = WantsLeaveOneOut(line, comparison);
   const MeasuredRuns& measured = comparison.measured;
   ResultFolder folder(line.Text("-o"), "validate");
+  folder.RecogniseResult({"curves.svg", "errors.csv"});
   OutputFile& curves = folder.Add("curves.svg");
   OutputFile& errors = folder.Add("errors.csv");
   OutputFile& leftOut = folder.Add("left-out.csv");

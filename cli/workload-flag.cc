@@ -12,7 +12,7 @@ std::filesystem::path ReadFirstWorkloadFlag(const CommandLine& line) {
 }
 
 std::filesystem::path ReadWorkloadFlag(const CommandLine& line) {
-  if (line.Values("-w").size() > 1) line.Fail("-w is given more than once, expected one workload");
+  line.ExpectOneValue("-w");
   return ReadFirstWorkloadFlag(line);
 }
 

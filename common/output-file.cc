@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "common/error.h"
-#include "common/file-mark.h"
 
 namespace railyard {
 namespace {
@@ -43,7 +42,7 @@ bool IsStillNamed(int descriptor, const std::filesystem::path& path) {
 OutputFile::OutputFile(std::filesystem::path path)
     : m_path(std::move(path)), m_destination(DestinationOf(m_path)) {
   if (!m_destination.empty()) ClaimDraft();
-  m_stream.open(m_draftPath.empty() ? m_path : m_draftPath, std::ios::binary);
+  m_stream.open(ContentsPath(), std::ios::binary);
   if (m_stream) return;
   const int error = errno;
   DropDraft();
@@ -62,9 +61,8 @@ bool OutputFile::Close() {
 }
 
 void OutputFile::Commit() {
-  if (Close() && !m_draftPath.empty()) {
-    MarkAsWritten(m_draftPath);
-    if (rename(m_draftPath.c_str(), m_destination.c_str()) != 0) NoteFailure();
+  if (Close() && !m_draftPath.empty() && rename(m_draftPath.c_str(), m_destination.c_str()) != 0) {
+    NoteFailure();
   }
   if (m_writeError != 0) throw std::runtime_error(CannotWrite(m_path, m_writeError));
   m_draftPath.clear();

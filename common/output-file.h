@@ -18,6 +18,10 @@ class OutputFile {
   ~OutputFile() { DropDraft(); }
 
   const std::filesystem::path& Path() const { return m_path; }
+  /// Where what has been written is now.
+  const std::filesystem::path& ContentsPath() const {
+    return m_draftPath.empty() ? m_path : m_draftPath;
+  }
   /// Whether another, in any process, was writing this file already. The last to commit wins.
   bool HasRival() const { return m_hasRival; }
 

@@ -11,6 +11,21 @@
 #include "common/words.h"
 
 namespace railyard {
+namespace {
+
+/// Whether the words that are left begin as more of a value: "* 1024" or "per cent".
+bool ContinuesValue(Fields rest) {
+  if (rest.AtEnd()) return false;
+  std::string words = ToLower(rest.Word(""));
+  words += rest.Peek();
+  if (words == "percent") return true;
+  for (const std::string_view sign : {"*", "x", "\u00d7", "/", "^", "<<"}) {
+    if (words.starts_with(sign)) return StartsAsNumber(words.substr(sign.size()));
+  }
+  return false;
+}
+
+}  // namespace
 
 void Settings::Declare(const Key& key) {
   Entry& entry = m_entries[key.name];
@@ -167,7 +182,8 @@ Fields Settings::Use(std::string_view key) {
 
 void Settings::DropNote(std::string_view key, const Fields& value) {
   // In a file, words after the value are a note; a number there is more likely a mistake.
-  const bool isNote = OriginOf(key) == Origin::File && !StartsAsNumber(value.Peek());
+  const bool isNote =
+      OriginOf(key) == Origin::File && !StartsAsNumber(value.Peek()) && !ContinuesValue(value);
   if (!isNote) value.ExpectEnd(fmt::format("the value of {}", key));
   std::vector<std::string> words = value.Words();
   words.resize(words.size() - value.Left());

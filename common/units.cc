@@ -39,9 +39,14 @@ long double TakeMultiplier(std::string_view& unit, long double baseOfBarePrefix)
   const std::size_t power = lower.empty() ? 0 : std::string_view("kmgt").find(lower[0]) + 1;
   if (power == 0) return 1;
   constexpr std::array kSpeltOut = {"kilo", "mega", "giga", "tera"};
-  const bool isSpeltOut = lower.starts_with(kSpeltOut.at(power - 1));
-  const bool binary = !isSpeltOut && lower.size() > 1 && lower[1] == 'i';
-  unit.remove_prefix((isSpeltOut ? 4U : 1U) + (binary ? 1U : 0U));
+  constexpr std::array kBinarySpeltOut = {"kibi", "mebi", "gibi", "tebi"};
+  const bool isDecimalWord = lower.starts_with(kSpeltOut.at(power - 1));
+  // "Gibit" is Gi and bit.
+  const bool isBinaryWord =
+      lower.starts_with(kBinarySpeltOut.at(power - 1)) && lower.substr(4).starts_with('b');
+  const bool binary = isBinaryWord || (!isDecimalWord && lower.substr(1).starts_with('i'));
+  const std::size_t symbolLength = binary ? 2 : 1;
+  unit.remove_prefix(isDecimalWord || isBinaryWord ? 4 : symbolLength);
   const long double decimalBase = unit.empty() ? baseOfBarePrefix : 1000;
   return std::pow(binary ? 1024 : decimalBase, static_cast<int>(power));
 }
@@ -138,11 +143,13 @@ bool IsUnit(std::string_view word) {
   if (lower.find('/') != std::string::npos) {  // a rate, or a share of another unit: "MB/port"
     return IsUnit(lower.substr(0, lower.find('/')));
   }
+  if (lower.ends_with("bs") && lower.size() > 2) return IsUnit(lower.substr(0, lower.size() - 1));
   if (lower.size() > 3 && lower.ends_with('s')) lower.pop_back();
-  return IsOneOf(lower, {"h",     "hr",   "hrs", "hour",     "day",      "min",     "milli",
-                         "micro", "nano", "fs",  "thousand", "million",  "billion", "pb",
-                         "pib",   "ppm",  "ppb", "\u2030",   "permille", "pps",     "kpp",
-                         "mpp",   "hz",   "khz", "mhz",      "ghz",      "gbe",     "octet"});
+  return IsOneOf(lower,
+                 {"h",     "hr",   "hrs",    "percentage", "hour",    "day",     "min", "milli",
+                  "micro", "nano", "fs",     "thousand",   "million", "billion", "pb",  "pib",
+                  "ppm",   "ppb",  "\u2030", "permille",   "pps",     "kpp",     "mpp", "hz",
+                  "khz",   "mhz",  "ghz",    "gbe",        "octet"});
 }
 
 bool IsCountingUnit(std::string_view word) {

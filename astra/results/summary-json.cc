@@ -1,5 +1,6 @@
 #include "astra/results/summary-json.h"
 
+#include <algorithm>
 #include <fstream>
 
 #include <nlohmann/json.hpp>
@@ -139,7 +140,8 @@ Json CostJson(const RunCost& cost, const NetworkRecord& network) {
 
 }  // namespace
 
-std::string FormatSummaryJson(const RunReport& report, const std::vector<std::string>& files) {
+std::string FormatSummaryJson(const RunReport& report, const std::vector<std::string>& files,
+                              const std::map<std::string, std::uint32_t>& checksums) {
   Json summary = {{"format", kSummaryFormat},
                   {"version", report.version},
                   {"command", report.command},
@@ -156,6 +158,7 @@ std::string FormatSummaryJson(const RunReport& report, const std::vector<std::st
                   {"causes", CausesJson(report.causes)},
                   {"cost", CostJson(report.cost, report.network)},
                   {"files", files}};
+  if (!checksums.empty()) summary["checksums"] = checksums;
   if (!report.network.transport.congestionControl.empty())
     summary["transport"] = TransportJson(report.network.transport);
   if (!report.job.jobs.empty()) summary["jobs"] = JobsJson(report.job.jobs);
@@ -174,6 +177,18 @@ std::vector<std::string> ReadSummaryFileNames(const std::filesystem::path& path)
     return summary.at("files").get<std::vector<std::string>>();
   } catch (const Json::exception&) {
     return {};
+  }
+}
+
+bool SummaryListsFile(const std::filesystem::path& path, const std::string& name,
+                      std::uint32_t checksum) {
+  if (std::ranges::count(ReadSummaryFileNames(path), name) == 0) return false;
+  try {
+    return Json::parse(std::ifstream(path))
+               .value("checksums", Json::object())
+               .value(name, checksum) == checksum;
+  } catch (const Json::exception&) {
+    return false;
   }
 }
 

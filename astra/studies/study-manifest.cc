@@ -1,5 +1,7 @@
 #include "astra/studies/study-manifest.h"
 
+#include <fstream>
+
 #include <nlohmann/json.hpp>
 
 #include "common/text-reader.h"
@@ -43,6 +45,12 @@ std::string FormatStudyManifest(const Study& study,
   }
   return ManifestText(
       {{"format", 1}, {"name", study.name}, {"axes", study.axes}, {"cases", cases}});
+}
+
+bool IsStudyManifest(const std::filesystem::path& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;
+  const ManifestJson manifest = ManifestJson::parse(std::ifstream(path), nullptr, false);
+  return manifest.contains("format") && manifest.contains("axes") && manifest.contains("cases");
 }
 
 std::string ReadStudyManifest(const std::filesystem::path& folder) {

@@ -19,6 +19,8 @@ std::string FormatStudyManifest(const Study& study,
                                 const std::vector<std::optional<CaseOutcome>>& outcomes,
                                 const std::vector<std::string>& fingerprints);
 
+bool IsStudyManifest(const std::filesystem::path& path);
+
 /// A study's manifest, with the cases that have ended since it was written. Throws nlohmann's
 /// exceptions if it is damaged.
 std::string ReadStudyManifest(const std::filesystem::path& folder);

@@ -126,13 +126,12 @@ TEST_F(Analytical, RefusesBadInputBeforeWriting) {
     m_folder.Write("bad.yaml", text);
     ExpectRefusal(start + "-busbw bad.yaml", cause);
   }
-  ExpectRefusal(start, "no bandwidths are given");
   ExpectRefusal(start + "-busbw bw.yaml -n net", "expected one of them");
   ExpectRefusal(start + "-busbw bw.yaml -g 2", "need 4 GPUs");
   ExpectRefusal(start + "-busbw bw.yaml -g 8", "moe.txt:4: the row uses DP_EP groups");
   for (const std::string flag : {"-dp_o 2", "-g_p_s 0", "-v 2", "-l fr", "-g_type V100", "-nv 0",
                                  "-nic_t cx1", "-n_p_s 0"}) {
-    ExpectRefusal(fmt::format("{}-nic 1 {}", start, flag), Split(flag, ' ')[0] + ": ");
+    ExpectRefusal(start + flag, Split(flag, ' ')[0] + ": ");
   }
 }
 
@@ -160,13 +159,15 @@ TEST_F(Analytical, NamesItsResultsAsSimaiDoes) {
   Succeed(start + " -nic 48.5 -r_f later -r a-");
   Succeed("railyard analytical -w moe.txt -busbw bw.yaml -r own-");
   EXPECT_THAT(List("results"),
-              ElementsAre("A100-gpt_7B-tp4-pp2-dp8-ga6-ep1-NVL8-388.0G-DP0.0-EndToEnd.csv",
+              ElementsAre(".railyard-files",
+                          "A100-gpt_7B-tp4-pp2-dp8-ga6-ep1-NVL8-388.0G-DP0.0-EndToEnd.csv",
                           "A100-gpt_7B-tp4-pp2-dp8-ga6-ep1-NVL8-DP0.5-EndToEnd.csv", "later",
                           "own-EndToEnd.csv", "own-summary.json", "sub", "test-EndToEnd.csv",
                           "test-chart.html"));
-  EXPECT_THAT(List("results/sub"),
-              ElementsAre("A100-gpt_7B-tp4-pp2-dp8-ga6-ep1-NVL8-DP0-EndToEnd.csv"));
-  EXPECT_THAT(List("results/later"), ElementsAre("a-EndToEnd.csv"));
+  EXPECT_THAT(
+      List("results/sub"),
+      ElementsAre(".railyard-files", "A100-gpt_7B-tp4-pp2-dp8-ga6-ep1-NVL8-DP0-EndToEnd.csv"));
+  EXPECT_THAT(List("results/later"), ElementsAre(".railyard-files", "a-EndToEnd.csv"));
 }
 
 TEST_F(Analytical, ChartsWithoutScriptsAndEscapesTheName) {
@@ -191,6 +192,27 @@ TEST_F(Analytical, TheLaterFlagsDescribeTheServers) {
   EXPECT_EQ(TimeOf("16", "ALLREDUCE", 4096, "-g 16 -nic 50"), 66);
   EXPECT_EQ(TimeOf("6", "ALLREDUCE", 4096, "-g 6 -nic 50"), std::round(13.5));
   EXPECT_EQ(Estimate("-w moe.txt -nic 50 -pp_o 0.5")[Pp], 200000);
+}
+
+// As SimAI's inference simulator, Vidur, calls it.
+TEST_F(Analytical, WithNoBandwidthsAnH100sAreTaken) {
+  const ProcessResult run = Type("SimAI_analytical -w moe.txt -g 32 -g_p_s 8 -r analytical_");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.err, HasSubstr("no bandwidths are given"));
+  EXPECT_EQ(Overview("results/analytical_EndToEnd.csv"),
+            Estimate("-w moe.txt -nv 370.8 -nic 48.5"));
+}
+
+TEST_F(Analytical, SaysWhatTheBubbleIsUnderTheScheduleOfARun) {
+  // Each of 4 stages has 2 micro-batches of 3 ms, so 1F1B takes (2 + 3) x 3 ms.
+  const std::string row = "layer -1 500000 NONE 0 1000000 NONE 0 0 NONE 0 0";
+  WriteRows("w.txt", "1 pp: 4 vpp: 2 ga: 2 all_gpus: 4 pp_comm: 8", {row, row, row, row});
+  EXPECT_THAT(Succeed("railyard analytical -w w.txt -nv 100 -o out"),
+              AllOf(HasSubstr("interleaved schedule with 2 chunks"),
+                    HasSubstr("it would be 9 ms and the iteration 15 ms")));
+  EXPECT_EQ(Overview("out/EndToEnd.csv")[Bubble], 4500);
+  Succeed("railyard run -w w.txt -n net -o run");
+  EXPECT_NEAR(Summary("run")["result"]["time_us"].get<double>(), 15'000, 300);
 }
 
 TEST_F(Analytical, UsesRatioTablesWhereThereAreAny) {
@@ -235,7 +257,9 @@ TEST_F(Analytical, MeasuresUnderAConfAndReplacesAllButTheBandwidths) {
   EXPECT_NE(small, usual);
   EXPECT_EQ(Estimate("-w w.txt -n net --set PACKET_PAYLOAD_SIZE=500 -v")[Total], small);
   Estimate("-w w.txt -g_p_s 4 -busbw out/busbw.yaml");
-  EXPECT_THAT(List("out"), ElementsAre("EndToEnd.csv", "busbw.yaml", "summary.json"));
+  EXPECT_THAT(List("out"),
+              ElementsAre(".railyard-files", "EndToEnd.csv", "busbw.yaml", "summary.json"));
+  EXPECT_EQ(Estimate("-w w.txt -n net")[Total], usual);
 }
 
 TEST_F(Analytical, QuietLeavesTheWarningsAndTheFiles) {

@@ -104,7 +104,7 @@ TEST_F(Mpi, ReplaysATraceWhoseTimesThenStandBesideAModel) {
   EXPECT_EQ(warm.status, 0) << warm.err;
   const std::uint64_t twoPasses = Summary("out")["network"]["bytes_delivered"];
   EXPECT_EQ(Lines("out/collectives.csv").size(), 1 + 3);
-  EXPECT_EQ(List("real").size(), 4);
+  EXPECT_EQ(List("real").size(), 1 + 4);
   EXPECT_THAT(Succeed("railyard replay --trace-path real -n net -o model"),
               HasSubstr("Replayed and measured on rank 0"));
 

@@ -26,7 +26,11 @@ class ReplayCommand : public SimulationFixture {
   }
 
   static std::string With(const std::string& flags) {
-    return "railyard replay --trace-path t -n net -o out " + flags;
+    const auto unlessGiven = [&](const std::string& flag, const std::string& value) {
+      return (" " + flags).find(flag) == std::string::npos ? flag + value : "";
+    };
+    return "railyard replay" + unlessGiven(" --trace-path ", "t") + unlessGiven(" -n ", "net") +
+           unlessGiven(" -o ", "out") + " " + flags;
   }
 
   std::uint64_t BytesWith(const std::string& flags) const {
@@ -116,8 +120,8 @@ TEST_F(ReplayCommand, WritesReplayedTracesThatCanBeReplayed) {
   Succeed(With("--output-path --quiet"));
   EXPECT_THAT(List(), ElementsAre("job.txt", "net", "out", "t"));
   Succeed(With("--output-path some --output-ranks 1:2"));
-  EXPECT_THAT(List("some"),
-              ElementsAre("replayedCommsPerf.rank1.json", "replayedCommsPerf.rank2.json"));
+  EXPECT_THAT(List("some"), ElementsAre(".railyard-files", "replayedCommsPerf.rank1.json",
+                                        "replayedCommsPerf.rank2.json"));
   const auto entry = nlohmann::json::parse(Contents("some/replayedCommsPerf.rank1.json")).at(0);
   EXPECT_EQ(entry["in_msg_size"], 1024);
   EXPECT_EQ(entry["marker_stack"], "grad");
@@ -169,12 +173,13 @@ TEST_F(ReplayCommand, TheThresholdSparesOnlyASmallAllToAllV) {
 
 TEST_F(ReplayCommand, ReplacesAnEarlierRunsReplayedTracesButNotItsOwnInput) {
   Succeed(With("--output-path perf"));
-  Succeed(With("--trace-path perf --output-path perf --output-ranks 0"));
-  EXPECT_EQ(List("perf").size(), 4);
+  ExpectRefusal(With("--trace-path perf --output-path perf --output-ranks 0"), "this is an input");
+  EXPECT_EQ(List("perf").size(), 1 + 4);
   m_folder.Write("perf/mine.json", "[]");
   Succeed(With("--output-path perf --use-one-trace --ranks 2"));
-  EXPECT_THAT(List("perf"), ElementsAre("mine.json", "replayedCommsPerf.rank0.json",
-                                        "replayedCommsPerf.rank1.json"));
+  EXPECT_THAT(List("perf"),
+              ElementsAre(".railyard-files", "mine.json", "replayedCommsPerf.rank0.json",
+                          "replayedCommsPerf.rank1.json"));
 }
 
 TEST_F(ReplayCommand, SaysWhatDoesNotApplyToAProfileOrADryRun) {

@@ -64,7 +64,7 @@ TEST_F(Reproduce, ReducesResultFilesAsTheExperimentSays) {
   WriteOwn();
   const std::string out = Succeed("railyard reproduce own.yaml");
   EXPECT_THAT(List("results/own"),
-              ElementsAre("cases", "figure.svg", "findings.csv", "numbers.csv"));
+              ElementsAre(".railyard-files", "cases", "figure.svg", "findings.csv", "numbers.csv"));
   EXPECT_THAT(List("results/own/cases"), ElementsAre("01-small", "02-large"));
   const std::string numbers = Contents("results/own/numbers.csv");
   for (const char* row :
@@ -154,7 +154,7 @@ TEST_F(Reproduce, NamesWhatTheResultsLack) {
     const ProcessResult result = Type("railyard reproduce own.yaml -o out");
     EXPECT_EQ(result.status, 2) << fault[1];
     EXPECT_THAT(result.err, HasSubstr(fault[2]));
-    EXPECT_THAT(List("out"), ::testing::IsSubsetOf({"INCOMPLETE.txt", "cases"}));
+    EXPECT_THAT(List("out"), ::testing::IsSubsetOf({".railyard-files", "INCOMPLETE.txt", "cases"}));
   }
 }
 
@@ -168,7 +168,7 @@ TEST_F(Reproduce, StopsAfterTheCaseInWhichItIsInterrupted) {
       Type("railyard reproduce dcqcn-victim -o out",
            {.interruption = Interruption{.signal = SIGINT, .afterFile = "out/cases"}});
   EXPECT_EQ(result.status, 130);
-  EXPECT_THAT(List("out"), ElementsAre("INCOMPLETE.txt", "cases"));
+  EXPECT_THAT(List("out"), ElementsAre(".railyard-files", "INCOMPLETE.txt", "cases"));
 }
 
 std::vector<std::string> BundledPapers() {

@@ -15,7 +15,8 @@ TEST_F(SimaiSimulator, WritesWhereSimaiDoesWhatRailyardRunWrites) {
   const ProcessOptions options{.environment = {{"AS_SEND_LAT", "3"}}};
   Succeed("SimAI_simulator -t 16 -w job.txt -n net -c a.conf", options);
   EXPECT_THAT(List(),
-              ElementsAre("a.conf", "job.txt", "llama_fct.txt", "ncclFlowModel_EndToEnd.csv",
+              ElementsAre(".railyard-files", "a.conf", "job.txt", "llama_fct.txt",
+                          "ncclFlowModel_EndToEnd.csv",
                           "ncclFlowModel_test1_dimension_utilization_0.csv", "net", "pfc.txt"));
   Succeed("railyard run --model simai -w job.txt -n net -c a.conf --set AS_SEND_LAT=3 -o out");
   EXPECT_EQ(Contents("ncclFlowModel_EndToEnd.csv"), Contents("out/EndToEnd.csv"));

@@ -96,7 +96,7 @@ TEST_F(Sweep, AKilledOneCanBeReportedAndShowsNoCaseOfOtherInputs) {
   Succeed("railyard sweep study.yaml -o out");
   m_folder.Write("study.yaml", kSmallStudy);
   EXPECT_THAT(StopHalfway(SIGKILL).err, HasSubstr("replaces the earlier results of 6 of"));
-  EXPECT_THAT(List("out"), ElementsAre("cases", "state", "study.json"));
+  EXPECT_THAT(List("out"), ElementsAre(".railyard-files", "cases", "state", "study.json"));
   const auto cases = nlohmann::json::parse(ReadStudyManifest(m_folder.Path() / "out"))["cases"];
   EXPECT_EQ(cases[2]["status"], "done");
   EXPECT_EQ(cases[5]["status"], "pending");

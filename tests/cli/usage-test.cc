@@ -55,8 +55,8 @@ TEST_F(Usage, AValueMustBeThereAndBelongToAFlag) {
   ExpectRefusal("railyard topo --ro 1", "unexpected '1'");
 }
 
-TEST_F(Usage, AValueMayBeJoinedToItsFlagAndTheLastOneWins) {
-  EXPECT_THAT(Succeed("railyard topo -g 64 -g16 -gps=4 --gpu_type=A800"),
+TEST_F(Usage, AValueMayBeJoinedToItsFlag) {
+  EXPECT_THAT(Succeed("railyard topo -g16 -gps=4 --gpu_type=A800"),
               HasSubstr("No_Rail_Opti_16g_4gps_SingleToR_400Gbps_A800"));
 }
 

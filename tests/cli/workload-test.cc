@@ -68,7 +68,7 @@ class WorkloadGenerator : public CommandFixture {
 
 TEST_F(WorkloadGenerator, GptMovesTheBytesOfAicbsFiles) {
   RAILYARD_NEEDS_REFERENCE_DATA();
-  ExpectLikeAicb("--model gpt3-13b --gpus 128 --tp 8 --global-batch 128",
+  ExpectLikeAicb("--model gpt3-13b --count aicb --gpus 128 --tp 8 --global-batch 128",
                  "gpt_13B-world_size128-tp8-pp1-ep1-gbs128");
   ExpectLikeAicb("-m 175 --world_size 1024 --tp 8 --pp 8 --global_batch 512 --sp",
                  "gpt_175B-world_size1024-tp8-pp8-ep1-gbs512");
@@ -163,6 +163,23 @@ TEST_F(WorkloadGenerator, ZeroStagesMoveWhatTheirDefinitionsSay) {
   EXPECT_EQ(stage("3"), sharded(3 * (2 * kParameters - kEmbedding), 3 * kParameters));
 }
 
+TEST_F(WorkloadGenerator, AGptExchangesItsOwnParametersUnlessItIsNamedAsInAicb) {
+  const auto exchanged = [&](const std::string& flags) {
+    const GroupTraffic traffic = TrafficOf(Generate(flags + " --dp 2"));
+    return static_cast<double>(traffic.at({"DP", CollectiveKind::ReduceScatter})) / 4;
+  };
+  EXPECT_NEAR(exchanged("--model gpt3-350m") / 356e6, 1, 0.004);
+  const std::string shape = " 24 --hidden 1024 --heads 16 --seq 2048";
+  EXPECT_EQ(exchanged("--layers" + shape), exchanged("--model gpt3-350m"));
+  EXPECT_EQ(exchanged("--num_layers" + shape), exchanged("--model gpt3-350m --count aicb"));
+  EXPECT_GT(exchanged("--num_layers" + shape), 500e6);
+}
+
+TEST_F(WorkloadGenerator, TheLastNumExpertsCountsAsInAicbsManual) {
+  EXPECT_EQ(TrafficOf(Generate("-m moe --dp 4 --num_experts=64 --num_experts=4")),
+            TrafficOf(Generate("-m moe --dp 4 --experts 4")));
+}
+
 TEST_F(WorkloadGenerator, ContextParallelismExchangesKeysAndValues) {
   const SimaiWorkload workload = Generate("--model llama3-8b --tp 2 --cp 4");
   EXPECT_EQ(workload.cp, 4U);
@@ -188,6 +205,7 @@ TEST_F(WorkloadGenerator, ImpossibleJobsGetTheReason) {
   refused("-m gpt3-13b --dp 2 --ep 2", "the model has no experts");
   refused("-m mixtral-8x7b --dp 4 --ep 8", "expected a divisor of dp x cp");
   refused("-m mixtral-8x7b --topk 9", "at most the model's 8");
+  refused("-m mixtral-8x7b --experts 8 --experts 4", "expected one value");
   refused("-m gpt3-13b --global-batch 1e15", "expected a smaller global batch");
   ExpectRefusal("railyard workload -m gpt3-13b", "expected -o FILE");
 }

@@ -90,6 +90,15 @@ TEST(Fields, AFractionOfAByteIsDropped) {
   EXPECT_EQ(Line("50331648.9").Bytes("size"), 50'331'648U);
 }
 
+TEST(Fields, AUnitAfterANumberIsReadOrRefused) {
+  EXPECT_EQ(Line("3 mebibytes").ByteCount("size", 1, 1U << 30U), 3U << 20U);
+  EXPECT_EQ(Line("1 Gibit/s").RateBps("rate"), 1U << 30U);
+  EXPECT_DOUBLE_EQ(Line("2.5 percent").Probability("loss"), 0.025);
+  EXPECT_THAT([] { Line("0.5B").ByteCount("size", 0, 9); }, Rejects("expected a whole number"));
+  EXPECT_THAT([] { Line("4 k").Count("depth"); }, Rejects("depth is '4 k', expected a number"));
+  EXPECT_THAT([] { Line("4 ms").Bytes("size"); }, Rejects("size is '4 ms', expected a unit that"));
+}
+
 TEST(Fields, QuantitiesOutOfRangeAreRefused) {
   EXPECT_EQ(Line("0Gbps").RateBps("rate", 0), 0U);
   EXPECT_THAT([] { Line("0Gbps").RateBps("rate"); }, Rejects("rate is '0Gbps', expected a rate"));

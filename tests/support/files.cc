@@ -23,7 +23,7 @@ std::filesystem::path ScratchFolder::Write(const std::string& name,
                                            std::string_view contents) const {
   std::filesystem::path path = m_path / name;
   std::filesystem::create_directories(path.parent_path());
-  std::ofstream(path, std::ios::binary) << contents;  // as a user would, with no mark of railyard
+  std::ofstream(path, std::ios::binary) << contents;
   return path;
 }
 

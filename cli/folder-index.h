@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+// A folder's index says which of its files railyard wrote, by name and checksum, so that it holds
+// wherever the folder is copied. A run's is its summary.json. Other files get a line in a list.
+
+namespace railyard {
+
+inline constexpr const char* kFileListName = ".railyard-files";
+inline constexpr const char* kSummaryName = "summary.json";
+/// What a study writes beside study.json.
+inline constexpr std::array kStudyOutputNames = {"cases.csv", "study.csv", "study.svg",
+                                                 "report.html"};
+
+/// The CRC-32 of the contents; nothing unless it is a plain file that can be read.
+std::optional<std::uint32_t> ChecksumOf(const std::filesystem::path& file);
+
+/// Whether the index of the file's folder has the file as it is now.
+bool IsIndexed(const std::filesystem::path& file);
+
+/// Enters `file` with the checksum of `contents`, which is the file itself or its draft.
+void AddToIndex(const std::filesystem::path& file, const std::filesystem::path& contents);
+
+}  // namespace railyard
