@@ -33,7 +33,7 @@ files:
     3 19 3 100 1000000000 0
     $senders
 commands:
-  - railyard flows -n testbed.txt -c $control -f flows.txt --seed $seed
+  - railyard flows --model hpcc -n testbed.txt -c $control -f flows.txt --seed $seed
     --set SIMULATOR_STOP_TIME=$end --set PFC_OUTPUT_FILE=/dev/null --monitor
     --set BW_MON_INTERVAL=$half --set QLEN_MON_INTERVAL=$half --set QP_MON_INTERVAL=$half -o .
 stops_early: true

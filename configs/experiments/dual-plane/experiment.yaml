@@ -21,7 +21,8 @@ files:
     all_reduce -1 1 NONE 0 1 NONE 0 1 ALLREDUCE $bytes 1
 commands:
   - railyard topo -topo AlibabaHPN $planes -g 128 -npa 4 -o topology.txt
-  - railyard run --model simai -n topology.txt -w workload.txt --set AS_SEND_LAT=2
+  - railyard run --model simai --set SERIALISATION_ROUNDING=ns
+    -n topology.txt -w workload.txt --set AS_SEND_LAT=2
     --set QPS_PER_CONNECTION=8 --seed $seed -o .
 
 measures:

@@ -26,7 +26,8 @@ files:
     all_reduce -1 1 NONE 0 1 NONE 0 1 ALLREDUCE $bytes 1
 commands:
   - railyard topo -g 64 -npa 8 -psn 8 -o topology.txt
-  - railyard run --model simai -n topology.txt -w workload.txt --set AS_SEND_LAT=2 $balancer
+  - railyard run --model simai --set SERIALISATION_ROUNDING=ns
+    -n topology.txt -w workload.txt --set AS_SEND_LAT=2 $balancer
     --seed $seed -o .
 
 measures:

@@ -17,7 +17,7 @@ short:
 
 inputs: [rack.txt]
 commands:
-  - railyard flows -n rack.txt --incast 16 --incast-size 1GB --incast-receiver 0
+  - railyard flows --model hpcc -n rack.txt --incast 16 --incast-size 1GB --incast-receiver 0
     --set CC_MODE=hpcc --set RATE_AI=$step --set SIMULATOR_STOP_TIME=$end
     --monitor --set MON_NODES=17 --set QLEN_MON_INTERVAL=1 --set BW_MON_INTERVAL=1000 -o .
 stops_early: true

@@ -32,7 +32,7 @@ inputs: [../hpcc-incast/rack.txt]
 files:
   flows.txt: "4\n$flows"
 commands:
-  - railyard flows -n rack.txt -f flows.txt $scheme --monitor --set BW_MON_INTERVAL=250
+  - railyard flows --model hpcc -n rack.txt -f flows.txt $scheme --monitor --set BW_MON_INTERVAL=250
     --set QLEN_MON_INTERVAL=250 --set QP_MON_INTERVAL=250 -o .
 
 measures:

@@ -17,7 +17,7 @@ short:
 
 inputs: [fat-tree.txt, ../../flow-sizes/mostly-small.txt]
 commands:
-  - railyard flows -n fat-tree.txt --cdf mostly-small.txt $traffic --duration $duration
+  - railyard flows --model hpcc -n fat-tree.txt --cdf mostly-small.txt $traffic --duration $duration
     --set CC_MODE=$scheme --set FCT_OUTPUT_FILE=/dev/null -o .
 
 measures:

@@ -27,7 +27,7 @@ files:
     7 0 3 100 1000000 0.0002
     8 0 3 100 1000000 0.0002
 commands:
-  - railyard flows -n rack.txt -f flows.txt $scheme --set SIMULATOR_STOP_TIME=$end
+  - railyard flows --model hpcc -n rack.txt -f flows.txt $scheme --set SIMULATOR_STOP_TIME=$end
     --monitor --set QLEN_MON_INTERVAL=5 --set BW_MON_INTERVAL=25 -o .
 stops_early: true
 

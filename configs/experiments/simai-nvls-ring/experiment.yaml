@@ -19,7 +19,8 @@ files:
     all_reduce -1 1 ALLREDUCE $mib 1 NONE 0 1 NONE 0 1
 commands:
   - railyard topo --ro -g 32 -gt H100 -bw 400Gbps -nvbw $nvlink -o topology.txt
-  - railyard run --model simai -n topology.txt -w workload.txt $keys -o .
+  - railyard run --model simai --set SERIALISATION_ROUNDING=ns
+    -n topology.txt -w workload.txt $keys -o .
 
 measures:
   busbw:

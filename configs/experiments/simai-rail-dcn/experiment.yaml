@@ -19,7 +19,8 @@ files:
     all_reduce -1 1 NONE 0 1 NONE 0 1 ALLREDUCE $mib 1
 commands:
   - railyard topo $fabric -g 256 -o topology.txt
-  - railyard run --model simai -n topology.txt -w workload.txt --set AS_SEND_LAT=2 -o .
+  - railyard run --model simai --set SERIALISATION_ROUNDING=ns
+    -n topology.txt -w workload.txt --set AS_SEND_LAT=2 -o .
 
 measures:
   busbw:

@@ -58,7 +58,8 @@ std::vector<SimAiCase> ReadSimAiCases() {
 }
 
 std::vector<std::string> ArgumentsOf(const SimAiCase& simAiCase) {
-  std::vector<std::string> arguments{"run", "--model", "simai"};
+  std::vector<std::string> arguments{"run", "--model", "simai", "--set",
+                                     "SERIALISATION_ROUNDING=ns"};
   arguments.insert(arguments.end(),
                    {"-w", simAiCase.workload, "-n", simAiCase.topology, "-c", simAiCase.conf});
   for (const auto& [key, value] : simAiCase.settings) {
