@@ -1,5 +1,6 @@
 #include "cli/executable.h"
 
+#include <algorithm>
 #include <iostream>
 #include <new>
 
@@ -48,8 +49,7 @@ ExitStatus Execute(const Executable& program, const Command& command,
   const bool takesQuiet = std::ranges::any_of(line.Flags(), [](const CommandLine::Flag& flag) {
     return std::ranges::count(flag.spellings, "--quiet") > 0;
   });
-  const ProgressReporter progress(program.InvocationOf(command),
-                                  takesQuiet && line.Has("--quiet"));
+  const ProgressReporter progress(program.InvocationOf(command), takesQuiet && line.Has("--quiet"));
   ResolvePresets(line);
   return command.run(line);
 }

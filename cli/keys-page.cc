@@ -1,12 +1,13 @@
 #include "cli/keys-page.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <set>
 #include <vector>
 
 #include <fmt/format.h>
+
+#include "ns3/fabric-topology.h"
 
 #include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/backends/ns3/model-presets.h"
@@ -129,13 +130,22 @@ std::string ProfileTable(KeySorter& sorter) {
   return MarkdownTable(heading, rows);
 }
 
-std::map<std::string, std::string> PresetsOf(const std::function<void(Settings&)>& apply) {
+std::map<std::string, std::string> PresetsOf(const char* model, bool hasPeersConf) {
+  ns3::FabricTopology fabric;
+  fabric.gpuType = "H100";
+  fabric.nodes = {ns3::FabricNodeKind::Host, ns3::FabricNodeKind::Switch};
+  fabric.links = {{0, 1, 400'000'000'000, 500 * kNanosecond}};
   Settings settings;
+  Log unheard;
   DeclareEveryKey(settings);
-  apply(settings);
+  PresetModel(model, hasPeersConf, settings);
+  PresetHardware(fabric, settings, unheard);
+  std::set<std::string> notPresets = {kModelKey};
+  for (const Settings::Key& key : KeysDeclaredBy(DeclareHardwareKeys)) notPresets.insert(key.name);
   std::map<std::string, std::string> presets;
   for (const Settings::Key& key : settings.DeclaredKeys()) {
     if (settings.OriginOf(key.name) != Settings::Origin::Preset) continue;
+    if (notPresets.contains(key.name)) continue;
     presets[key.name] = settings.Read(key.name, [&](Fields& value) {
       while (!value.AtEnd()) value.Word(key.name);
       return fmt::format("{}", fmt::join(value.Words(), " "));
@@ -144,23 +154,15 @@ std::map<std::string, std::string> PresetsOf(const std::function<void(Settings&)
   return presets;
 }
 
-/// Marks those that a conf file turns off.
-std::map<std::string, std::string> PeerPresets(void (*apply)(Settings&, bool hasConf)) {
-  auto presets = PresetsOf([&](Settings& settings) { apply(settings, false); });
-  const auto withConf = PresetsOf([&](Settings& settings) { apply(settings, true); });
-  for (auto& [key, value] : presets) value += withConf.contains(key) ? "" : " †";
-  return presets;
-}
-
 std::string PresetTable() {
-  const auto applyNccl = [](Settings& settings) {
-    Settings hardware;
-    Log log;
-    DeclareHardwareKeys(hardware);
-    ApplyNcclPresets(settings, ChooseHardwareProfile(hardware, "h100", log), log);
-  };
-  const std::vector models = {PresetsOf(applyNccl), PeerPresets(ApplySimaiPresets),
-                              PeerPresets(ApplyHpccPresets)};
+  MarkdownRow heading = {"Key"};
+  std::vector<std::map<std::string, std::string>> models;
+  for (const char* model : {kNcclModel, kRdmaModel, kSimaiModel, kHpccModel}) {
+    heading.push_back(AsCode(model));
+    const auto withConf = PresetsOf(model, true);
+    for (auto& [key, value] : models.emplace_back(PresetsOf(model, false)))
+      value += withConf.contains(key) ? "" : " †";
+  }
   std::map<std::string, MarkdownRow> rowOfKey;
   for (std::size_t model = 0; model < models.size(); ++model) {
     for (const auto& [key, value] : models[model]) {
@@ -170,8 +172,7 @@ std::string PresetTable() {
   std::vector<MarkdownRow> rows;
   rows.reserve(rowOfKey.size());
   for (const auto& [key, row] : rowOfKey) rows.emplace_back(row).front() = AsCode(key);
-  return MarkdownTable(
-      {"Key", "`--model nccl`, on H100s", "`--model simai`", "`flows`, under DCQCN"}, rows);
+  return MarkdownTable(heading, rows);
 }
 
 void DeclareNcclModelKeys(Settings& settings) {
@@ -218,8 +219,11 @@ std::string FormatKeysPage() {
   add("Files and the log", "See [outputs](outputs.md).", files);
   add("Monitors", "See [monitors](monitors.md).", monitors);
   add("Presets",
-      "A value that you give replaces its preset. Those marked † apply only without a conf file.\n"
-      "[Flows](flows.md#defaults) has the presets of the other congestion controls.",
+      "These are each `--model`'s, for DCQCN on H100s at 400 Gbit/s. A value that you give\n"
+      "replaces its preset. Those marked † do not apply with [a peer's whole conf]"
+      "(file-formats.md#conf-files).\n"
+      "[Congestion control](congestion-control.md#presets) has those of other schemes and "
+      "transports.",
       PresetTable());
   return page;
 }

@@ -59,20 +59,16 @@ void AssignAll(const std::vector<std::string>& assignments, Settings& settings, 
   }
 }
 
-/// Sets MODEL, and those of its presets that do not depend on the fabric.
 void ChooseModel(const SimulationOptions& options, Settings& settings) {
   const bool hasPeersConf = HasPeersConf(settings);
   const std::string model =
       options.model == kRdmaModel && hasPeersConf ? kHpccModel : options.model;
-  settings.Set(kModelKey, model, Settings::Origin::Preset);
+  PresetModel(model, hasPeersConf, settings);
   // A run's own settings can be given to it again.
   if (settings.Text(kModelKey) != model) {
     throw InputError(settings.WhereSet(kModelKey),
                      "MODEL cannot be set as a key, expected --model");
   }
-  if (model == kRdmaModel) ApplyRdmaPresets(settings);
-  if (model == kHpccModel) ApplyHpccPresets(settings, hasPeersConf);
-  if (model == kSimaiModel) ApplySimaiPresets(settings, hasPeersConf);
   if (options.roundsAsSimai) settings.Set("SERIALISATION_ROUNDING", "ns", Settings::Origin::Preset);
 }
 
@@ -125,6 +121,13 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
   }
   ChooseModel(options, settings);
   return settings;
+}
+
+void PresetModel(const std::string& model, bool hasPeersConf, Settings& settings) {
+  settings.Set(kModelKey, model, Settings::Origin::Preset);
+  if (model == kRdmaModel) ApplyRdmaPresets(settings);
+  if (model == kHpccModel) ApplyHpccPresets(settings, hasPeersConf);
+  if (model == kSimaiModel) ApplySimaiPresets(settings, hasPeersConf);
 }
 
 void PresetHardware(const ns3::FabricTopology& topology, Settings& settings, Log& log) {

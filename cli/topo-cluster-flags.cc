@@ -104,7 +104,7 @@ void DeclareClusterFlags(CommandLine& line) {
   line.Add({{"-asn", "--asw_switch_num"}, "N", "ToRs; only checked, as the rest decides it"});
   line.Add({{"-psn", "--psw_switch_num"}, "N", "spines (default 64)"});
   line.Add({{"-app", "--asw_per_psw"}, "N", "the most ToRs that a spine takes (default 64)"});
-  line.Add({{"-er", "--error_rate"}, "P", "every link's loss probability (default 0)"});
+  line.Add({{"-er", "--error_rate"}, "P", "the loss probability of all but NVLinks (default 0)"});
   DeclareTreeFlags(line);
 }
 

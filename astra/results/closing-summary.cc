@@ -1,6 +1,7 @@
 #include "astra/results/closing-summary.h"
 
 #include <algorithm>
+#include <map>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -165,17 +166,32 @@ std::string DescribeMarking(const MarkingRecord& marking) {
                      FormatBytes(marking.kmaxBytes));
 }
 
-std::string TransportLines(const TransportRecord& transport) {
+/// Of the schemes that go by utilisation or delay, and take no notice of marks.
+std::string DescribeTargets(const std::map<std::string, std::string>& settings) {
+  std::vector<std::string> targets;
+  for (const char* key : {"U_TARGET", "TIMELY_T_LOW", "TIMELY_T_HIGH", "SWIFT_BASE_TARGET"}) {
+    if (const auto target = settings.find(key); target != settings.end())
+      targets.push_back(fmt::format("{} {}", key, target->second));
+  }
+  return fmt::format("{}", fmt::join(targets, ", "));
+}
+
+std::string TransportLines(const RunReport& report) {
   constexpr std::size_t kMostRates = 3;
+  const TransportRecord& transport = report.network.transport;
   if (transport.congestionControl.empty()) return "";
   std::vector<std::string> lines = {fmt::format(
       "{}, {}, {}{}",
       transport.congestionControl == "none" ? "no congestion control" : transport.congestionControl,
       transport.loadBalancer, transport.flowControl, transport.trims ? ", trimming" : "")};
-  for (const MarkingRecord& marking : transport.markings) {
-    if (lines.size() <= kMostRates) lines.push_back(DescribeMarking(marking));
+  if (std::string targets = DescribeTargets(report.settings); !targets.empty()) {
+    lines.push_back(std::move(targets));
+  } else if (transport.congestionControl != "none") {
+    for (const MarkingRecord& marking : transport.markings) {
+      if (lines.size() <= kMostRates) lines.push_back(DescribeMarking(marking));
+    }
+    if (transport.markings.size() > kMostRates) lines.emplace_back("other rates: see summary.json");
   }
-  if (transport.markings.size() > kMostRates) lines.emplace_back("other rates: see summary.json");
   return SummaryLines("Transport", lines);
 }
 
@@ -255,9 +271,9 @@ std::string CostLine(const RunReport& report) {
 std::string FormatClosingSummary(const RunReport& report, const std::vector<std::string>& places) {
   return JobLines(report.job) + FlowLines(report.job) + CheckLine(report.job) +
          BusiestLink(report.network.links, report.job.Span()) +
-         RoundingLine(report.network.transport) + TransportLines(report.network.transport) +
-         Traffic(report.network) + CauseLines(report.causes) + SavingLine(report.network) +
-         CostLine(report) + SummaryLines("Results", places);
+         RoundingLine(report.network.transport) + TransportLines(report) + Traffic(report.network) +
+         CauseLines(report.causes) + SavingLine(report.network) + CostLine(report) +
+         SummaryLines("Results", places);
 }
 
 }  // namespace railyard

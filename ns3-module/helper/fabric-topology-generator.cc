@@ -95,6 +95,7 @@ class ClusterBuilder {
     const std::size_t first = std::size_t{gpu} / m_spec.gpusPerServer * m_spec.nvSwitchesPerServer;
     for (std::size_t i = 0; i < m_spec.nvSwitchesPerServer; ++i) {
       Link(gpu, m_nvSwitches[first + i], m_spec.nvlinkRateBps, m_spec.nvlinkDelayPs);
+      m_topology.links.back().lossProbability = 0;  // NVLink replays a damaged packet itself
     }
   }
 

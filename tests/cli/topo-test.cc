@@ -50,8 +50,8 @@ TEST_F(Topo, EveryLongFlagTakesEffect) {
             "Creating Topology of totally 2 segment(s), totally 1 pod(s).\nnet\n");
   EXPECT_EQ(Contents("net"),
             "9 1 4 3 8 A800\n2 3 4 5 6 7 8 \n"
-            "0 2 1000Gbps 0.00001ms 0.25\n0 3 1000Gbps 0.00001ms 0.25\n0 6 25Gbps 0.002ms 0.25\n"
-            "1 4 1000Gbps 0.00001ms 0.25\n1 5 1000Gbps 0.00001ms 0.25\n1 7 25Gbps 0.002ms 0.25\n"
+            "0 2 1000Gbps 0.00001ms 0\n0 3 1000Gbps 0.00001ms 0\n0 6 25Gbps 0.002ms 0.25\n"
+            "1 4 1000Gbps 0.00001ms 0\n1 5 1000Gbps 0.00001ms 0\n1 7 25Gbps 0.002ms 0.25\n"
             "6 8 50Gbps 0.002ms 0.25\n7 8 50Gbps 0.002ms 0.25\n");
 }
 

@@ -47,6 +47,8 @@ class FabricScale {
       if (!IsEthernetSwitch(link.a) || !IsEthernetSwitch(link.b))
         m_nicPortBps = std::max(m_nicPortBps, link.rateBps);
     }
+    // A lone server has no switch, and a user's map still needs the other two.
+    if (m_portRatesBps.empty()) m_portRatesBps.insert(400'000'000'000);
   }
 
   /// Those of the switches.

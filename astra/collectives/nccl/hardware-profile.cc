@@ -111,10 +111,12 @@ HardwareProfile ProfileOfGpu(std::string_view gpuType, Log& log) {
   // An A800 is an A100 with fewer NVLinks, which the topology says.
   const std::string_view name = EqualsIgnoringCase(gpuType, "A800") ? "a100" : gpuType;
   if (auto stock = FindStockProfile(name, log)) return *stock;
-  log.Warn(fmt::format("{}, so the {} profile stands in; --hardware chooses another",
-                       gpuType.empty() ? "the topology names no GPU type"
-                                       : "no hardware profile is named " + Quoted(gpuType),
-                       kFallbackProfile));
+  // The HPCC simulator's topologies have no place for a type.
+  if (!gpuType.empty()) {
+    log.Warn(fmt::format(
+        "no hardware profile is named {}, so the {} profile stands in; --hardware chooses another",
+        Quoted(gpuType), kFallbackProfile));
+  }
   return ProfileOfGpu(kFallbackProfile, log);
 }
 
