@@ -67,18 +67,21 @@ TEST_F(FlowsCommand, SavesGeneratedFlowsThatGiveTheSameRunAndNeverBeatTheirIdeal
   EXPECT_EQ(Summary("a")["result"]["flows"]["finished"], flows.size());
 }
 
-TEST_F(FlowsCommand, HasTheDefaultsOfTheHpccSimulator) {
-  m_folder.Write("conf", "GLOBAL_T 0\n");
+TEST_F(FlowsCommand, FollowsAPeerOnlyIfItIsNamedOrItsWholeConfIsGiven) {
+  m_folder.Write("line", "GLOBAL_T 0\n");
+  m_folder.Write("whole", "GLOBAL_T 0\nL2_ACK_INTERVAL 1\nL2_BACK_TO_ZERO 0\nRATE_BOUND 1\n");
   const auto settingsWith = [&](const std::string& flags) {
     Succeed("railyard flows -n star --permutation 1 -o out " + flags);
     const nlohmann::json settings = Summary("out")["settings"];
-    return std::vector<std::string>{settings["HEADER_BYTES"], settings["SERIALISATION_ROUNDING"],
-                                    settings["GLOBAL_T"], settings["HAS_WIN"]};
+    return std::vector<std::string>{settings["MODEL"], settings["HEADER_BYTES"],
+                                    settings["GLOBAL_T"], settings["HAS_WIN"], settings["RATE_AI"]};
   };
-  EXPECT_THAT(settingsWith(""), ElementsAre("48", "ps", "1", "0"));
-  EXPECT_THAT(settingsWith("--set CC_MODE=none"), ElementsAre("48", "ps", "1", "1"));
-  EXPECT_THAT(settingsWith("-c conf"), ElementsAre("48", "ps", "0", "1"));
-  EXPECT_THAT(settingsWith("-c conf --model simai"), ElementsAre("52", "ns", "1", "1"));
+  EXPECT_THAT(settingsWith(""), ElementsAre("rdma", "48", "1", "0", "5Mb/s"));
+  EXPECT_THAT(settingsWith("-c line"), ElementsAre("rdma", "48", "0", "0", "5Mb/s"));
+  EXPECT_THAT(settingsWith("--model hpcc"), ElementsAre("hpcc", "48", "1", "0", "20Mbps"));
+  EXPECT_THAT(settingsWith("-c whole"), ElementsAre("hpcc", "48", "0", "1", "50Mb/s"));
+  EXPECT_THAT(settingsWith("-c whole --model simai"),
+              ElementsAre("simai", "52", "1", "1", "50Mb/s"));
 }
 
 TEST_F(FlowsCommand, RunsAnHpccConfAlone) {

@@ -136,7 +136,9 @@ TEST_F(MonitorFiles, HistogramCountsEverySampleOfATriangularQueue) {
 }
 
 TEST_F(MonitorFiles, FollowEachFlowsRateAndCnps) {
-  Succeed(kTwoFlows + std::string("--monitor --set RATE_MON_FILE=rate --set CNP_MON_FILE=cnp"));
+  m_folder.Write("low",
+                 "KMIN_MAP 1 100G 20\nKMAX_MAP 1 100G 40\nRATE_MON_FILE rate\nCNP_MON_FILE cnp\n");
+  Succeed(kTwoFlows + std::string("--monitor -c low"));
   std::map<double, NumberRow> last;
   for (const NumberRow& row : Rows("out/rates.csv")) last[row.at("src")] = row;
   ASSERT_EQ(last.size(), 2);
@@ -166,7 +168,7 @@ TEST_F(MonitorFiles, KeepToTheirNodesAndTimes) {
 }
 
 TEST_F(MonitorFiles, TraceHasThePeersLayout) {
-  Succeed(kTwoFlows + std::string("--set ENABLE_TRACE=1"));
+  Succeed(kTwoFlows + std::string("--model hpcc --set ENABLE_TRACE=1"));
   EXPECT_EQ(Bytes("out/trace.tr").substr(0, 15),
             std::string("\6\0\0\0\0\0\1\x00\xe8\x76\x48\x17\0\0\0", 15));
   std::map<std::uint32_t, std::uint64_t> received;

@@ -18,7 +18,9 @@ TEST_F(SimaiSimulator, WritesWhereSimaiDoesWhatRailyardRunWrites) {
               ElementsAre(".railyard-files", "a.conf", "job.txt", "llama_fct.txt",
                           "ncclFlowModel_EndToEnd.csv",
                           "ncclFlowModel_test1_dimension_utilization_0.csv", "net", "pfc.txt"));
-  Succeed("railyard run --model simai -w job.txt -n net -c a.conf --set AS_SEND_LAT=3 -o out");
+  Succeed(
+      "railyard run --model simai -w job.txt -n net -c a.conf --set AS_SEND_LAT=3 "
+      "--set SERIALISATION_ROUNDING=ns -o out");
   EXPECT_EQ(Contents("ncclFlowModel_EndToEnd.csv"), Contents("out/EndToEnd.csv"));
   EXPECT_EQ(Contents("llama_fct.txt"), Contents("out/llama_fct.txt"));
   EXPECT_THAT(Contents("ncclFlowModel_test1_dimension_utilization_0.csv"),

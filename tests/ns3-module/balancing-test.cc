@@ -74,6 +74,19 @@ TEST_F(Balancing, ReceiversTakeSprayedPacketsOutOfOrderAndNothingIsRepeated) {
   EXPECT_EQ(Counters().bytesRetransmitted, 0U);
 }
 
+TEST_F(Balancing, SprayedPacketsShareAcksThoughTheyComeOutOfOrder) {
+  Set({{"AckEvery", "8"}});
+  Build("ns3::FabricSpray", WithOneUplinkAs({.delayPs = 3 * kMicrosecond}));
+  Send({0, 4, 800'000});
+  FabricHarness::Run();
+  ASSERT_EQ(completed.size(), 1);
+  EXPECT_FALSE(ArrivedInOrder(4));
+  EXPECT_EQ(Counters().bytesRetransmitted, 0);
+  // Of 800 packets. The last is answered whenever it comes, and so is the last to come.
+  EXPECT_THAT(FramesAt(4, ns3::FabricFrameEvent::Transmit, ns3::FabricFrameKind::Ack).size(),
+              ::testing::AllOf(::testing::Ge(100), ::testing::Le(102)));
+}
+
 TEST_F(Balancing, GoBackNTakesReorderingForLoss) {
   Set({{"LossRecovery", "go-back-n"}});
   Build("ns3::FabricSpray", WithOneUplinkAs({100 * kGbps, 3 * kMicrosecond}));

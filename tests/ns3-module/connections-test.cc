@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include "ns3/boolean.h"
+
 #include "random-fabric.h"
 
 namespace railyard::testing {
@@ -189,6 +191,8 @@ TEST(RandomConnections, DeliverEveryMessageOnceAndInOrderDespiteLossAndFaults) {
     ChooseRandomTransport(dice, run);
     const bool alternates = ChooseRandomLinkLayer(dice, run);
     run.Install(topology);
+    ns3::BooleanValue isStriped;
+    run.fabric->GetAttribute("MergePorts", isStriped);
     const std::size_t link = dice.Below(topology.links.size());
     FabricHarness::After(10 * kMicrosecond, [&] { run.fabric->SetLinkUp(link, false); });
     FabricHarness::After(60 * kMicrosecond, [&] { run.fabric->SetLinkUp(link, true); });
@@ -210,7 +214,7 @@ TEST(RandomConnections, DeliverEveryMessageOnceAndInOrderDespiteLossAndFaults) {
       const ns3::FabricFlow& flow = end.flow;
       EXPECT_TRUE(tags.insert(flow.tag).second);
       EXPECT_EQ(end.ackedBytes, flow.bytes);
-      if (flow.connection == 0 || alternates) continue;
+      if (flow.connection == 0 || alternates || isStriped.Get()) continue;
       EXPECT_LE(std::exchange(lastTags[{flow.source, flow.destination, flow.connection}], flow.tag),
                 flow.tag);
     }

@@ -188,6 +188,33 @@ TEST(Dcqcn, PacketsArePacedAtTheRateWhenRateBound) {
   }
 }
 
+/// The longest gap between two packets of a flow that marks have cut to 1 Mbit/s.
+Picoseconds LongestGapAfterCuts(bool repacesAtOnce) {
+  FabricHarness run;
+  run.Set({{"HasWin", "false"}});
+  run.SetCongestionControl("ns3::FabricDcqcn", {{"MinRate", "1Mbps"},
+                                                {"RateDecreaseInterval", "1us"},
+                                                {"RpTimer", "300us"},
+                                                {"RepaceAtOnce", repacesAtOnce ? "1" : "0"}});
+  run.helper.SetEcnThresholds(100 * kGbps, {1000, 1000, 1});
+  run.Install(Star(3, {.delayPs = 20 * kMicrosecond}));
+  run.RecordFrames();
+  for (const std::uint32_t source : {1U, 2U}) run.Send({source, 0, 1'000'000});
+  FabricHarness::Run();
+  const auto sent = run.FramesAt(1, FabricFrameEvent::Transmit, FabricFrameKind::Data);
+  Picoseconds longest = 0;
+  for (std::size_t i = 1; i < sent.size(); ++i)
+    longest = std::max(longest, sent[i].timePs - sent[i - 1].timePs);
+  return longest;
+}
+
+TEST(Dcqcn, ARateIncreaseBringsTheWaitingPacketForward) {
+  // The queue and the round trip delay the last mark by 160 us, and the increase comes 300 us
+  // later.
+  EXPECT_LT(LongestGapAfterCuts(true), 500 * kMicrosecond);
+  EXPECT_GT(LongestGapAfterCuts(false), kMillisecond);
+}
+
 TEST(Dcqcn, AVariableWindowShrinksWithTheRate) {
   Dice dice(1);
   const DisturbedFlow run({}, {{"VarWin", "true"}, {"RateBound", "false"}}, dice);

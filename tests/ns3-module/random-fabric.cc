@@ -64,6 +64,7 @@ void ChooseRandomTransport(Dice& dice, FabricHarness& run) {
            {"PacketTrimming", dice.Pick({"false", "false", "true"})},
            {"SeparateCnp", dice.Pick({"false", "true"})},
            {"QpsPerConnection", dice.Pick({"1", "1", "3"})},
+           {"MergePorts", dice.Pick({"false", "true"})},
            {"RerouteDelay", dice.Pick({"0us", "3us"})}});
 }
 

@@ -94,6 +94,8 @@ class RandomTransport : FabricHarness {
          {"PacketTrimming", flag(4)},
          {"LossRecovery", m_dice.Pick({"auto", "auto", "selective", "go-back-n"})},
          {"QpsPerConnection", m_dice.Pick({"1", "1", "3"})},
+         {"MergePorts", flag(2)},
+         {"AckEvery", m_dice.Pick({"1", "8"})},
          {"RerouteDelay", m_dice.Pick({"0us", "15us"})},
          {"RetransmitTimeout", m_dice.Pick({"100us", "1ms"})}});
     const std::string scheme =
@@ -134,7 +136,7 @@ class RandomTransport : FabricHarness {
 
   void Watch() {
     On<const ns3::FabricFrameRecord&>("Frame", [this](const ns3::FabricFrameRecord& frame) {
-      if (m_topology.nodes[frame.node] != ns3::FabricNodeKind::Host) {
+      if (m_topology.nodes[frame.node] == ns3::FabricNodeKind::Switch) {
         WatchBuffer(frame);
       } else if (frame.event == ns3::FabricFrameEvent::Receive &&
                  frame.kind == ns3::FabricFrameKind::Data && frame.node == frame.flow.destination &&
