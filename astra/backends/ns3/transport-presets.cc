@@ -203,7 +203,7 @@ void ApplyTransportPresets(Settings& settings, const ns3::FabricTopology& topolo
   const bool isInfiniband = settings.Choice(kTransportKey, {"roce", "infiniband"}) == 1;
   if (isInfiniband) PresetWords(settings, kInfinibandValues);
   const std::string scheme = ns3::fabric::NameOfCongestionControl(settings, log);
-  if (isInfiniband && scheme == "none") PresetWords(settings, "ENABLE_QCN=0");
+  if (isInfiniband && scheme == "none") PresetWords(settings, "ENABLE_QCN=0 HAS_WIN=0");
 
   FabricScale scale(topology, settings);
   const std::string model = settings.Text(kModelKey);

@@ -45,9 +45,12 @@ void InitialiseSender(const Network& net, QueuePair& qp, const PathMeasure& path
   sender.switchesTrim = net.parameters.packetTrimming;
   sender.pathLinks = path.links;
   sender.baseRttPs = base.rtt;
-  // The packets that wait for a coalesced ACK must not count against the path's capacity.
-  sender.baseWindowBytes = std::max<std::uint64_t>(1, base.bdpBytes) +
-                           std::uint64_t{net.parameters.ackEvery - 1} * sender.payloadBytes;
+  // The packets that wait for a coalesced ACK must not count against the path's capacity, and that
+  // ACK may find a frame ahead of it on each link.
+  const std::uint32_t ackEvery = net.parameters.ackEvery;
+  const std::uint64_t unanswered = ackEvery == 1 ? 0 : std::uint64_t{ackEvery} - 1 + path.links;
+  sender.baseWindowBytes =
+      std::max<std::uint64_t>(1, base.bdpBytes) + unanswered * sender.payloadBytes;
   sender.windowBytes = net.parameters.hasWin || net.needs.setsWindow
                            ? sender.baseWindowBytes
                            : std::numeric_limits<std::uint64_t>::max();
