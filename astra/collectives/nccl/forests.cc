@@ -233,16 +233,34 @@ std::uint32_t AddNvlsServer(Planter& planter, const GroupLayout& layout, std::ui
   return top;
 }
 
+/// The chunks that a tree's channels handle at one time form a round. Where a NIC serves several
+/// servers, a large round goes as several slices: in one burst it would crowd out the others, as
+/// NCCL's separate chunks do not.
+std::uint32_t SlicesOfNvlsRound(const GroupLayout& layout, std::uint64_t roundBytes) {
+  if (layout.Servers() <= 2) return 1;
+  return static_cast<std::uint32_t>(
+      std::clamp<std::uint64_t>(DivideUp(roundBytes, 192 * kKib), 1, 4));
+}
+
 /// A channel moves a chunk for each head into the buffers, one after another, and later out again.
-void PaceNvls(Forest& forest, const NcclCommunicator& comm, std::uint32_t channels) {
+void PaceNvls(Forest& forest, const NcclCommunicator& comm, std::uint32_t channels,
+              std::uint32_t slicesOfARound) {
   const HardwareProfile& gpu = comm.setup.hardware;
   const auto rateOf = [](double gbs) { return static_cast<std::uint64_t>(8e9 * gbs); };
   const double channelsOfATree = static_cast<double>(channels) / forest.trees;
-  const Hop throughBuffer{FromMicroseconds(gpu.simpleStepUs + comm.heads * gpu.nvlsChunkUs),
-                          rateOf(gpu.nvlsChannelGbs * channelsOfATree), true};
+  const double bufferGbs = gpu.nvlsChannelGbs * channelsOfATree;
+  const Hop throughBuffer{
+      FromMicroseconds((gpu.simpleStepUs + comm.heads * gpu.nvlsChunkUs) / slicesOfARound),
+      rateOf(bufferGbs), true};
   // About a quarter of a channel's threads reduce for their own head, and as many multicast.
-  const Hop inSwitch{FromMicroseconds(gpu.nvlsStepUs),
-                     rateOf(gpu.simpleChannelGbs / 4 * channelsOfATree * comm.heads)};
+  const double switchGbs = gpu.simpleChannelGbs / 4 * channelsOfATree * comm.heads;
+  // The channels work side by side, so a slice takes as long as its whole round.
+  const std::uint64_t bytes = forest.slices.Largest();
+  const Picoseconds restOfRound =
+      (slicesOfARound - 1) *
+      (throughBuffer.preparation + TimeToCopy(bytes, bufferGbs) + TimeToCopy(bytes, switchGbs));
+  const Hop inSwitch{FromMicroseconds(gpu.nvlsStepUs) + restOfRound, rateOf(switchGbs)};
+  forest.window *= slicesOfARound;
   for (Forest::Vertex& vertex : forest.vertices) {
     if (vertex.connection == ConnectionKind::NvlsBuffer) {
       vertex.up = vertex.down = throughBuffer;
@@ -321,8 +339,8 @@ Forest DoubleBinaryTrees(const CollectiveRequest& request, const NcclCommunicato
   return planter.Finish();
 }
 
-// Every channel works for every head. The chunks that the channels handle at one time for one head
-// and one tree are simulated as one slice, on one connection.
+// Every channel works for every head. Those of one head and one tree are simulated as one
+// connection.
 Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
                  NcclAlgorithm algorithm) {
   const GroupLayout& layout = comm.layout;
@@ -332,10 +350,11 @@ Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
       std::min(comm.nvlsChannels, usesLeaves ? comm.collNetChannels : kMostChannels);
   const std::uint32_t treesOfAHead = hasTrees ? 2 : layout.GetLinks().leavesOfANic;
   const std::uint32_t trees = comm.heads * treesOfAHead;
-  Planter planter(
-      comm, Protocol::Simple, trees,
-      DivideUp(NvlsChunkBytes(comm, channels, request.bytes, hasTrees) * channels, treesOfAHead),
-      request);
+  const std::uint64_t roundBytes =
+      DivideUp(NvlsChunkBytes(comm, channels, request.bytes, hasTrees) * channels, treesOfAHead);
+  const std::uint32_t slicesOfARound =
+      hasTrees ? SlicesOfNvlsRound(layout, std::min(roundBytes, request.bytes / trees)) : 1;
+  Planter planter(comm, Protocol::Simple, trees, DivideUp(roundBytes, slicesOfARound), request);
   for (std::uint32_t tree = 0; tree < trees; ++tree) {
     // In one server, a head has the share of its own place in the group.
     const std::uint32_t head = tree / treesOfAHead;
@@ -349,7 +368,7 @@ Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
   }
   planter.Pace(AtAnyFanout(planter.GetPacing().ChannelGbs() / 2 * channels / treesOfAHead));
   Forest forest = planter.Finish();
-  PaceNvls(forest, comm, channels);
+  PaceNvls(forest, comm, channels, slicesOfARound);
   return forest;
 }
 

@@ -11,11 +11,6 @@ double OfProtocol(Protocol protocol, double ll, double ll128, double simple) {
   return protocol == Protocol::Ll128 ? ll128 : simple;
 }
 
-std::uint64_t RateOf(std::uint64_t bytes, Picoseconds time) {
-  const double seconds = static_cast<double>(std::max<Picoseconds>(time, 1)) / kSecond;
-  return static_cast<std::uint64_t>(std::ceil(8 * static_cast<double>(bytes) / seconds));
-}
-
 }  // namespace
 
 Picoseconds FromMicroseconds(double us) {
@@ -24,6 +19,11 @@ Picoseconds FromMicroseconds(double us) {
 
 Picoseconds TimeToCopy(std::uint64_t bytes, double gbs) {
   return std::llround(static_cast<double>(bytes) / gbs * kNanosecond);
+}
+
+std::uint64_t RateOf(std::uint64_t bytes, Picoseconds time) {
+  const double seconds = static_cast<double>(std::max<Picoseconds>(time, 1)) / kSecond;
+  return static_cast<std::uint64_t>(std::ceil(8 * static_cast<double>(bytes) / seconds));
 }
 
 Pacing::Pacing(const NcclCommunicator& comm, Protocol protocol)

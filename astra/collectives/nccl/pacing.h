@@ -12,6 +12,8 @@ inline constexpr Picoseconds kLeastStepLatency = 300 * kNanosecond;
 
 Picoseconds FromMicroseconds(double us);
 Picoseconds TimeToCopy(std::uint64_t bytes, double gbs);
+/// In bit/s, and never 0 for any bytes.
+std::uint64_t RateOf(std::uint64_t bytes, Picoseconds time);
 
 /// What it takes to move a slice from one place to the next.
 struct Hop {

@@ -26,6 +26,14 @@ std::uint32_t CountParts(const SendLimits& limits, std::uint64_t bytes) {
   return static_cast<std::uint32_t>(parts);
 }
 
+/// `hop`, slowed until slices of `bytes` follow each other no faster than NCCL expects.
+Hop LimitedToANetworkChannel(Hop hop, std::uint64_t bytes) {
+  const Picoseconds moving =
+      TimeToCopy(bytes, kNetworkGbsOfASendChannel) - (hop.isSerial ? hop.preparation : 0);
+  if (moving > 0) hop.rateLimitBps = std::min(hop.rateLimitBps, RateOf(bytes, moving));
+  return hop;
+}
+
 }  // namespace
 
 Protocol ProtocolOfSends(const CollectiveRequest& request, const NcclCommunicator& comm) {
@@ -176,8 +184,7 @@ void SendReceivePlan::Advance(LaneId id, std::vector<Chunk>& ready) {
   const bool isRemote = Layout().ServerOf(lane.receiver) != Layout().ServerOf(id.member);
   Hop hop = isRemote && lane.nic == id.member ? GetPacing().OverNetwork(m_sliceBytes, m_laneGbs)
                                               : GetPacing().OverNvlink(m_sliceBytes, m_laneGbs);
-  constexpr auto kChannelBps = static_cast<std::uint64_t>(8e9 * kNetworkGbsOfASendChannel);
-  if (isRemote) hop.rateLimitBps = std::min(hop.rateLimitBps, kChannelBps);
+  if (isRemote) hop = LimitedToANetworkChannel(hop, m_sliceBytes);
   const std::uint32_t window = isRemote ? m_networkWindow : kSlots;
   while (lane.progress.posted < lane.slices &&
          MayPost(lane.progress, hop, lane.receiver, lane.arrived + window)) {
