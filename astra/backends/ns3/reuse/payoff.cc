@@ -29,13 +29,14 @@ double CostOfHops(const Episode& episode, std::uint64_t hops) {
 
 }  // namespace
 
-Payoff::Payoff(std::uint64_t plannedBytes, std::uint32_t frameBytes)
-    : m_frameBytes(frameBytes),
-      m_balance(kHopsOfNoAccount +
-                kStakeOfTheJob * static_cast<double>(plannedBytes) / m_frameBytes) {}
+Payoff::Payoff(const Job& job)
+    : m_job(job),
+      m_balance(kHopsOfNoAccount + kStakeOfTheJob *
+                                       std::min(job.plannedBytes, job.ranks * job.bytesOfARank) /
+                                       job.frameBytes) {}
 
 double Payoff::PlainCost(const Episode& episode) const {
-  return static_cast<double>(episode.bytes) / m_frameBytes +
+  return static_cast<double>(episode.bytes) / m_job.frameBytes +
          kHopsOfAChunk * static_cast<double>(episode.chunks);
 }
 
@@ -45,7 +46,9 @@ void Payoff::OnBegun(const Episode& episode) {
   if (account.operations > 0 && episode.operation <= account.lastOperation) return;
   account.lastOperation = episode.operation;
   const double cost = PlainCost(episode);
-  const double costOfAll = cost * static_cast<double>(episode.repeats);
+  const double repeatsBeforeStop =
+      m_job.ranks * m_job.bytesOfARank / std::max(static_cast<double>(episode.bytes), 1.0);
+  const double costOfAll = cost * std::min(static_cast<double>(episode.repeats), repeatsBeforeStop);
   const double stake = kStakeOfAScript * costOfAll;
   const bool isFirst = ++account.operations == 1;
   if (isFirst) m_balance += stake;
@@ -64,6 +67,8 @@ void Payoff::OnBegun(const Episode& episode) {
 }
 
 bool Payoff::AllowsSurvey(const Episode& episode) const {
+  // It would read the whole plan of an episode that the stop time cuts short.
+  if (static_cast<double>(episode.bytes) > episode.ranks * m_job.bytesOfARank) return false;
   return m_balance > 0 || m_accounts[episode.script].gain > 0;
 }
 

@@ -14,8 +14,17 @@ namespace railyard::reuse {
 /// of that, so that one which never replays does not use up the gains of the others.
 class Payoff {
  public:
-  /// No frame holds more than `frameBytes`.
-  Payoff(std::uint64_t plannedBytes, std::uint32_t frameBytes);
+  /// What bounds the work of a run.
+  struct Job {
+    double plannedBytes = 0;
+    double ranks = 0;
+    /// The most that a rank can send before the stop time.
+    double bytesOfARank = 0;
+    /// No frame holds more.
+    double frameBytes = 1;
+  };
+
+  explicit Payoff(const Job& job);
 
   void OnBegun(const Episode& episode);
   /// Whether to find out where the episode sends, without which it keeps all others from reuse.
@@ -47,7 +56,7 @@ class Payoff {
   double PlainCost(const Episode& episode) const;
   void Spend(const Episode& episode, double hops);
 
-  double m_frameBytes;
+  Job m_job;
   /// What may still be lost.
   double m_balance;
   double m_spent = 0;

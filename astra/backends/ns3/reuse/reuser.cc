@@ -23,9 +23,22 @@ Picoseconds EarliestExit(const Showing& showing) {
   return std::max(earliest, showing.entries.back().time) + showing.site->script->leastDelay;
 }
 
-std::uint32_t LargestFrameBytes(const ns3::FabricParameters& parameters) {
-  return std::max(parameters.packetPayloadSize,
-                  parameters.nvlinkNative ? parameters.nvlinkBurstSize : 0);
+Payoff::Job BoundsOfJob(const FabricRun& run, std::uint64_t plannedBytes,
+                        std::span<const std::uint32_t> nodeOfRank) {
+  const ns3::fabric::Network& net = run.GetNetwork();
+  double fastestBps = 0;
+  for (const std::uint32_t node : nodeOfRank) {
+    double rateBps = 0;
+    for (auto port = net.graph.FirstPort(node); port < net.graph.EndPort(node); ++port)
+      rateBps += static_cast<double>(net.ports[port].fullRateBps);
+    fastestBps = std::max(fastestBps, rateBps);
+  }
+  const std::uint32_t burstBytes = net.parameters.nvlinkNative ? net.parameters.nvlinkBurstSize : 0;
+  return {
+      .plannedBytes = static_cast<double>(plannedBytes),
+      .ranks = static_cast<double>(nodeOfRank.size()),
+      .bytesOfARank = fastestBps / 8 * static_cast<double>(run.StopTime()) / kSecond,
+      .frameBytes = static_cast<double>(std::max(net.parameters.packetPayloadSize, burstBytes))};
 }
 
 }  // namespace
@@ -41,7 +54,7 @@ Reuser::Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint3
       m_sites(m_live, m_resources, nodeOfEndpoint),
       m_leases(m_live, m_resources),
       m_ledger(m_live, m_resources),
-      m_payoff(source.PlannedBytes(), LargestFrameBytes(m_live.parameters)),
+      m_payoff(BoundsOfJob(run, source.PlannedBytes(), nodeOfEndpoint.first(options.ranks))),
       m_memoryBytes(options.memoryBytes),
       m_stays(options.ranks) {
   ns3::fabric::pfc::Provide(m_live, ns3::FabricFlow().priority);
@@ -79,7 +92,7 @@ void Reuser::Begin(Showing& showing, const Episode& episode) {
   ++m_gathering;
   ++m_record.episodes;
   m_payoff.OnBegun(episode);
-  if (m_rhythms == nullptr && !m_payoff.AllowsSurvey(episode)) {
+  if (!m_payoff.AllowsSurvey(episode)) {
     if (m_ledger.HasClaims()) {
       Perform({&showing});
     } else {

@@ -18,22 +18,22 @@ Site& Sites::Of(const Episode& episode, EpisodeSource& source) {
   const auto [script, isNew] = m_scripts.try_emplace(episode.script);
   if (isNew) {
     script->second = ReadScript(source, episode, m_live.parameters);
-    m_bytes += HeldBytes(script->second);
+    m_memoBytes += HeldBytes(script->second);
   }
   site.script = &script->second;
   for (const std::uint32_t endpoint : episode.endpoints)
     site.nodes.push_back(m_nodeOfEndpoint[endpoint]);
-  m_bytes += HeldBytes(site);
+  m_siteBytes += HeldBytes(site);
   return site;
 }
 
 void Sites::Survey(Site& site) {
   if (std::exchange(site.isSurveyed, true)) return;
-  m_bytes -= HeldBytes(site);
+  m_siteBytes -= HeldBytes(site);
   site.lease.reach = m_surveyor.FindReach(site.GetTraffic());
   site.lease.reach.ports.shrink_to_fit();
   site.lease.resources = m_resources.DisturbedBy(site.lease.reach);
-  m_bytes += HeldBytes(site);
+  m_siteBytes += HeldBytes(site);
 }
 
 std::shared_ptr<const Course> Sites::CourseOf(Site& site) {
@@ -47,50 +47,55 @@ std::shared_ptr<const Course> Sites::CourseOf(Site& site) {
   if (!memo) {
     memo = std::make_shared<Memo>(
         Memo{std::move(itinerary->miniature), std::move(itinerary->leastSendTimes)});
-    m_bytes += itinerary->shape.size() + HeldBytes(*memo);
+    m_memoBytes += itinerary->shape.size() + HeldBytes(*memo);
   }
   auto course = std::make_shared<const Course>(Course{itinerary->footprint,
                                                       m_resources.NeededBy(itinerary->footprint),
                                                       memo, itinerary->carriesState});
   if (itinerary->isLasting) {
     site.lastingCourse = course;
-    m_bytes += HeldBytes(*course);
+    m_siteBytes += HeldBytes(*course);
   }
   return course;
 }
 
 void Sites::Remember(Memo& memo, const std::string& key, std::shared_ptr<const Outcome> outcome) {
-  m_bytes += key.size() + HeldBytes(*outcome);
+  m_memoBytes += key.size() + HeldBytes(*outcome);
   memo.outcomes[key] = std::move(outcome);
 }
 
 void Sites::KeepWithin(std::size_t mostBytes, Leases& leases) {
-  if (m_bytes <= std::max(mostBytes, m_bytesKept + m_bytesKept / 2)) return;
-  m_bytes = 0;
-  ForgetIdleSites(mostBytes / 2, leases);
+  if (m_siteBytes + m_memoBytes <= std::max(mostBytes, m_bytesKept + m_bytesKept / 2)) return;
+  ForgetIdleSites(mostBytes / 6, leases);
+  if (m_memoBytes > mostBytes / 2) ForgetOutcomes();
+  m_bytesKept = m_siteBytes + m_memoBytes;
+}
+
+void Sites::ForgetOutcomes() {
+  m_memoBytes = 0;
   std::unordered_set<std::uint32_t> scriptsInUse;
   for (const auto& [key, site] : m_sites) scriptsInUse.insert(site.script->id);
   std::erase_if(m_scripts, [&](const auto& entry) { return !scriptsInUse.contains(entry.first); });
-  for (const auto& [id, script] : m_scripts) m_bytes += HeldBytes(script);
+  for (const auto& [id, script] : m_scripts) m_memoBytes += HeldBytes(script);
   std::erase_if(m_memos, [](const auto& entry) { return entry.second.use_count() == 1; });
   for (const auto& [shape, memo] : m_memos) {
     memo->outcomes.clear();
     memo->likenesses.clear();
     memo->likened.clear();
-    m_bytes += shape.size() + HeldBytes(*memo);
+    m_memoBytes += shape.size() + HeldBytes(*memo);
   }
-  m_bytesKept = m_bytes;
 }
 
 void Sites::ForgetIdleSites(std::size_t mostBytesKept, Leases& leases) {
+  m_siteBytes = 0;
   for (auto entry = m_sites.begin(); entry != m_sites.end();) {
     Site& site = entry->second;
     // Revoking a lease whose packets may be about ends all reuse until the whole fabric rests.
     const bool isKept =
         site.showings > 0 || (site.lease.claim.IsMade() && !leases.AreFree(site.lease.resources) &&
-                              m_bytes < mostBytesKept);
+                              m_siteBytes < mostBytesKept);
     if (isKept) {
-      m_bytes += HeldBytes(site);
+      m_siteBytes += HeldBytes(site);
       ++entry;
     } else {
       leases.Revoke(site.lease);
@@ -102,7 +107,7 @@ void Sites::ForgetIdleSites(std::size_t mostBytesKept, Leases& leases) {
 void Sites::ForgetRoutes(Leases& leases) {
   for (auto& [key, site] : m_sites) {
     leases.Revoke(site.lease);
-    if (site.lastingCourse) m_bytes -= HeldBytes(*site.lastingCourse);
+    if (site.lastingCourse) m_siteBytes -= HeldBytes(*site.lastingCourse);
     site.lastingCourse = nullptr;
     site.hasNoCourse = site.isSurveyed = false;
   }

@@ -72,11 +72,13 @@ class Sites {
 
   /// Links have changed, and routes may have.
   void ForgetRoutes(Leases& leases);
-  /// Once it holds more than `mostBytes`, forgets all that no episode under way needs.
+  /// Once it holds more than `mostBytes`, forgets the sites that no episode under way needs. What
+  /// is dearer to learn again goes only if it takes over half of that.
   void KeepWithin(std::size_t mostBytes, Leases& leases);
 
  private:
   void ForgetIdleSites(std::size_t mostBytesKept, Leases& leases);
+  void ForgetOutcomes();
 
   ns3::fabric::Network& m_live;
   const ns3::fabric::Resources& m_resources;
@@ -86,7 +88,9 @@ class Sites {
   std::unordered_map<std::uint64_t, Site> m_sites;
   /// By script and shape.
   std::unordered_map<std::string, std::shared_ptr<Memo>> m_memos;
-  std::size_t m_bytes = 0;
+  std::size_t m_siteBytes = 0;
+  /// With the scripts and the outcomes.
+  std::size_t m_memoBytes = 0;
   /// What it could not forget the last time.
   std::size_t m_bytesKept = 0;
 };
