@@ -31,8 +31,11 @@ class Backend : public NetworkApi {
     onFewer("this back end runs on one thread");
   }
   virtual NetworkRecord Record() const = 0;
-  /// Whether traffic on an idle network fares the same whenever it starts, and idle time is free.
+  /// Whether traffic on an idle network fares the same if it starts some whole seconds later, and
+  /// idle time is free.
   virtual bool IsTimeInvariant() const { return false; }
+  /// Counts the stop time, if there is one, from `origin`. A run may call it as it goes.
+  virtual void SetOrigin(Picoseconds /*origin*/) {}
 };
 
 }  // namespace railyard

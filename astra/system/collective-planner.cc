@@ -5,7 +5,6 @@
 #include <string>
 #include <tuple>
 
-#include "astra/system/work-limits.h"
 #include "common/activity.h"
 
 namespace railyard {
@@ -32,7 +31,6 @@ CollectivePlanner::CollectivePlanner(const TaskGraph& graph, const Cluster& clus
                                      const AlgorithmSelector& selector, Log& log)
     : m_graph(graph), m_selector(selector), m_groups(graph, cluster, selector.Detail()) {
   Activity planning("planning the collectives");
-  RequireWithinLimits(graph);
   // A job repeats a few requests thousands of times.
   const auto byRequest = [](const Operation* a, const Operation* b) {
     return std::tie(a->groupSet, a->kind, a->bytes, a->root, a->shares) <

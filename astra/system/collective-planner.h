@@ -45,8 +45,8 @@ class CollectivePlanner {
     const GroupLayout* layout = nullptr;
   };
 
-  /// Warns where the selector cannot give what the user asked for, and throws InputError for work
-  /// beyond the limits. `graph` and `selector` must outlive the planner.
+  /// Warns where the selector cannot give what the user asked for. `graph` and `selector` must
+  /// outlive the planner.
   CollectivePlanner(const TaskGraph& graph, const Cluster& cluster,
                     const AlgorithmSelector& selector, Log& log);
 

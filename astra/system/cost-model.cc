@@ -7,9 +7,9 @@ namespace railyard {
 namespace {
 
 // Measured with bench on 8 to 64 GPUs; docs/performance.md names the machine.
-constexpr double kSecondsOfAHop = 50e-9;
-constexpr double kSecondsOfAFlow = 0.8e-6;
-constexpr double kSecondsOfASharedFlow = 0.4e-6;
+constexpr double kSecondsOfAHop = 60e-9;
+constexpr double kSecondsOfAFlow = 1e-6;
+constexpr double kSecondsOfASharedFlow = 0.8e-6;
 constexpr double kSecondsOfAnEntry = 0.5e-6;
 /// What a process sends through shared memory or a 40 Gbit/s link.
 constexpr double kRealBytesPerSecond = 5e9;
@@ -71,7 +71,6 @@ double CostModel::HopsOf(const Work& work) const {
 }
 
 bool CostModel::Settles(const Work& work) const {
-  if (Coasts()) return true;
   if (work.networkShare == 0) return true;
   return !work.contends &&
          (keepsConnections || work.staysInLeaf || work.bytes >= work.transfers * kBytesOfALongFlow);

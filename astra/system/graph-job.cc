@@ -3,8 +3,19 @@
 #include <utility>
 
 #include "astra/system/task-log.h"
+#include "astra/system/work-limits.h"
 
 namespace railyard {
+namespace {
+
+CollectivePlanner PlanWithinLimits(const TaskGraph& graph, const Cluster& cluster,
+                                   const AlgorithmSelector& selector, Settings& settings,
+                                   Log& log) {
+  RequireWithinLimits(graph, FollowsNccl(settings));
+  return {graph, cluster, selector, log};
+}
+
+}  // namespace
 
 void GraphJob::DeclareKeys(Settings& settings) {
   settings.Declare({"AS_SEND_LAT", "6", "the wait before every chunk, on NVLink too"});
@@ -22,7 +33,7 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions op
     : m_log(log),
       m_options(std::move(options)),
       m_selector(MakeSelector(cluster, settings, log)),
-      m_planner(graph, cluster, *m_selector, log) {
+      m_planner(PlanWithinLimits(graph, cluster, *m_selector, settings, log)) {
   m_selector->ReviewChoices(m_options.checkResults || cluster.ownRank.has_value(), log);
   // Real processes pay their own latency, and NCCL's is in its plans.
   if (!cluster.ownRank && !FollowsNccl(settings)) {
@@ -36,10 +47,10 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions op
 }
 
 GraphResult GraphJob::Run(NetworkApi& network, JobProgress* progress,
-                          std::optional<JobRange> inTurn) const {
+                          std::optional<JobTurns> turns) const {
   RunOptions options = m_options;
   options.progress = progress;
-  options.inTurn = inTurn;
+  options.turns = std::move(turns);
   network.PromiseSendDelay(options.sendLatency + m_planner.LeastPreparation());
   return RunGraph(m_planner, options, network, m_log);
 }

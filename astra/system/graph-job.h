@@ -17,8 +17,9 @@ class GraphJob {
  public:
   static void DeclareKeys(Settings& settings);
 
-  /// Reads the keys and gives every warning. The graph has at least one rank and no more than the
-  /// cluster; it and `log` must outlive the job. The send latency in `options` comes from its key.
+  /// Reads the keys, gives every warning, and throws InputError for work beyond the limits. The
+  /// graph has at least one rank and no more than the cluster; it and `log` must outlive the job.
+  /// The send latency in `options` comes from its key.
   GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions options, Settings& settings,
            Log& log);
 
@@ -27,9 +28,9 @@ class GraphJob {
   const CollectivePlanner& Planner() const { return m_planner; }
   bool ChecksResults() const { return m_options.checkResults; }
 
-  /// `progress` and `inTurn` are as in RunOptions.
+  /// `progress` and `turns` are as in RunOptions.
   GraphResult Run(NetworkApi& network, JobProgress* progress = nullptr,
-                  std::optional<JobRange> inTurn = {}) const;
+                  std::optional<JobTurns> turns = {}) const;
 
  private:
   const Log& m_log;

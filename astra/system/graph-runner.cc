@@ -38,7 +38,7 @@ class GraphRunner final : public NetworkListener {
         m_sendLatency(options.sendLatency),
         m_scheduling(options.scheduling),
         m_slowGpus(options.slowGpus),
-        m_inTurn(options.inTurn),
+        m_turns(options.turns),
         m_progress(options.progress),
         m_network(network),
         m_log(log),
@@ -64,9 +64,9 @@ class GraphRunner final : public NetworkListener {
       for (std::uint32_t stream = 0; ownRank && stream < m_graph.streams; ++stream) {
         OrderOf(rank, stream) = ProgramOrder(m_graph, rank, stream);
       }
-      if (!m_inTurn) Launch(rank, starts[rank]);
+      if (!m_turns) Launch(rank, starts[rank]);
     }
-    if (m_inTurn) BeginTurn(0);
+    if (m_turns) BeginTurn(0);
     Standstill standstill{
         .end = m_network.Run(*this), .time = m_network.Now(), .waits = m_engine.Waits()};
     CheckRecord check = m_check ? m_check->Record() : CheckRecord();
@@ -74,8 +74,7 @@ class GraphRunner final : public NetworkListener {
       GatherFindings({m_recorder, check, standstill.time, standstill.waits}, m_graph, m_network);
     }
     GraphResult result{m_recorder.Record(standstill.time), m_recorder.TakeTaskTimes()};
-    result.origins = std::move(m_origins);
-    if (m_inTurn) return result;
+    if (m_turns) return result;
     if (!ownRank) result.record.path = PathUntil(result.record.time);
     result.record.tasks = m_taskLog.Take();
     if (m_check) result.record.check = std::move(check);
@@ -158,8 +157,8 @@ class GraphRunner final : public NetworkListener {
   }
 
   void BeginTurn(Picoseconds origin) {
-    const TaskGraph::Job& job = m_graph.jobs[m_inTurn->first + m_origins.size()];
-    m_origins.push_back(origin);
+    const TaskGraph::Job& job = m_graph.jobs[m_turns->first++];
+    m_turns->onBegun(origin);
     std::vector<std::uint32_t> ranks = job.ranks;
     std::erase_if(ranks, [&](std::uint32_t rank) {
       return m_graph.IsIdle(rank) || m_network.GetCluster().ownRank.value_or(rank) != rank;
@@ -173,7 +172,7 @@ class GraphRunner final : public NetworkListener {
   /// last ACK to arrive and for the load balancers' tables to age. The turns stop early enough to
   /// leave a job nearly all of the clock's range.
   void OnRankFinished() {
-    if (--m_ranksInTurn > 0 || m_inTurn->first + m_origins.size() == m_inTurn->end) return;
+    if (--m_ranksInTurn > 0 || m_turns->first == m_turns->end) return;
     const Picoseconds origin = (m_network.Now() / kSecond + 2) * kSecond;
     if (origin < kClockRange / 50) BeginTurn(origin);
   }
@@ -313,7 +312,7 @@ class GraphRunner final : public NetworkListener {
     }
     if (awaited && node.task.kind == TaskKind::Collective) m_path.Awaited(at.rank, m_network.Now());
     m_recorder.TaskEnded(at.rank, at.task, awaited, m_network.Now());
-    if (m_inTurn && at.task + 1 == m_graph.ProgramOf(at.rank).Size()) OnRankFinished();
+    if (m_turns && at.task + 1 == m_graph.ProgramOf(at.rank).Size()) OnRankFinished();
   }
 
   /// Notes that a dependency has ended, and gives what the task still waits for.
@@ -366,7 +365,8 @@ class GraphRunner final : public NetworkListener {
   Picoseconds m_sendLatency;
   SchedulingPolicy m_scheduling;
   const SlowGpus& m_slowGpus;
-  std::optional<JobRange> m_inTurn;
+  /// Those that have yet to begin.
+  std::optional<JobTurns> m_turns;
   JobProgress* m_progress;
   NetworkApi& m_network;
   const Log& m_log;
@@ -390,8 +390,7 @@ class GraphRunner final : public NetworkListener {
   /// Those that wait in a rendezvous.
   std::vector<RankTask> m_meeting;
   std::vector<bool> m_announced;
-  /// Of the jobs in turn, and the ranks of the latest that have yet to finish.
-  std::vector<Picoseconds> m_origins;
+  /// Those of the job whose turn it is that have yet to finish.
   std::uint32_t m_ranksInTurn = 0;
 
   std::vector<CollectiveExit> m_exits;

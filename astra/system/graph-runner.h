@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -15,10 +16,13 @@ namespace railyard {
 
 class JobProgress;
 
-/// Jobs of a task graph, from `first` and below `end`.
-struct JobRange {
+/// The jobs of a task graph from `first` and below `end`, each begun when the one before has
+/// finished and the network has come to rest.
+struct JobTurns {
   std::uint32_t first = 0;
   std::uint32_t end = 0;
+  /// Hears, as each begins, the time that its start counts from.
+  std::function<void(Picoseconds origin)> onBegun;
 };
 
 struct RunOptions {
@@ -30,8 +34,8 @@ struct RunOptions {
   /// Fills JobRecord::check.
   bool checkResults = false;
   SlowGpus slowGpus;
-  /// Runs only these jobs, each when the one before has finished and the network has come to rest.
-  std::optional<JobRange> inTurn;
+  /// If set, no other job runs.
+  std::optional<JobTurns> turns;
   /// If set, it hears of each rank that enters or leaves a collective.
   JobProgress* progress = nullptr;
   /// How many ranks, from 0, JobRecord::tasks follows.
@@ -42,8 +46,6 @@ struct GraphResult {
   JobRecord record;
   /// By rank, then by the tasks of its program.
   std::vector<std::vector<TaskTimes>> taskTimes;
-  /// For each of the jobs in turn that began: the time that its start counted from.
-  std::vector<Picoseconds> origins;
 };
 
 /// Runs the planner's task graph, which has at least one rank, until the network ends the run.

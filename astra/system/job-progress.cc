@@ -32,18 +32,6 @@ Work WorkOf(const CollectivePlanner::Script& script, const Operation& operation,
           .isSpread = servers > 1 && ranks * script.groups >= kSendersForThreads};
 }
 
-/// Real processes wait for their compute.
-double LongestComputeSeconds(const TaskGraph& graph) {
-  double longest = 0;
-  for (const Program& program : graph.programs) {
-    double seconds = 0;
-    for (TaskId task = 0; task < program.Size(); ++task)
-      seconds += static_cast<double>(program[task].task.duration) / kSecond;
-    longest = std::max(longest, seconds);
-  }
-  return longest;
-}
-
 /// Prices the operations of a job in their order, since only the first runs of a plan are dear.
 class OperationPricer {
  public:
@@ -85,6 +73,17 @@ class OperationPricer {
 
 }  // namespace
 
+Picoseconds LongestCompute(const TaskGraph& graph) {
+  Picoseconds longest = 0;
+  for (const Program& program : graph.programs) {
+    Picoseconds time = 0;
+    for (TaskId task = 0; task < program.Size(); ++task)
+      time = std::min(time + program[task].task.duration, kClockRange);
+    longest = std::max(longest, time);
+  }
+  return longest;
+}
+
 JobProgress::JobProgress(const CollectivePlanner& planner, const Cluster& cluster,
                          const CostModel& model)
     : m_amounts(planner.Graph().operations.size()),
@@ -103,8 +102,9 @@ JobProgress::JobProgress(const CollectivePlanner& planner, const Cluster& cluste
       m_amounts[index].bytes += static_cast<double>(script.totalBytes) * script.groups / ranks;
     }
   }
+  // Real processes work side by side, and wait for their compute.
   if (model.network == CostModel::Network::Real)
-    m_seconds = m_seconds / cluster.ranks + LongestComputeSeconds(graph);
+    m_seconds = m_seconds / cluster.ranks + static_cast<double>(LongestCompute(graph)) / kSecond;
 }
 
 void JobProgress::OnEntered(std::uint32_t operation) {

@@ -140,10 +140,15 @@ const GraphJob& TrainingJob::Placed() const {
 }
 
 std::uint32_t TrainingJob::RunAlone(std::uint32_t first, Backend& network, JobProgress* progress) {
+  std::vector<Picoseconds> origins;
+  const auto onBegun = [&](Picoseconds origin) {
+    origins.push_back(origin);
+    network.SetOrigin(origin);
+  };
   const GraphResult result = m_parts->job.Run(
-      network, progress, JobRange{first, network.IsTimeInvariant() ? Jobs() : first + 1});
+      network, progress, JobTurns{first, network.IsTimeInvariant() ? Jobs() : first + 1, onBegun});
   std::uint32_t job = first;
-  for (const Picoseconds origin : result.origins) {
+  for (const Picoseconds origin : origins) {
     const JobOutcome& alone = result.record.jobs.at(job);
     if (alone.complete) m_parts->timesAlone[job] = alone.Duration() - origin;
     ++job;

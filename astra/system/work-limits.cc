@@ -5,15 +5,18 @@
 
 #include <fmt/core.h>
 
-#include "astra/workload/flow-stream.h"
 #include "common/error.h"
+#include "common/units.h"
 
 namespace railyard {
 namespace {
 
 /// Its plan looks at every pair of ranks, of which these are 268 million.
 constexpr std::size_t kMostRanksOfAnAllToAll = 16'384;
-constexpr double kMostBytesOfARun = 1e18;
+/// Slices are numbered in 32 bits.
+constexpr std::uint64_t kMostSlicedBytes = 100'000'000'000'000;
+/// Bytes are counted in 64 bits, and an all-reduce with relays sends each up to four times.
+constexpr double kMostExabytesOfARun = 4;
 
 std::size_t LargestGroupOf(const GroupSet& set) {
   std::size_t largest = 0;
@@ -24,15 +27,15 @@ std::size_t LargestGroupOf(const GroupSet& set) {
 
 }  // namespace
 
-void RequireWithinLimits(const TaskGraph& graph) {
+void RequireWithinLimits(const TaskGraph& graph, bool isSliced) {
   std::vector<bool> isChecked(graph.groupSets.size());
   double bytes = 0;
   for (std::uint32_t index = 0; index < graph.operations.size(); ++index) {
     const Operation& operation = graph.operations[index];
     if (!operation.Runs()) continue;
-    if (operation.bytes > kMostTransferBytes) {
+    if (isSliced && operation.bytes > kMostSlicedBytes) {
       throw InputError(fmt::format("{} is of {}, expected at most {}", graph.Describe(index),
-                                   FormatBytes(operation.bytes), FormatBytes(kMostTransferBytes)));
+                                   FormatBytes(operation.bytes), FormatBytes(kMostSlicedBytes)));
     }
     const GroupSet& set = graph.groupSets[operation.groupSet];
     bytes += static_cast<double>(operation.bytes) * set.RankCount();
@@ -43,10 +46,10 @@ void RequireWithinLimits(const TaskGraph& graph) {
                                    graph.Describe(index), ranks, kMostRanksOfAnAllToAll));
     }
   }
-  if (bytes > kMostBytesOfARun) {
+  if (const double exabytes = bytes / 1e18; exabytes > kMostExabytesOfARun) {
     throw InputError(
-        fmt::format("the ranks move {:.3g} EB over all jobs and iterations, expected at most 1 EB",
-                    bytes / kMostBytesOfARun));
+        fmt::format("the ranks move {:.3g} EB over all jobs and iterations, expected at most {} EB",
+                    exabytes, kMostExabytesOfARun));
   }
 }
 

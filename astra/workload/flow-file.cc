@@ -114,10 +114,6 @@ std::uint32_t ReadFlowHost(Fields& value, std::string_view what,
 std::uint64_t ReadFlowSize(Fields& value) {
   const std::uint64_t bytes = value.Bytes("the size");
   if (bytes == 0) value.Fail("the size is 0, expected at least one byte");
-  if (bytes > kMostTransferBytes) {
-    value.Fail(fmt::format("the size is {}, expected at most {} in one flow", FormatBytes(bytes),
-                           FormatBytes(kMostTransferBytes)));
-  }
   return bytes;
 }
 

@@ -10,9 +10,6 @@
 
 namespace railyard {
 
-/// In one flow or collective: over half an hour at 400 Gbit/s, and hundreds of GPUs' memory.
-inline constexpr std::uint64_t kMostTransferBytes = 100'000'000'000'000;
-
 /// One RDMA write between two hosts, which are named by their node ids.
 struct Flow {
   std::uint32_t source = 0;

@@ -153,9 +153,13 @@ void FabricRun::CountPayload(std::uint32_t node, NodePayload payload) {
 
 RunEnd FabricRun::Run() {
   m_threads.Submit(*m_fabric);
-  ns3::Simulator::Stop(ns3::Time(m_stopTime));
   // The first ranks enter before this, and ns-3 forgets a Stop that came then.
-  if (!m_wasInterrupted) ns3::Simulator::Run();
+  for (Picoseconds origin = -1; origin != m_origin && !m_wasInterrupted;) {
+    origin = m_origin;
+    ns3::Simulator::Stop(ns3::Time(std::min(origin + m_stopTime, kClockRange)) -
+                         ns3::Simulator::Now());
+    ns3::Simulator::Run();
+  }
   const RunEnd end = HowItEnded();
   if (m_deferral.conclude && end != RunEnd::Drained) {
     ns3::FabricInternals::ModelOf(*m_fabric).driver.Apply([&] { m_deferral.conclude(end); });
@@ -192,6 +196,12 @@ void FabricRun::WarnOfLateFaults() const {
   m_log.Warn(Location{late->origin}.Say(
       fmt::format("the fault at {} had no effect: the traffic ended at {}",
                   FormatDuration(late->time.GetTimeStep()), FormatDuration(end))));
+}
+
+bool FabricRun::ChangesOverTime() const {
+  return std::ranges::any_of(m_faults, [&](const ns3::FabricFault& fault) {
+    return !(fault.time + m_fabric->GetParameters().rerouteDelay).IsZero();
+  });
 }
 
 void FabricRun::Finish() {

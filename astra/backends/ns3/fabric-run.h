@@ -53,7 +53,11 @@ class FabricRun {
   void Finish();
   Picoseconds Now() const;
   Picoseconds StopTime() const { return m_stopTime; }
+  /// As in Backend.
+  void SetOrigin(Picoseconds origin) { m_origin = origin; }
   bool HasFaults() const { return !m_faults.empty(); }
+  /// Whether links or routes change after time 0.
+  bool ChangesOverTime() const;
   NetworkRecord Record() const;
   /// For a flow that completes at this instant.
   FlowRecord RecordOfCompleted(const ns3::FabricFlowRecord& record) const;
@@ -118,6 +122,7 @@ class FabricRun {
   std::vector<ns3::FabricFault> m_faults;
   Picoseconds m_lastCompletion = 0;
   Picoseconds m_stopTime;
+  Picoseconds m_origin = 0;
   bool m_wasInterrupted = false;
   bool m_wasFinished = false;
   bool m_hasDrained = false;

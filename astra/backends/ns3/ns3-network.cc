@@ -305,7 +305,11 @@ NetworkRecord Ns3Network::Record() const {
 }
 
 bool Ns3Network::IsTimeInvariant() const {
-  return !m_binding->run.HasFaults() && StopTime() >= kClockRange;
+  return !m_binding->run.ChangesOverTime();
+}
+
+void Ns3Network::SetOrigin(Picoseconds origin) {
+  m_binding->run.SetOrigin(origin);
 }
 
 Picoseconds Ns3Network::StopTime() const {

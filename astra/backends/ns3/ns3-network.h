@@ -37,6 +37,7 @@ class Ns3Network : public Backend {
                   const std::function<void(const std::string&)>& onFewer) override;
   NetworkRecord Record() const override;
   bool IsTimeInvariant() const override;
+  void SetOrigin(Picoseconds origin) override;
   /// The largest base RTT and bandwidth-delay product between two GPUs.
   Picoseconds LongestRtt() const;
   std::uint64_t LargestBdpBytes() const;

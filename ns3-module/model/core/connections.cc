@@ -80,7 +80,10 @@ QueuePair& Join(Network& net, QueuePair& posted) {
   connection.live = &posted;
   posted.randomKey = Combine(Combine(Mix(net.parameters.seed), HashOf(flow)), posted.part);
   // No count is kept at rest, and starting from 0 would repeat the last message's random draws.
-  posted.transmissions = static_cast<std::uint32_t>(Mix(static_cast<std::uint64_t>(net.Now())));
+  // Whole seconds are left out, so that traffic which is put off by some draws the same.
+  constexpr Picoseconds kOneSecond = 1'000'000'000'000;
+  posted.transmissions =
+      static_cast<std::uint32_t>(Mix(static_cast<std::uint64_t>(net.Now() % kOneSecond)));
   return posted;
 }
 

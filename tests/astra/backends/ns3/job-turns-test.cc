@@ -1,0 +1,58 @@
+#include <string>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include "ns3/fabric-topology.h"
+
+#include "astra/backends/ns3/ns3-network.h"
+#include "astra/system/training-job.h"
+#include "common/text-reader.h"
+#include "tests/support/files.h"
+
+namespace railyard::testing {
+namespace {
+
+constexpr std::uint32_t kJobsInTurn = 6;
+
+/// Two GPUs for each job, around switch 0.
+ns3::FabricTopology StarForJobs() {
+  ns3::FabricTopology star{.nodes = {ns3::FabricNodeKind::Switch}};
+  for (std::uint32_t gpu = 0; gpu < 2 * kJobsInTurn; ++gpu)
+    star.links.push_back({star.AddNode(ns3::FabricNodeKind::Host), 0, 100'000'000'000, 1'000'000});
+  return star;
+}
+
+/// How many jobs one network times alone. Job 3 starts at 10 ms, and each takes under 1 ms.
+std::uint32_t JobsTimedOnOneNetwork(const std::vector<std::string>& assignments) {
+  const ScratchFolder folder;
+  folder.Write("job.txt",
+               "HYBRID_TRANSFORMER model_parallel_NPU_group: 2 all_gpus: 2\n1\n"
+               "layer -1 1000 ALLREDUCE 65536 1000 NONE 0 1000 NONE 0 0\n");
+  Log log;
+  TextReader reader(folder.Path() / "job.txt");
+  TrainingPlan plan;
+  plan.jobs.assign(kJobsInTurn, {.workload = ReadSimaiWorkload(reader, log)});
+  plan.jobs[3].start = 10 * kMillisecond;
+  Settings settings;
+  TrainingJob::DeclareKeys(settings);
+  Ns3Network::DeclareKeys(settings);
+  for (const std::string& assignment : assignments) settings.Assign(assignment);
+  Ns3Network network(StarForJobs(), settings, 1, log);
+  return TrainingJob(plan, network.GetCluster(), settings, log).RunAlone(0, network);
+}
+
+TEST(JobTurns, OneFabricServesAllJobsUnlessItChangesOverTime) {
+  EXPECT_EQ(JobsTimedOnOneNetwork({}), kJobsInTurn);
+  EXPECT_EQ(JobsTimedOnOneNetwork({"FAULTS=0 link-rate 0 1 25Gbps"}), kJobsInTurn);
+  EXPECT_EQ(JobsTimedOnOneNetwork({"FAULTS=5us link-rate 0 1 25Gbps"}), 1);
+}
+
+TEST(JobTurns, EachJobHasTheWholeStopTimeAndOneThatOverrunsItEndsTheTurns) {
+  EXPECT_EQ(JobsTimedOnOneNetwork({"SIMULATOR_STOP_TIME=11ms"}), kJobsInTurn);
+  EXPECT_EQ(JobsTimedOnOneNetwork({"SIMULATOR_STOP_TIME=3s"}), kJobsInTurn);
+  EXPECT_EQ(JobsTimedOnOneNetwork({"SIMULATOR_STOP_TIME=9ms"}), 4);
+}
+
+}  // namespace
+}  // namespace railyard::testing
