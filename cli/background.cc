@@ -1,5 +1,6 @@
 #include "cli/background.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -22,7 +23,8 @@ void Background::DeclareFlags(CommandLine& line) {
   DeclareGeneratorFlags(line);
 }
 
-Background::Background(const CommandLine& line, Simulation& simulation) : m_simulation(simulation) {
+Background::Background(const CommandLine& line, Simulation& simulation, Picoseconds jobTime)
+    : m_simulation(simulation) {
   if (GeneratorName(line).empty() && !line.Has("--background")) {
     if (line.Has("--start"))
       line.Fail("--start needs --background, --cdf, --incast or --permutation");
@@ -39,7 +41,11 @@ Background::Background(const CommandLine& line, Simulation& simulation) : m_simu
       flows.push_back(flow);
     }
   }
-  m_flows = ReadTraffic(line, std::move(flows), hosts, simulation.Seed()).flows;
+  Traffic traffic = ReadTraffic(line, std::move(flows), hosts, simulation.Seed(),
+                                std::min(jobTime, simulation.PacketNetwork().StopTime()));
+  RequireRoomFor(traffic, true);
+  m_flows = std::move(traffic.flows);
+  m_work = traffic.work;
 }
 
 void Background::Start(ResultFolder& folder) {

@@ -75,7 +75,7 @@ ExitStatus RunBench(const CommandLine& line) {
   NoteIdleFlags(options);
 
   OutputFile& csv = simulation.OpenResultFolder("bench").Add("bench.csv");
-  Forecast forecast(simulation, job, {.lessWork = "fewer or smaller sizes"});
+  Forecast forecast(simulation, job, {.lessWork = "smaller sizes"});
   simulation.Watch(forecast);
   GraphResult result = job.Run(network, forecast.Progress());
   result.taskTimes = InRankOrder(std::move(result.taskTimes), placed.jobs.front().ranks);

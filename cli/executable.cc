@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 #include <new>
+#include <optional>
 
 #include <fmt/core.h>
 
@@ -49,7 +50,8 @@ ExitStatus Execute(const Executable& program, const Command& command,
   const bool takesQuiet = std::ranges::any_of(line.Flags(), [](const CommandLine::Flag& flag) {
     return std::ranges::count(flag.spellings, "--quiet") > 0;
   });
-  const ProgressReporter progress(program.InvocationOf(command), takesQuiet && line.Has("--quiet"));
+  std::optional<ProgressReporter> progress;
+  if (!takesQuiet || !line.Has("--quiet")) progress.emplace(program.InvocationOf(command));
   ResolvePresets(line);
   return command.run(line);
 }

@@ -42,23 +42,6 @@ std::filesystem::path ChooseFlowFile(const CommandLine& line, Settings& settings
   return path;
 }
 
-/// A flow that has finished keeps 16 bytes, and one that waits nearly a kilobyte.
-void RequireRoomFor(const Traffic& traffic, bool isSimulated) {
-  constexpr double kMostFlows = 500e6;
-  constexpr double kMostWaitingFlows = 10e6;
-  if (traffic.work.transfers > kMostFlows) {
-    throw InputError({"--duration"},
-                     fmt::format("this makes about {:.3g} flows, expected at most 500 million",
-                                 traffic.work.transfers));
-  }
-  if (isSimulated && traffic.backlog > kMostWaitingFlows) {
-    throw InputError({"--incast-load"},
-                     fmt::format("this is more than the receiver can take, so about {:.3g} flows "
-                                 "would wait for it; expected at most 10 million",
-                                 traffic.backlog));
-  }
-}
-
 ExitStatus SaveFlows(const FlowStream& flows, const CommandLine& line) {
   const Activity saving("writing the flows");
   SavedFile file(line.Text("--save-flows"));
@@ -97,10 +80,9 @@ ExitStatus RunFlows(const CommandLine& line) {
   ResultFolder& folder =
       simulation.OpenResultFolder(path.empty() ? GeneratorName(line) : path.stem().string());
   TrafficRun traffic(network, flows, folder);
-  Forecast forecast(
-      simulation, planned.work,
-      {.lessWork = line.Has("--duration") ? "a shorter --duration" : "fewer or smaller flows",
-       .hasFlows = true});
+  Forecast forecast(simulation,
+                    {.lessWork = line.Has("--duration") ? "a shorter --duration" : "smaller flows",
+                     .flows = planned.work});
   simulation.Watch(forecast);
   JobRecord job = traffic.Player().RunAlone();
   const std::string table = traffic.Conclude(job);

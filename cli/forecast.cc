@@ -39,6 +39,16 @@ CostModel CostModelOf(Simulation& simulation, double bytes, std::uint32_t ranks)
   return model;
 }
 
+double ShareOfTime(Picoseconds part, Picoseconds whole) {
+  return part >= whole ? 1 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+double SecondsOfFlows(const std::optional<Work>& flows, CostModel model) {
+  // Each draws a path of its own, whatever the model of collectives.
+  model.keepsConnections = false;
+  return flows ? model.Seconds(*flows) : 0;
+}
+
 Shortcut WithAllCores(const CostModel& model) {
   Shortcut threads{.flag = fmt::format("-t {}", CoresOfThisMachine()),
                    .model = model,
@@ -52,38 +62,47 @@ Shortcut WithAllCores(const CostModel& model) {
 
 Forecast::Forecast(Simulation& simulation, const GraphJob& job, Circumstances circumstances)
     : m_circumstances(std::move(circumstances)),
-      m_seesEveryChunk(job.ChecksResults()),
-      m_bytes(static_cast<double>(job.PlannedBytes())) {
-  const Cluster& cluster = simulation.Network().GetCluster();
-  CostModel model = CostModelOf(simulation, m_bytes, job.Planner().Graph().WorkingRanks());
+      m_job(&job),
+      m_jobCompute(LongestCompute(job.Planner().Graph())) {
+  const auto bytes = static_cast<double>(job.PlannedBytes());
+  CostModel model = CostModelOf(simulation, bytes, job.Planner().Graph().WorkingRanks());
   model.keepsConnections = simulation.Model() == kNcclModel;
-  if (m_circumstances.hasFlows) model.speedUps.threads = 1;
-  if (m_circumstances.hasFlows || m_seesEveryChunk)
+  if (m_circumstances.flows) model.speedUps.threads = 1;
+  if (m_circumstances.flows || job.ChecksResults())
     model.speedUps.reuse = model.speedUps.mayCoast = false;
-  if (m_seesEveryChunk) model.speedUps.fastForward = false;
-  m_progress.emplace(job.Planner(), cluster, model);
-  const double reach = model.stopTime < kClockRange && model.bytesUntilStop < m_bytes
-                           ? model.bytesUntilStop / m_bytes
-                           : 1;
-  m_expected = Activity::Seconds(reach * m_progress->ExpectedSeconds());
-  Announce(simulation, model, [&](const CostModel& other) {
-    return reach * JobProgress(job.Planner(), cluster, other).ExpectedSeconds();
-  });
-}
-
-Forecast::Forecast(Simulation& simulation, const Work& flows, Circumstances circumstances)
-    : m_circumstances(std::move(circumstances)), m_bytes(flows.bytes) {
-  const CostModel model = CostModelOf(simulation, m_bytes,
-                                      flows.isSpread ? simulation.Network().GetCluster().ranks : 1);
-  m_expected = Activity::Seconds(model.Seconds(flows));
-  Announce(simulation, model, [&](const CostModel& other) { return other.Seconds(flows); });
-}
-
-void Forecast::Announce(Simulation& simulation, const CostModel& model,
-                        const Pricing& secondsUnder) {
+  if (job.ChecksResults()) model.speedUps.fastForward = false;
   m_stopTime = model.stopTime;
-  const Activity::Seconds whole = m_expected * m_circumstances.runs;
+  if (m_stopTime < kClockRange) {
+    m_reach = std::min(
+        {1.0, model.bytesUntilStop / std::max(bytes, 1.0), ShareOfTime(m_stopTime, m_jobCompute)});
+  }
+  m_progress.emplace(job.Planner(), simulation.Network().GetCluster(), model);
+  m_jobSeconds = m_reach * m_progress->ExpectedSeconds();
+  m_flowSeconds = SecondsOfFlows(m_circumstances.flows, model);
+  Announce(model, simulation);
+}
+
+Forecast::Forecast(Simulation& simulation, Circumstances circumstances)
+    : m_circumstances(std::move(circumstances)) {
+  const Work flows = m_circumstances.flows.value_or(Work());
+  const CostModel model = CostModelOf(simulation, flows.bytes,
+                                      flows.isSpread ? simulation.Network().GetCluster().ranks : 1);
+  m_stopTime = model.stopTime;
+  m_flowSeconds = SecondsOfFlows(flows, model);
+  Announce(model, simulation);
+}
+
+double Forecast::SecondsUnder(const CostModel& model, Simulation& simulation) const {
+  const double ofFlows = SecondsOfFlows(m_circumstances.flows, model);
+  if (m_job == nullptr) return ofFlows;
+  const JobProgress job(m_job->Planner(), simulation.Network().GetCluster(), model);
+  return ofFlows + m_circumstances.runs * m_reach * job.ExpectedSeconds();
+}
+
+void Forecast::Announce(const CostModel& model, Simulation& simulation) const {
+  const Activity::Seconds whole(m_circumstances.runs * m_jobSeconds + m_flowSeconds);
   const bool isLong = whole > ProgressBar::kLongRun;
+  const bool hasFlows = m_circumstances.flows.has_value();
   // If a run that seemed short proves long, the likely cause is that little of it is replayed.
   CostModel base = model;
   base.speedUps.reuse = base.speedUps.reuse && isLong;
@@ -91,9 +110,9 @@ void Forecast::Announce(Simulation& simulation, const CostModel& model,
   std::vector<Shortcut> shortcuts;
   const bool hasPackets = model.network == CostModel::Network::Packets;
   if (hasPackets && m_circumstances.hasShortcutFlags) {
-    const bool maySkip =
-        !m_seesEveryChunk && !WantsMonitors(simulation.Options(), simulation.GetSettings());
-    if (maySkip && isLong && !m_circumstances.hasFlows) {
+    const bool maySkip = !(m_job != nullptr && m_job->ChecksResults()) &&
+                         !WantsMonitors(simulation.Options(), simulation.GetSettings());
+    if (maySkip && isLong && !hasFlows) {
       shortcuts.push_back({"--reuse on", base, "the same results"});
       shortcuts.back().model.speedUps.reuse = true;
     }
@@ -101,33 +120,38 @@ void Forecast::Announce(Simulation& simulation, const CostModel& model,
       shortcuts.push_back({"--fast-forward", base, "approximate"});
       shortcuts.back().model.speedUps.fastForward = true;
     }
-    if (!m_circumstances.hasFlows)
-      shortcuts.push_back({"--backend analytical", CostModel(), "no congestion"});
+    if (!hasFlows) shortcuts.push_back({"--backend analytical", CostModel(), "no congestion"});
   }
-  if (hasPackets && !(m_circumstances.hasFlows && m_progress))
-    shortcuts.push_back(WithAllCores(base));
+  if (hasPackets && !(hasFlows && m_job != nullptr)) shortcuts.push_back(WithAllCores(base));
 
   std::vector<std::string> ways;
-  const double seconds = secondsUnder(base);
+  const double seconds = SecondsUnder(base, simulation);
   for (const Shortcut& shortcut : shortcuts) {
-    const double with = secondsUnder(shortcut.model);
+    const double with = SecondsUnder(shortcut.model, simulation);
     if (with * shortcut.leastGain >= seconds) continue;
-    const std::string time = FormatEstimate(Activity::Seconds(with * m_circumstances.runs));
+    const std::string time = FormatEstimate(Activity::Seconds(with));
     ways.push_back(fmt::format("{} ({}{})", shortcut.flag, isLong ? "about " + time + ", " : "",
                                shortcut.price));
   }
-  if (m_circumstances.runs > 1) ways.emplace_back("--no-slowdown (half the time)");
+  if (m_circumstances.runs > 1 && !hasFlows) ways.emplace_back("--no-slowdown (half the time)");
   ways.push_back(m_circumstances.lessWork);
   ProgressReporter::Expect(whole, "faster: " + JoinAsList(ways, "or"));
 }
 
 double Forecast::Share(std::uint64_t bytesDelivered, Picoseconds now) {
-  const double ofWork = m_progress ? m_progress->Share(bytesDelivered)
-                                   : static_cast<double>(bytesDelivered) / std::max(m_bytes, 1.0);
+  double ofWork = 0;
+  if (m_progress) {
+    // Flows beside a job go by the clock, and the job's bytes are the only ones counted.
+    const double secondsDone = m_progress->Share(bytesDelivered) * m_progress->ExpectedSeconds() +
+                               ShareOfTime(now, std::min(m_jobCompute, m_stopTime)) * m_flowSeconds;
+    const double seconds = m_progress->ExpectedSeconds() + m_flowSeconds;
+    if (seconds > 0) ofWork = secondsDone / seconds;
+  } else if (m_circumstances.flows) {
+    ofWork = static_cast<double>(bytesDelivered) / std::max(m_circumstances.flows->bytes, 1.0);
+  }
   if (!m_firstSeen) m_firstSeen = now;
   if (m_stopTime >= kClockRange || now <= *m_firstSeen) return ofWork;
-  return std::max(ofWork, static_cast<double>(now - *m_firstSeen) /
-                              static_cast<double>(m_stopTime - *m_firstSeen));
+  return std::max(ofWork, ShareOfTime(now - *m_firstSeen, m_stopTime - *m_firstSeen));
 }
 
 }  // namespace railyard

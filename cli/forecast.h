@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -22,33 +21,36 @@ class Forecast {
     std::string lessWork;
     /// How often the whole job is simulated.
     std::uint32_t runs = 1;
-    /// Flows run beside the job or in its place, which takes packets and rules out reuse.
-    bool hasFlows = false;
+    /// Those beside the job or in its place, until either ends. They rule out reuse.
+    std::optional<Work> flows;
     /// False for a program whose only such flag is -t.
     bool hasShortcutFlags = true;
   };
 
   Forecast(Simulation& simulation, const GraphJob& job, Circumstances circumstances);
-  /// `flows` are those until the stop time.
-  Forecast(Simulation& simulation, const Work& flows, Circumstances circumstances);
+  /// For flows alone.
+  Forecast(Simulation& simulation, Circumstances circumstances);
 
   /// Of one run.
-  Activity::Seconds Expected() const { return m_expected; }
+  Activity::Seconds Expected() const { return Activity::Seconds(m_jobSeconds + m_flowSeconds); }
   /// For a run of the job to report to. Null for flows.
   JobProgress* Progress() { return m_progress ? &*m_progress : nullptr; }
   /// How far the run is, from 0 to 1.
   double Share(std::uint64_t bytesDelivered, Picoseconds now);
 
  private:
-  using Pricing = std::function<double(const CostModel&)>;
-
-  void Announce(Simulation& simulation, const CostModel& model, const Pricing& secondsUnder);
+  /// Of all the runs.
+  double SecondsUnder(const CostModel& model, Simulation& simulation) const;
+  void Announce(const CostModel& model, Simulation& simulation) const;
 
   Circumstances m_circumstances;
-  bool m_seesEveryChunk = false;
-  Activity::Seconds m_expected{0};
+  const GraphJob* m_job = nullptr;
   std::optional<JobProgress> m_progress;
-  double m_bytes = 0;
+  Picoseconds m_jobCompute = 0;
+  /// The share of the job that comes before the stop time.
+  double m_reach = 1;
+  double m_jobSeconds = 0;
+  double m_flowSeconds = 0;
   Picoseconds m_stopTime = kClockRange;
   /// When the first packets were seen, which may be long after 0.
   std::optional<Picoseconds> m_firstSeen;

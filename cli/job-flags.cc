@@ -78,6 +78,7 @@ void RunJobsAlone(TrainingJob& jobs, Simulation& simulation, Forecast forecast) 
       return true;
     }});
     next = jobs.RunAlone(next, network, forecast.Progress());
+    running.SetShare(forecast.Progress()->Share(0));
   }
 }
 

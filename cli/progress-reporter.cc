@@ -6,19 +6,12 @@
 #include <utility>
 
 namespace railyard {
-namespace {
 
-ProgressBar::Style ProgressStyleFor(bool quiet) {
-  if (quiet) return ProgressBar::Style::Quiet;
-  return isatty(STDERR_FILENO) != 0 ? ProgressBar::Style::Terminal : ProgressBar::Style::Lines;
-}
-
-}  // namespace
-
-ProgressReporter::ProgressReporter(std::string command, bool quiet)
+ProgressReporter::ProgressReporter(std::string command)
     : m_command(std::move(command)),
       m_err(std::cerr.rdbuf()),
-      m_bar(m_err, ProgressStyleFor(quiet)),
+      m_bar(m_err,
+            isatty(STDERR_FILENO) != 0 ? ProgressBar::Style::Terminal : ProgressBar::Style::Lines),
       m_thread(&ProgressReporter::Run, this) {
   Current() = this;
   std::cout.tie(&m_eraser);  // std::cerr is tied to std::cout
@@ -44,6 +37,12 @@ void ProgressReporter::Expect(Activity::Seconds time, std::string advice) {
   if (Current() == nullptr) return;
   const std::lock_guard lock(Current()->m_mutex);
   Current()->m_bar.Expect(time, std::move(advice));
+}
+
+void ProgressReporter::Announce(const std::string& sentence) {
+  if (Current() == nullptr) return;
+  const std::lock_guard lock(Current()->m_mutex);
+  Current()->m_bar.Announce(sentence);
 }
 
 void ProgressReporter::Silence() {

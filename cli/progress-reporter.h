@@ -17,7 +17,7 @@ namespace railyard {
 class ProgressReporter final : private std::streambuf {
  public:
   /// There is one at a time.
-  ProgressReporter(std::string command, bool quiet);
+  explicit ProgressReporter(std::string command);
   ProgressReporter(const ProgressReporter&) = delete;
   ProgressReporter& operator=(const ProgressReporter&) = delete;
   ~ProgressReporter() override;
@@ -26,6 +26,7 @@ class ProgressReporter final : private std::streambuf {
 
   /// As in ProgressBar.
   static void Expect(Activity::Seconds time, std::string advice);
+  static void Announce(const std::string& sentence);
   /// For the processes of ranks other than 0.
   static void Silence();
 

@@ -37,7 +37,6 @@ std::set<const TraceOperation*> ReadAllowedOperations(const Fields& list, Log& l
 }
 
 TraceSet LoadTraces(const ReplayFlags& flags, Log& log) {
-  const Activity reading("reading the traces");
   TraceSet set = ReadTraceSet(flags.source, log);
   const std::string_view format = set.traces.front().format;
   if (!flags.traceType.empty() && flags.traceType != format) {

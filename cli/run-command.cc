@@ -10,7 +10,6 @@
 #include "cli/forecast.h"
 #include "cli/job-flags.h"
 #include "cli/simulation.h"
-#include "cli/traffic-flags.h"
 #include "cli/workload-flag.h"
 
 namespace railyard {
@@ -41,14 +40,14 @@ ExitStatus RunWorkload(const CommandLine& line) {
   TrainingJob job(std::move(plan), simulation.Network().GetCluster(), simulation.GetSettings(),
                   simulation.GetLog());
   simulation.Paths().Require(job.Graph());
-  Background background(line, simulation);
+  Background background(line, simulation, LongestCompute(job.Graph()));
   if (job.Jobs() > 1) simulation.CheckResultFolder(RunFileNames(job.Jobs(), background));
   const bool runsAlone = job.Jobs() > 1 && !line.Has("--no-slowdown");
   Forecast forecast(simulation, job.Placed(),
                     {.lessWork = line.Has("--iterations") ? "fewer --iterations"
                                                           : "'railyard analytical' (by formula)",
                      .runs = runsAlone ? 2U : 1U,
-                     .hasFlows = line.Has("--background") || !GeneratorName(line).empty()});
+                     .flows = background.GetWork()});
   if (runsAlone) RunJobsAlone(job, simulation, forecast);
 
   ResultFolder& folder = simulation.OpenResultFolder(workload.stem().string());

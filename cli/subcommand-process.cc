@@ -4,6 +4,7 @@
 #include <chrono>
 #include <csignal>
 #include <fcntl.h>
+#include <fstream>
 #include <string_view>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -13,6 +14,7 @@
 #include <utility>
 
 #include "cli/interrupt.h"
+#include "cli/progress-reporter.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -33,8 +35,24 @@ pid_t StartSelf(char* const* argv, char* const* environment, const char* folder)
   _exit(kCannotRun);
 }
 
-bool AwaitChild(pid_t child, int& status) {
-  for (bool wasTold = false;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+/// A case that is long makes its study or experiment long.
+void PassOnEstimate(const std::filesystem::path& log) {
+  std::ifstream output(log);
+  for (std::string line; std::getline(output, line) && !output.eof();) {
+    const std::size_t estimate = line.find(" will take about ");
+    if (!line.starts_with("note: ") || estimate == std::string::npos) continue;
+    ProgressReporter::Announce("the case in " + log.parent_path().string() + " alone" +
+                               line.substr(estimate, line.find(';', estimate) - estimate));
+    return;
+  }
+}
+
+bool AwaitChild(pid_t child, const std::filesystem::path& log, int& status) {
+  constexpr std::chrono::milliseconds kPause(5);
+  bool wasTold = false;
+  for (std::chrono::milliseconds waited = kPause;; waited += kPause) {
+    std::this_thread::sleep_for(kPause);
+    if (waited.count() % 500 == 0) PassOnEstimate(log);
     if (const pid_t ended = waitpid(child, &status, WNOHANG); ended != 0) return ended == child;
     if (WasInterrupted() && !std::exchange(wasTold, true)) kill(child, SIGTERM);
   }
@@ -56,7 +74,7 @@ int RunSubcommand(std::vector<std::string> arguments, const std::filesystem::pat
 
   const pid_t child = StartSelf(argv.data(), environment.data(), folder.c_str());
   int status = 0;
-  if (child < 0 || !AwaitChild(child, status)) {
+  if (child < 0 || !AwaitChild(child, folder / kSubcommandOutputName, status)) {
     throw std::system_error(errno, std::generic_category(),
                             "cannot run railyard in " + folder.string());
   }

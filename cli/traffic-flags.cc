@@ -175,6 +175,23 @@ std::string GeneratorName(const CommandLine& line) {
   return line.Has("--permutation") ? "permutation" : "";
 }
 
+/// A flow that has finished keeps 16 bytes, and one that waits nearly a kilobyte.
+void RequireRoomFor(const Traffic& traffic, bool isSimulated) {
+  constexpr double kMostFlows = 500e6;
+  constexpr double kMostWaitingFlows = 10e6;
+  if (traffic.work.transfers > kMostFlows) {
+    throw InputError({"--duration"},
+                     fmt::format("this makes about {:.3g} flows, expected at most 500 million",
+                                 traffic.work.transfers));
+  }
+  if (isSimulated && traffic.backlog > kMostWaitingFlows) {
+    throw InputError({"--incast-load"},
+                     fmt::format("this is more than the receiver can take, so about {:.3g} flows "
+                                 "would wait for it; expected at most 10 million",
+                                 traffic.backlog));
+  }
+}
+
 Picoseconds FirstStartOf(const std::vector<Flow>& flows) {
   const auto first = std::min_element(
       flows.begin(), flows.end(), [](const Flow& a, const Flow& b) { return a.start < b.start; });

@@ -26,8 +26,9 @@ struct Traffic {
 
 /// The flows of a file together with those of the generators, which start when the file's do.
 Traffic ReadTraffic(const CommandLine& line, std::vector<Flow> flowsOfFile,
-                    const std::vector<FlowHost>& hosts, std::uint64_t seed,
-                    Picoseconds stopTime = kClockRange);
+                    const std::vector<FlowHost>& hosts, std::uint64_t seed, Picoseconds stopTime);
+/// Throws InputError if the flows would not fit in memory. Only simulated flows wait.
+void RequireRoomFor(const Traffic& traffic, bool isSimulated);
 
 /// When the first of `flows` starts; 0 if there is none.
 Picoseconds FirstStartOf(const std::vector<Flow>& flows);

@@ -16,7 +16,7 @@ using ProgressSeconds = ProgressBar::Seconds;
 constexpr ProgressSeconds kFirstDrawing{0.5};
 /// An activity's first seconds say little of its pace.
 constexpr ProgressSeconds kTimeToFindAPace{4};
-/// A run that was not announced says nothing before this, except on a terminal.
+/// Until then, neither a slow pace nor the lack of one shows that a run is long.
 constexpr ProgressSeconds kSilence{10};
 constexpr ProgressSeconds kShortestGap{5};
 constexpr ProgressSeconds kLongestGap{60};
@@ -89,8 +89,11 @@ void ProgressBar::Update(std::span<const Activity::State> activities) {
     line.resize(std::min(line.size(), kTerminalColumns));
     m_out << std::string(kClearLine) + line << std::flush;
     m_visible = true;
-  } else if (m_style == Style::Lines && (m_hasAnnounced || elapsed >= kSilence) &&
-             elapsed - m_lastLine >= std::clamp(m_lastLine / 4, kShortestGap, kLongestGap)) {
+    return;
+  }
+  const bool mayBeLong =
+      m_hasAnnounced || elapsed > kLongRun || (!left && activities.back().elapsed >= kSilence);
+  if (mayBeLong && elapsed - m_lastLine >= std::clamp(m_lastLine / 4, kShortestGap, kLongestGap)) {
     m_lastLine = elapsed;
     m_out << fmt::format("progress: {}\n", text) << std::flush;
   }

@@ -23,7 +23,6 @@ class ProgressBar {
   enum class Style : std::uint8_t {
     Terminal,  ///< one line, drawn over and over
     Lines,     ///< a line now and then, for a log
-    Quiet,     ///< only the note of a long run
   };
 
   /// A run that takes longer is announced.
@@ -37,7 +36,10 @@ class ProgressBar {
   /// Announces a long run at once. If only its pace shows it to be long, Update does. `advice`
   /// names the faster ways.
   void Expect(Seconds time, std::string advice);
-  /// The first activity is the whole command. A short run shows nothing.
+  /// Writes a note that the run is long, unless there has been one.
+  void Announce(const std::string& sentence);
+  /// The first activity is the whole command. A log gets nothing from a run that is on course to be
+  /// short.
   void Update(std::span<const Activity::State> activities);
   /// Frees the line for other text, until an Update after the next.
   void Erase();
@@ -59,7 +61,6 @@ class ProgressBar {
   };
 
   std::optional<Seconds> TimeLeft(std::span<const Activity::State> activities);
-  void Announce(const std::string& sentence);
 
   std::ostream& m_out;
   Style m_style;

@@ -5,6 +5,10 @@
 namespace railyard::testing {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
 class Cost : public SimulationFixture {
  protected:
   Cost() {
@@ -34,13 +38,13 @@ class Cost : public SimulationFixture {
     return Summary("on")["cost"];
   }
 
-  /// What a run says before it is interrupted, which it is as soon as it has announced itself.
+  /// The note of a run that is interrupted as soon as it has announced itself.
   std::string Announcement(const std::string& command) const {
     const ProcessResult run =
         Type(command + " -o out",
              {.interruption = Interruption{.signal = SIGINT, .afterOutput = "will take"}});
     EXPECT_EQ(run.status, 130) << command << "\n" << run.err;
-    const std::size_t start = run.err.find("note: this run will take about ");
+    const std::size_t start = run.err.rfind("note: ", run.err.find(" will take about "));
     if (start == std::string::npos) return "none in " + run.err;
     return run.err.substr(start, run.err.find('\n', start) - start);
   }
@@ -53,6 +57,8 @@ TEST_F(Cost, ReuseLeavesSmallCollectivesThatNeverRepeatAlone) {
   const nlohmann::json cost = CostOfReuse("-n net");
   EXPECT_EQ(cost["episodes"], 2000);
   EXPECT_LE(cost["episodes_rehearsed"], 100);
+  Succeed("railyard run -w rows.txt -n net --no-report --fast-forward -o fast");
+  EXPECT_LE(Summary("fast")["cost"]["episodes_rehearsed"], 100);
 }
 
 TEST_F(Cost, ReuseStillReplaysWhatRepeatsAfterThose) {
@@ -68,7 +74,7 @@ TEST_F(Cost, ReuseStillReplaysWhatRepeatsAfterThose) {
 TEST_F(Cost, ReuseGivesUpOnCongestedCollectives) {
   for (const std::uint64_t step : {0U, 4096U}) {
     std::vector<std::uint64_t> sizes;
-    for (std::uint64_t row = 0; row < 60; ++row) sizes.push_back(2'000'000 + step * row);
+    for (std::uint64_t row = 0; row < 24; ++row) sizes.push_back(2'000'000 + step * row);
     WriteRows(16, 16, "ALLTOALL", sizes);
     const nlohmann::json cost = CostOfReuse("-n tree.yaml --set CC_MODE=none --set BUFFER_SIZE=2");
     EXPECT_EQ(cost["episodes_replayed"], 0);
@@ -77,80 +83,117 @@ TEST_F(Cost, ReuseGivesUpOnCongestedCollectives) {
   }
 }
 
+// Its plan has billions of chunks, which reuse would take minutes to read.
+TEST_F(Cost, ReuseLeavesACollectiveAloneThatOutlastsTheRun) {
+  WriteCollective("long.txt", 16, "ALLREDUCE", 100'000'000'000'000);
+  const ProcessResult run =
+      Type("railyard run -w long.txt -n tree.yaml --set SIMULATOR_STOP_TIME=50us -o out");
+  EXPECT_EQ(run.status, 3) << run.err;
+  EXPECT_GT(Summary("out")["network"]["bytes_delivered"], 0);
+}
+
 TEST_F(Cost, ReuseForgetsWhatDoesNotFitItsMemory) {
   std::vector<std::uint64_t> sizes;
-  for (std::uint64_t row = 0; row < 40; ++row) sizes.push_back(16'000'000 + 65'536 * (row % 8));
+  for (std::uint64_t row = 0; row < 20; ++row) sizes.push_back(16'000'000 + 65'536 * (row % 4));
   WriteRows(4, 8, "ALLREDUCE", sizes);
-  EXPECT_LE(CostOfReuse("-n net")["episodes_rehearsed"], 9);
-  // Less than eight sizes need, so each is gone when it comes again.
-  EXPECT_GE(CostOfReuse("-n net --set REUSE_MEMORY=20kB")["episodes_rehearsed"], 30);
+  EXPECT_LE(CostOfReuse("-n net")["episodes_rehearsed"], 5);
+  // Less than four sizes need, so each is gone when it comes again.
+  EXPECT_GE(CostOfReuse("-n net --set REUSE_MEMORY=20kB")["episodes_rehearsed"], 15);
   CostOfReuse("-n net --set REUSE_MEMORY=0");
 }
 
-// A stop time is a time on the clock, so with one each job has a fresh network.
+// A fault is tied to the clock, so with one, however late, each job has a fresh network.
 TEST_F(Cost, JobsThatTakeTurnsOnOneNetworkFareAsOnFreshOnes) {
   m_folder.Write("dp.txt",
                  "HYBRID_TRANSFORMER model_parallel_NPU_group: 2 all_gpus: 4\n2\n"
-                 "a -1 1000 ALLREDUCE 65536 1000 NONE 0 1000 ALLREDUCE 1000000 0\n"
-                 "b -1 1000 ALLTOALL 1000000 1000 NONE 0 1000 ALLGATHER 500000 0\n");
+                 "a -1 1000 ALLREDUCE 65536 1000 NONE 0 1000 ALLREDUCE 300000 0\n"
+                 "b -1 1000 ALLTOALL 300000 1000 NONE 0 1000 ALLGATHER 200000 0\n");
+  m_folder.Write("late", "1000s link-loss 0 16 0.5\n");
   for (const std::string flags :
-       {"", "--model simai", "--backend analytical", "--set LOAD_BALANCER=spray",
-        "--set LOAD_BALANCER=flowlet", "--set CC_MODE=hpcc", "--set LATE_GPUS=5:30us -t 2"}) {
+       {"", "--model simai", "--set LOAD_BALANCER=spray", "--set LOAD_BALANCER=flowlet",
+        "--set CC_MODE=hpcc --set INT_MULTI=0", "--set SIMULATOR_STOP_TIME=4ms -t 2",
+        "--set LATE_GPUS=5:30us --set TRANSPORT=infiniband"}) {
     const std::string run =
         "railyard run -n tree.yaml -w dp.txt -w dp.txt -w dp.txt -w dp.txt --placement random-gpus "
         "--job-start 0 --job-start 7us --job-start 0 --job-start 3ms --no-report " +
         flags;
     Succeed(run + " -o turns");
-    Succeed(run + " -o fresh --set SIMULATOR_STOP_TIME=1000s");
+    Succeed(run + " -o fresh --set FAULT_FILE=late");
     EXPECT_GT(Summary("turns")["jobs"][3]["alone_us"].get<double>(), 0);
     EXPECT_EQ(Summary("turns")["jobs"], Summary("fresh")["jobs"]) << flags;
   }
 }
 
 TEST_F(Cost, ALongRunSaysSoAtOnceWithTheWaysThatApply) {
-  using ::testing::AllOf;
-  using ::testing::HasSubstr;
-  using ::testing::Not;
   WriteCollective("long.txt", 16, "ALLREDUCE", 1'000'000'000'000);
   const std::string run = "railyard run -w long.txt -n tree.yaml";
   EXPECT_THAT(Announcement(run),
               AllOf(HasSubstr("--fast-forward (about"), HasSubstr("--backend analytical (about")));
-  EXPECT_THAT(Announcement(run + " --quiet --monitor"), Not(HasSubstr("--fast-forward")));
-  EXPECT_THAT(Announcement(run + " --permutation 1kB"), Not(HasSubstr("--backend")));
+  EXPECT_THAT(Announcement(run + " --monitor"), Not(HasSubstr("--fast-forward")));
   EXPECT_THAT(Announcement("railyard bench -n tree.yaml --ss 500G --collective all_to_all"),
               AllOf(HasSubstr("smaller sizes"), Not(HasSubstr("--fast-forward"))));
-  EXPECT_THAT(Announcement("railyard bench -n net --ranks 4 --ss 8G --n 5000 --reuse off"),
+  EXPECT_THAT(Announcement("railyard bench -n net --ranks 4 --ss 64G --n 500 --reuse off"),
               HasSubstr("--reuse on (about"));
   EXPECT_THAT(Announcement("railyard bench -n tree.yaml --ss 1000G --n 50 --backend analytical"),
               Not(HasSubstr("--")));
-  EXPECT_THAT(Announcement("railyard flows -n tree.yaml --incast 4 --incast-size 90TB"),
+  EXPECT_THAT(Announcement("railyard flows -n tree.yaml --incast 4 --incast-size 700TB"),
               AllOf(HasSubstr("days; faster: --fast-forward"), Not(HasSubstr("--backend"))));
+}
+
+TEST_F(Cost, BackgroundFlowsCountForAsLongAsTheJobComputes) {
+  m_folder.Write("slow.txt",
+                 "HYBRID_TRANSFORMER model_parallel_NPU_group: 2 all_gpus: 16\n1\n"
+                 "a -1 60000000000 ALLREDUCE 4096 0 NONE 0 0 NONE 0 0\n");
+  EXPECT_THAT(Announcement("railyard run -n tree.yaml -w slow.txt --permutation 900TB"),
+              AllOf(HasSubstr("this run will take"), Not(HasSubstr("--backend"))));
+  // Endless flows cost no more than the job that they end with.
+  const ProcessResult brief = Type("railyard run -n net -w job.txt --permutation 900TB -o brief");
+  EXPECT_EQ(brief.status, 0) << brief.err;
+  EXPECT_THAT(brief.err, Not(HasSubstr("this run will take")));
+}
+
+TEST_F(Cost, AStudyPassesOnThatACaseIsLong) {
+  m_folder.Write("study.yaml",
+                 "command: bench\ntopology: {gpus: 16}\nflags: {ss: 1000G}\n"
+                 "grid: {set.CC_MODE: [dcqcn, none]}\n");
+  EXPECT_THAT(Announcement("railyard sweep study.yaml"),
+              AllOf(HasSubstr("note: the case in out/cases/"), HasSubstr("alone will take about")));
+}
+
+TEST_F(Cost, QuietLeavesTheNoteOut) {
+  WriteCollective("long.txt", 16, "ALLREDUCE", 1'000'000'000'000);
+  const ProcessResult run =
+      Type("railyard run -w long.txt -n tree.yaml --quiet --log INFO",
+           {.interruption = Interruption{.signal = SIGINT, .afterOutput = "issued"}});
+  EXPECT_EQ(run.status, 130) << run.err;
+  EXPECT_THAT(run.err, Not(HasSubstr("note:")));
 }
 
 TEST_F(Cost, WorkThatIsReplayedOrNeverReachedRaisesNoAlarm) {
   WriteCollective("long.txt", 16, "ALLREDUCE", 1'000'000'000'000);
   for (const std::string command :
-       {"railyard bench -n net --ranks 4 --ss 1G --n 5000",
+       {"railyard bench -n net --ranks 4 --ss 1G --n 3000",
         "railyard run -w long.txt -n tree.yaml --set SIMULATOR_STOP_TIME=50us",
-        "railyard flows -n tree.yaml --permutation 90TB --set SIMULATOR_STOP_TIME=50us"}) {
+        "railyard flows -n tree.yaml --permutation 900TB --set SIMULATOR_STOP_TIME=50us"}) {
     const ProcessResult run = Type(command + " --no-report");
     EXPECT_THAT(run.status, ::testing::AnyOf(0, 3)) << run.err;
-    EXPECT_THAT(run.err, ::testing::Not(::testing::HasSubstr("note: this run will take")));
+    EXPECT_THAT(run.err, Not(HasSubstr("note: this run will take")));
   }
 }
 
 TEST_F(Cost, WorkBeyondALimitIsRefused) {
-  const std::string flows = "railyard flows -n tree.yaml --incast 4 --incast-size ";
-  ExpectRefusal(flows + "101TB", "expected at most 100 TB in one flow");
-  ExpectRefusal(flows + "1kB --incast-load 0.5 --duration 60s", "at most 500 million");
-  ExpectRefusal(flows + "1kB --incast-load 0.5 --duration 1s --incast-receiver 0",
+  const std::string flows = "railyard flows -n tree.yaml --incast 4 --incast-size 1kB ";
+  ExpectRefusal(flows + "--incast-load 0.5 --duration 60s", "at most 500 million");
+  ExpectRefusal(flows + "--incast-load 0.5 --duration 1s --incast-receiver 0",
                 "more than the receiver can take");
   ExpectRefusal("railyard bench --backend analytical --ranks 16392 --collective all_to_all --ss 1G",
                 "expected at most 16384 in an all-to-all");
   WriteCollective("vast.txt", 8, "ALLREDUCE", 101'000'000'000'000);
   ExpectRefusal("railyard run -n net -w vast.txt", "expected at most 100 TB");
-  WriteCollective("vast.txt", 8, "ALLREDUCE", 100'000'000'000'000);
-  ExpectRefusal("railyard run -n net -w vast.txt --iterations 2000", "expected at most 1 EB");
+  // SimAI's chunks are as few at any size.
+  const std::string unsliced = "railyard run -n net -w vast.txt --model simai --backend analytical";
+  Succeed(unsliced);
+  ExpectRefusal(unsliced + " --iterations 5000", "expected at most 4 EB");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "astra/workload/traces/cut-splits.h"
 #include "astra/workload/traces/groups-file.h"
+#include "common/activity.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -180,7 +181,11 @@ TraceSet ReadTraceSet(const TraceSource& source, Log& log) {
   }
   // Growing the list would copy the traces, since moving a deque may throw.
   set.traces.reserve(files.size());
-  for (const fs::path& file : files) set.traces.push_back(ReadRankTrace(file, source.gpu, log));
+  Activity reading("reading the traces");
+  for (const fs::path& file : files) {
+    set.traces.push_back(ReadRankTrace(file, source.gpu, log));
+    reading.SetDone(set.traces.size(), files.size());
+  }
   set.shared = source.oneTrace || files.front() == source.path;
   AssignRanks(set.traces);
   ExpectOneJob(set);

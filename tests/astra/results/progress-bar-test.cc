@@ -49,8 +49,15 @@ TEST_F(ProgressBarTest, AShortRunLeavesNothingInALog) {
   ProgressBar bar(m_out, Style::Lines);
   bar.Expect(Seconds(59), "faster: less");
   // Even with a first share that would make it hours.
-  Advance(bar, 9, [](double now) { return now / 10'000; });
+  Advance(bar, 3, [](double now) { return now / 10'000; });
+  Advance(bar, 49, [](double now) { return now / 50; });
   EXPECT_EQ(m_out.str(), "");
+}
+
+TEST_F(ProgressBarTest, APhaseThatCannotTellItsEndShowsInALog) {
+  ProgressBar bar(m_out, Style::Lines);
+  Advance(bar, 12, [](double) { return 0; });
+  EXPECT_EQ(m_out.str(), "progress: simulating; 0:10 elapsed\n");
 }
 
 TEST_F(ProgressBarTest, ALongRunIsAnnouncedOnceAndAnHourOfItFillsFewLines) {
@@ -68,12 +75,13 @@ TEST_F(ProgressBarTest, ALongRunIsAnnouncedOnceAndAnHourOfItFillsFewLines) {
   EXPECT_LE(Lines(), 80);
 }
 
-TEST_F(ProgressBarTest, ARunThatSlowsDownIsAnnouncedByItsRecentPaceEvenWhenQuiet) {
-  ProgressBar bar(m_out, Style::Quiet);
+TEST_F(ProgressBarTest, ARunThatSlowsDownIsAnnouncedByItsRecentPace) {
+  ProgressBar bar(m_out, Style::Lines);
   bar.Expect(Seconds(2), "faster: less");
-  Advance(bar, 100, [](double now) { return 0.5 + now / 1200; });
+  Advance(bar, 10, [](double now) { return 0.5 + now / 1200; });
   EXPECT_EQ(m_out.str(),
-            "note: at its pace so far, this run will take about 10 minutes; faster: less\n");
+            "note: at its pace so far, this run will take about 10 minutes; faster: less\n"
+            "progress: simulating 50.8%; 0:10 elapsed, about 10 minutes left\n");
 }
 
 }  // namespace
