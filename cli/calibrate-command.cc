@@ -11,9 +11,11 @@
 #include "cli/console.h"
 #include "cli/flag-values.h"
 #include "cli/nccl-tests-simulation.h"
+#include "cli/progress-reporter.h"
 #include "cli/saved-file.h"
 #include "cli/simulation-settings.h"
 #include "cli/simulation.h"
+#include "common/activity.h"
 #include "common/output-file.h"
 #include "common/words.h"
 
@@ -124,6 +126,29 @@ std::set<std::string_view> HeldConstants(const Settings& settings) {
   return held;
 }
 
+ProfileFit FitWithProgress(const HardwareProfile& start, const std::set<std::string_view>& held,
+                           const std::vector<MeasuredSweep>& sweeps,
+                           const SweepSimulator& simulate) {
+  // One for each constant, and then a few rounds of those that the runs determine.
+  constexpr std::uint64_t kUsualTrials = 35;
+  Activity::Seconds expected{0};
+  for (const MeasuredSweep& sweep : sweeps) {
+    for (const std::uint64_t bytes : sweep.sizes) {
+      expected += kUsualTrials * Activity::Seconds(SecondsToSimulate(
+                                     bytes, sweep.ranks, sweep.ranksPerHost < sweep.ranks));
+    }
+  }
+  ProgressReporter::Expect(expected, "faster: a lower --max-bytes, or fewer logs");
+  Activity activity("fitting", expected);
+  std::uint64_t done = 0;
+  return FitProfile(start, held, sweeps,
+                    [&](const MeasuredSweep& sweep, const HardwareProfile& profile) {
+                      activity.SetDone(done, std::max(kUsualTrials * sweeps.size(), done + 1));
+                      ++done;
+                      return simulate(sweep, profile);
+                    });
+}
+
 ExitStatus Calibrate(const CommandLine& line) {
   Console console;
   Log& log = console.GetLog();
@@ -158,7 +183,7 @@ ExitStatus Calibrate(const CommandLine& line) {
                        topology ? *topology : PlainTopologyFor(sweep, line, start, isRack, log),
                        profile, settings, log);
   };
-  const ProfileFit fit = FitProfile(start, HeldConstants(settings), sweeps, simulate);
+  const ProfileFit fit = FitWithProgress(start, HeldConstants(settings), sweeps, simulate);
   if (!fit.atBound.empty()) {
     log.Warn(
         "a constant ended at its bound; the topology, the NIC rate or NCCL's variables may "

@@ -14,13 +14,13 @@ namespace {
 
 /// Under SimAI's model a run's NCCL variables would mean nothing.
 Settings SettingsOfRun(const HardwareRun& run, const std::string& model, Log& log) {
-  SimulationOptions options{.readsEnvironment = false, .model = model};
-  if (model == kNcclModel) options.assignments = run.settings;
-  try {
-    return LoadSettings(options, GraphJob::DeclareKeys, log);
-  } catch (const InputError& error) {
-    throw InputError(run.where, std::string("in settings: ") + error.what());
+  Settings settings =
+      LoadSettings({.readsEnvironment = false, .model = model}, GraphJob::DeclareKeys, log);
+  if (model != kNcclModel) return settings;
+  for (const auto& [key, value] : run.settings) {
+    settings.Set(key, value, Settings::Origin::CommandLine, run.where);
   }
+  return settings;
 }
 
 MeasuredSweep SweepOfRun(const HardwareRun& run) {
@@ -69,6 +69,10 @@ std::vector<double> TimesOfPoints(const std::vector<SimulatedPoint>& points) {
   return timesUs;
 }
 
+double SecondsOfSize(const HardwareRun& run, std::uint64_t bytes) {
+  return SecondsToSimulate(bytes, run.gpus, run.gpusInADomain < run.gpus);
+}
+
 }  // namespace
 
 HardwareProfile ProfileOfRun(const HardwareRun& run, Log& log) {
@@ -101,16 +105,38 @@ std::vector<SimulatedPoint> SimulatePlateau(const Plateau& plateau, Log& log) {
   const HardwareRun& run = plateau.run;
   const std::uint64_t bytes = run.points.front().bytes;
   Settings settings = SettingsOfRun(run, kNcclModel, log);
-  if (!plateau.growsLinearly || bytes <= Plateau::kLinearBytes) {
+  const std::uint64_t least = plateau.linearFromBytes;
+  if (least == 0 || bytes <= 2 * least) {
     return SimulateSizes(run, {bytes}, std::move(settings), log,
                          {.fastForward = true, .mayCoast = false});
   }
-  constexpr std::uint64_t kHalf = Plateau::kLinearBytes / 2;
   const std::vector<SimulatedPoint> two =
-      SimulateSizes(run, {kHalf, 2 * kHalf}, std::move(settings), log);
+      SimulateSizes(run, {least, 2 * least}, std::move(settings), log);
   if (two.empty()) return {};
-  const double steps = static_cast<double>(bytes - kHalf) / kHalf;
+  const double steps = static_cast<double>(bytes - least) / static_cast<double>(least);
   return {{std::lerp(two[0].timeUs, two[1].timeUs, steps), two[1].algorithm}};
+}
+
+double SecondsOfRun(const HardwareRun& run) {
+  double seconds = 0;
+  for (const HardwareRun::Point& point : run.points) seconds += SecondsOfSize(run, point.bytes);
+  return seconds;
+}
+
+double SecondsOfLinearising(const HardwareRun& run) {
+  constexpr double kConstantsThatMatter = 7;
+  double seconds = 0;
+  for (const HardwareRun::Point& point : run.points) {
+    if (point.bytes <= kMostProbedBytes / run.gpus) seconds += SecondsOfSize(run, point.bytes);
+  }
+  return kConstantsThatMatter * seconds;
+}
+
+double SecondsOfPlateau(const Plateau& plateau) {
+  // Fast-forward simulates about this much of a ring before it skips.
+  constexpr std::uint64_t kBytesToSettle = 1U << 30U;
+  const std::uint64_t least = plateau.linearFromBytes;
+  return SecondsOfSize(plateau.run, least > 0 ? 3 * least : kBytesToSettle);
 }
 
 }  // namespace railyard

@@ -25,4 +25,9 @@ LinearRun LineariseRun(const HardwareRun& run, const std::vector<SimulatedPoint>
 /// From the slope between two smaller sizes where the time grows linearly, and else fast-forwarded.
 std::vector<SimulatedPoint> SimulatePlateau(const Plateau& plateau, Log& log);
 
+/// Roughly how long SimulateRun, LineariseRun and SimulatePlateau take.
+double SecondsOfRun(const HardwareRun& run);
+double SecondsOfLinearising(const HardwareRun& run);
+double SecondsOfPlateau(const Plateau& plateau);
+
 }  // namespace railyard

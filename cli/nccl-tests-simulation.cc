@@ -59,6 +59,12 @@ void SetHardwareConstants(const HardwareProfile& profile, Settings& settings) {
   }
 }
 
+double SecondsToSimulate(std::uint64_t bytes, std::uint32_t ranks, bool spansServers) {
+  // NVLink's packets travel in bursts, which cost less.
+  const double secondsOfAByte = spansServers ? 100e-12 : 30e-12;
+  return static_cast<double>(bytes) * ranks * secondsOfAByte;
+}
+
 std::vector<BenchRecord> SimulateNcclTests(const MeasuredSweep& sweep,
                                            const ns3::FabricTopology& topology, Settings settings,
                                            Log& log, SpeedUps speedUps) {

@@ -37,6 +37,9 @@ ns3::FabricTopology TopologyOf(const PlainCluster& cluster, const Location& wher
 /// Overrides whatever else gives the constants.
 void SetHardwareConstants(const HardwareProfile& profile, Settings& settings);
 
+/// Roughly how long it takes to simulate one size.
+double SecondsToSimulate(std::uint64_t bytes, std::uint32_t ranks, bool spansServers);
+
 /// What `railyard bench --format nccl-tests` gives each size of the sweep on the topology's first
 /// GPUs; nothing after an interrupt. Throws InputError if the sweep cannot run to its end.
 std::vector<BenchRecord> SimulateNcclTests(const MeasuredSweep& sweep,

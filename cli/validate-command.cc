@@ -1,7 +1,9 @@
 #include <iostream>
 #include <optional>
 #include <set>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -11,7 +13,9 @@
 #include "cli/console.h"
 #include "cli/interrupt.h"
 #include "cli/measured-run-simulation.h"
+#include "cli/progress-reporter.h"
 #include "cli/result-folder.h"
+#include "common/activity.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -19,6 +23,7 @@ namespace {
 
 constexpr std::uint64_t kLargestScoredBytes = 2ULL << 30;
 constexpr std::uint32_t kMostPlateauServers = 32;
+constexpr const char* kPlateauErrorsName = "plateau-errors.csv";
 
 void DeclareValidateFlags(CommandLine& line) {
   line.AcceptOperands();
@@ -28,14 +33,17 @@ void DeclareValidateFlags(CommandLine& line) {
   line.Add({{"--leave-one-out"},
             "on|off",
             "also predicts each run from a fit to the others (default on)"});
-  line.Add({{"--plateaus"}, "N", "the most servers of a plateau that is simulated (default 32)"});
+  line.Add({{"--plateaus"}, "N", "the most servers of a plateau (default 32; 0 with --largest)"});
   line.Add({{"-o", "--output"}, "DIR", "the result folder (default: a new one under results/)"});
   line.Add({{"--quiet"}, "", "no progress or table; warnings still show"});
 }
 
 RunSelection ReadRunSelection(const CommandLine& line) {
   RunSelection selection{line.Text("--only"), kLargestScoredBytes, kMostPlateauServers};
-  if (auto largest = line.Value("--largest")) selection.mostBytes = largest->Bytes("the size");
+  if (auto largest = line.Value("--largest")) {
+    selection.mostBytes = largest->Bytes("the size");
+    selection.mostPlateauServers = 0;
+  }
   if (auto servers = line.Value("--plateaus")) {
     selection.mostPlateauServers = servers->Count32("the number of servers");
   }
@@ -57,7 +65,10 @@ HardwareComparison ReadComparison(const CommandLine& line, Log& log) {
     }
   }
   if (measured.scored.empty() && measured.plateaus.empty()) {
-    line.Fail("no point is left, expected a run with a score_from_bytes that the flags allow");
+    throw InputError({line.Operands().front()},
+                     "no point is left, expected a run with a score_from_bytes and a size that the "
+                     "flags allow\n" +
+                         CountLeftOutRuns(measured));
   }
   // A run's bad settings are to fail before the work begins.
   for (const HardwareRun& run : measured.scored) ProfileOfRun(run, log);
@@ -66,37 +77,58 @@ HardwareComparison ReadComparison(const CommandLine& line, Log& log) {
 }
 
 bool WantsLeaveOneOut(const CommandLine& line, const HardwareComparison& comparison) {
+  const bool isPossible =
+      comparison.models.front() == kNcclModel && comparison.measured.scored.size() > 1;
   auto choice = line.Value("--leave-one-out");
-  return (!choice || choice->Choice("the value", {"on", "off"}) == 0) &&
-         comparison.models.front() == kNcclModel && comparison.measured.scored.size() > 1;
+  if (!choice) return isPossible;
+  const bool isWanted = choice->Choice("the value", {"on", "off"}) == 0;
+  if (isWanted && !isPossible) choice->Fail("expected NCCL's model, and at least two runs");
+  return isWanted;
 }
 
 /// Fills in a comparison, as far as an interrupt lets it.
 class Validation {
  public:
-  Validation(HardwareComparison& comparison, Console& console)
-      : m_comparison(comparison), m_runs(comparison.measured.scored), m_console(console) {}
+  Validation(HardwareComparison& comparison, bool leavesOneOut, Log& log)
+      : m_comparison(comparison),
+        m_runs(comparison.measured.scored),
+        m_leavesOneOut(leavesOneOut),
+        m_log(log),
+        m_expectedSeconds(ExpectedSeconds()),
+        m_activity("simulating the runs", Activity::Seconds(m_expectedSeconds)) {}
 
   /// Gives the fit to all the runs, if there is to be one.
-  std::optional<StockFit> Run(bool leavesOneOut) {
-    m_console.BeginProgress(m_runs.size() * (leavesOneOut ? 3 : 1) +
-                            m_comparison.measured.plateaus.size());
+  std::optional<StockFit> Run() {
+    ProgressReporter::Expect(Activity::Seconds(m_expectedSeconds),
+                             "faster: --largest 256M, --model nccl, --leave-one-out off or --only");
     SimulateRuns();
     std::optional<StockFit> fit;
-    if (leavesOneOut) fit = LeaveEachOut();
+    if (m_leavesOneOut) fit = LeaveEachOut();
     for (const Plateau& plateau : m_comparison.measured.plateaus) {
       if (WasInterrupted()) break;
-      const std::vector<SimulatedPoint> point = SimulatePlateau(plateau, m_console.GetLog());
-      if (Advance()) m_comparison.plateaus.push_back(point.front());
+      const std::vector<SimulatedPoint> point = SimulatePlateau(plateau, m_log);
+      if (Advance(SecondsOfPlateau(plateau))) m_comparison.plateaus.push_back(point.front());
     }
-    m_console.EndProgress();
     return fit;
   }
 
  private:
+  double ExpectedSeconds() const {
+    double seconds = 0;
+    for (const HardwareRun& run : m_runs) {
+      seconds += static_cast<double>(m_comparison.models.size()) * SecondsOfRun(run);
+      if (m_leavesOneOut) seconds += SecondsOfLinearising(run) + SecondsOfRun(run);
+    }
+    for (const Plateau& plateau : m_comparison.measured.plateaus) {
+      seconds += SecondsOfPlateau(plateau);
+    }
+    return seconds;
+  }
+
   /// False after an interrupt.
-  bool Advance() {
-    m_console.ShowProgress(++m_done);
+  bool Advance(double seconds) {
+    m_doneSeconds += seconds;
+    m_activity.SetShare(m_doneSeconds / m_expectedSeconds);
     return !WasInterrupted();
   }
 
@@ -104,9 +136,9 @@ class Validation {
     for (std::size_t run = 0; run < m_runs.size(); ++run) {
       for (std::size_t model = 0; model < m_comparison.models.size(); ++model) {
         m_comparison.simulated[model].push_back(
-            SimulateRun(m_runs[run], m_comparison.models[model], m_console.GetLog()));
+            SimulateRun(m_runs[run], m_comparison.models[model], m_log));
+        if (!Advance(SecondsOfRun(m_runs[run]))) return m_runs.resize(run);
       }
-      if (!Advance()) m_runs.resize(run);
     }
   }
 
@@ -116,13 +148,13 @@ class Validation {
     std::vector<LinearRun> linear;
     for (std::size_t run = 0; run < m_runs.size() && !WasInterrupted(); ++run) {
       linear.push_back(LineariseRun(m_runs[run], m_comparison.simulated.front()[run], log));
-      Advance();
+      Advance(SecondsOfLinearising(m_runs[run]));
     }
     SimulatedRuns predicted;
     for (std::size_t run = 0; run < m_runs.size() && !WasInterrupted(); ++run) {
       predicted.push_back(
           SimulateRun(m_runs[run], StockFit(linear, run).Apply(linear[run].profile), log));
-      Advance();
+      Advance(SecondsOfRun(m_runs[run]));
     }
     if (WasInterrupted()) return std::nullopt;
     m_comparison.leftOutOfFit = std::move(predicted);
@@ -131,8 +163,11 @@ class Validation {
 
   HardwareComparison& m_comparison;
   std::vector<HardwareRun>& m_runs;
-  Console& m_console;
-  std::uint64_t m_done = 0;
+  bool m_leavesOneOut;
+  Log& m_log;
+  double m_expectedSeconds;
+  double m_doneSeconds = 0;
+  Activity m_activity;
 };
 
 /// The stock profiles of the runs' generations, each with its file in the folder.
@@ -143,6 +178,7 @@ std::vector<std::pair<HardwareProfile, OutputFile*>> AddProfileFiles(
   for (const HardwareRun& run : runs) generations.insert(ProfileOfRun(run, log).generation);
   std::vector<std::pair<HardwareProfile, OutputFile*>> files;
   for (const std::string& name : StockProfileNames()) {
+    folder.Supersede({name + ".conf"});
     const HardwareProfile stock = ProfileOfRun({.hardware = name}, log);
     if (generations.contains(stock.generation))
       files.emplace_back(stock, &folder.Add(name + ".conf"));
@@ -160,11 +196,12 @@ ExitStatus Validate(const CommandLine& line) {
   OutputFile& curves = folder.Add("curves.svg");
   OutputFile& errors = folder.Add("errors.csv");
   OutputFile& leftOut = folder.Add("left-out.csv");
-  OutputFile* plateaus = measured.plateaus.empty() ? nullptr : &folder.Add("plateau-errors.csv");
+  folder.Supersede({kPlateauErrorsName});
+  OutputFile* plateaus = measured.plateaus.empty() ? nullptr : &folder.Add(kPlateauErrorsName);
   const auto profiles =
       AddProfileFiles(leavesOneOut ? measured.scored : std::vector<HardwareRun>(), folder);
   CatchInterrupts();
-  const std::optional<StockFit> fit = Validation(comparison, console).Run(leavesOneOut);
+  const std::optional<StockFit> fit = Validation(comparison, leavesOneOut, console.GetLog()).Run();
   if (WasInterrupted()) {
     const std::string reason =
         fmt::format("interrupted after {} of the runs", measured.scored.size());

@@ -1,6 +1,7 @@
 #include "common/csv-rows.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 
 #include <fmt/core.h>
@@ -16,36 +17,35 @@ std::string KeyOfColumn(std::string_view name) {
   return key;
 }
 
-[[noreturn]] void RefuseMissingColumn(const CsvRecord& names, const std::string& column) {
-  throw InputError(names.where, fmt::format("expected a column named {}, found {}", column,
-                                            Quoted(JoinAsList(names.cells, "and"))));
-}
-
 /// Nothing for a row above the header.
 std::optional<CsvRow::Header> HeaderIn(const CsvRecord& record,
                                        const std::vector<std::string>& required) {
   CsvRow::Header header{record};
-  std::vector<std::string> keys;
-  for (const std::string& name : record.cells) {
-    keys.push_back(KeyOfColumn(name));
-    header.placeOfKey[keys.back()] = keys.size() - 1;
+  for (std::size_t i = 0; i < record.cells.size(); ++i) {
+    header.placesOfKey.emplace(KeyOfColumn(record.cells[i]), i);
   }
-  const auto timesNamed = [&](const std::string& column) {
-    return std::count(keys.begin(), keys.end(), KeyOfColumn(column));
-  };
-  if (!required.empty() && std::none_of(required.begin(), required.end(), timesNamed)) {
+  const auto isNamed = [&](const std::string& column) { return header.Find(column).has_value(); };
+  if (!required.empty() && std::none_of(required.begin(), required.end(), isNamed)) {
     return std::nullopt;
   }
-  for (const std::string& column : required) {
-    if (timesNamed(column) == 0) RefuseMissingColumn(record, column);
-    if (timesNamed(column) > 1) {
-      throw InputError(record.where, fmt::format("two columns are named {}, expected one", column));
-    }
-  }
+  for (const std::string& column : required) header.PlaceOf(column);
   return header;
 }
 
 }  // namespace
+
+std::optional<std::size_t> CsvRow::Header::Find(const std::string& column) const {
+  const auto [first, end] = placesOfKey.equal_range(KeyOfColumn(column));
+  if (first == end) return std::nullopt;
+  if (std::next(first) == end) return first->second;
+  throw InputError(names.where, fmt::format("two columns are named {}, expected one", column));
+}
+
+std::size_t CsvRow::Header::PlaceOf(const std::string& column) const {
+  if (const std::optional<std::size_t> place = Find(column)) return *place;
+  throw InputError(names.where, fmt::format("expected a column named {}, found {}", column,
+                                            Quoted(JoinAsList(names.cells, "and"))));
+}
 
 std::map<std::string, std::string> CsvRow::Cells() const {
   std::map<std::string, std::string> cells;
@@ -56,14 +56,13 @@ std::map<std::string, std::string> CsvRow::Cells() const {
 }
 
 std::string CsvRow::Text(const std::string& column) const {
-  const auto place = m_header.placeOfKey.find(KeyOfColumn(column));
-  return place == m_header.placeOfKey.end() ? "" : m_record.cells[place->second];
+  const std::optional<std::size_t> place = m_header.Find(column);
+  return place ? m_record.cells[*place] : "";
 }
 
 Fields CsvRow::operator[](const std::string& column) const {
-  const auto place = m_header.placeOfKey.find(KeyOfColumn(column));
-  if (place == m_header.placeOfKey.end()) RefuseMissingColumn(m_header.names, column);
-  return Fields::Of(m_file.WithPlainNumber(m_record.cells[place->second], Where()), Where());
+  const std::string& cell = m_record.cells[m_header.PlaceOf(column)];
+  return Fields::Of(m_file.WithPlainNumber(cell, Where()), Where());
 }
 
 void VisitCsvRows(const std::string& text, const std::string& source,
@@ -92,7 +91,7 @@ void VisitCsvRows(const std::string& text, const std::string& source,
     visit({file, *header, record});
   });
   if (header || required.empty()) return;
-  RefuseMissingColumn(first.value_or(CsvRecord{{""}, {source, 1}}), required.front());
+  CsvRow::Header{first.value_or(CsvRecord{{""}, {source, 1}})}.PlaceOf(required.front());
 }
 
 }  // namespace railyard

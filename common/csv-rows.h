@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,12 @@ class CsvRow {
  public:
   struct Header {
     CsvRecord names;
-    std::map<std::string, std::size_t> placeOfKey;
+    std::multimap<std::string, std::size_t> placesOfKey;
+
+    /// Throws InputError if several columns have the name.
+    std::optional<std::size_t> Find(const std::string& column) const;
+    /// Also if none has.
+    std::size_t PlaceOf(const std::string& column) const;
   };
 
   CsvRow(const CsvText& file, const Header& header, const CsvRecord& record)

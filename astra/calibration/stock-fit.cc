@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "astra/calibration/fitted-constant.h"
+#include "common/words.h"
 
 namespace railyard {
 namespace {
@@ -17,6 +18,8 @@ constexpr std::size_t kGenerations = 3;
 /// Measurements of like clusters differ by about this much. Larger errors count in proportion, and
 /// not by their square.
 constexpr double kMeasurementSpread = 0.05;
+constexpr double kNearSlowdown = 1.1;
+constexpr double kFarSlowdown = 1.3;
 
 /// What is known of a constant without any run.
 struct ConstantPrior {
@@ -153,11 +156,13 @@ void AddRun(const LinearRun& run, const std::vector<double>& values, NormalEquat
     double time = 1;
     NormalEquations::Slopes slopes;
     for (std::size_t prior = 0; prior < kPriors; ++prior) {
-      const double share = point.shares[prior];
-      if (share == 0) continue;
-      time += share * (slowdowns.at(prior) - 1);
+      const auto [share, curvature] = point.sensitivities[prior];
+      if (share == 0 && curvature == 0) continue;
+      const double slowdown = slowdowns.at(prior);
+      const double beyond = std::max(slowdown - kNearSlowdown, 0.0);
+      time += share * (slowdown - 1) + curvature * beyond * beyond;
       slopes.emplace_back(PlaceOf(run.profile.generation, prior),
-                          share * slowdowns.at(prior) * powers.at(prior));
+                          (share + 2 * curvature * beyond) * slowdown * powers.at(prior));
     }
     // The shares of limits that hide each other may add up to more than the whole.
     time = std::max(time, 0.2);
@@ -168,41 +173,74 @@ void AddRun(const LinearRun& run, const std::vector<double>& values, NormalEquat
   }
 }
 
+/// A size that was not probed depends on the constants as the largest that was, if the same
+/// algorithm runs both.
+void AddLargeSizes(const SimulatedSweep& sweep, const std::vector<std::size_t>& probed,
+                   LinearRun& run) {
+  const std::vector<std::uint64_t>& sizes = sweep.measured.sizes;
+  const auto largest =
+      std::max_element(probed.begin(), probed.end(),
+                       [&](std::size_t a, std::size_t b) { return sizes[a] < sizes[b]; });
+  if (largest == probed.end()) return;
+  const LinearPoint like = run.points[static_cast<std::size_t>(largest - probed.begin())];
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] <= sizes[*largest] || sweep.algorithms[i] != sweep.algorithms[*largest]) continue;
+    run.points.push_back({sweep.measured.timesUs[i], sweep.timesUs[i], like.sensitivities});
+  }
+}
+
+/// How the times of the sizes at `places` depend on one constant.
+std::vector<Sensitivity> Probe(const HardwareConstant& constant, const SimulatedSweep& sweep,
+                               const std::vector<std::size_t>& places,
+                               const SizeSimulator& simulate) {
+  std::vector<std::uint64_t> sizes;
+  sizes.reserve(places.size());
+  for (const std::size_t place : places) sizes.push_back(sweep.measured.sizes[place]);
+  std::vector<Sensitivity> found(places.size());
+  const double value = FittedValueOf(constant, sweep.profile);
+  const double power = PowerOf(constant);
+  for (const double wanted : {kNearSlowdown, kFarSlowdown}) {
+    HardwareProfile slower = sweep.profile;
+    SetFittedValue(constant, value * std::pow(wanted, power), slower);
+    if (sizes.empty() || slower.*constant.value == sweep.profile.*constant.value) break;
+    const double step = std::pow(FittedValueOf(constant, slower) / value, power) - 1;
+    const std::vector<double> timesUs = simulate(sizes, slower);
+    for (std::size_t i = 0; i < timesUs.size(); ++i) {
+      const double share = std::clamp((timesUs[i] / sweep.timesUs[places[i]] - 1) / step, 0.0, 1.0);
+      if (wanted == kNearSlowdown) found[i].share = share;
+      found[i].curvature =
+          std::max(share - found[i].share, 0.0) * step / std::pow(kFarSlowdown - kNearSlowdown, 2);
+    }
+    if (power > 0) break;
+  }
+  return found;
+}
+
 }  // namespace
 
 LinearRun Linearise(const SimulatedSweep& sweep, const SizeSimulator& simulate) {
-  /// Bytes times ranks, at which a size takes some tenths of a second.
-  constexpr std::uint64_t kMostProbedBytes = 4ULL << 30U;
-  constexpr double kSlowdown = 1.1;
   const MeasuredSweep& measured = sweep.measured;
   LinearRun run{sweep.profile};
   std::vector<std::size_t> probed;
   for (std::size_t i = 0; i < measured.sizes.size(); ++i) {
     if (measured.sizes[i] > kMostProbedBytes / measured.ranks) continue;
     probed.push_back(i);
-    run.points.push_back({measured.timesUs[i], sweep.timesUs[i], std::vector<double>(kPriors)});
+    run.points.push_back(
+        {measured.timesUs[i], sweep.timesUs[i], std::vector<Sensitivity>(kPriors)});
   }
   for (std::size_t prior = 0; prior < kPriors; ++prior) {
     const HardwareConstant& constant = ConstantOfPrior(prior);
-    const double value = FittedValueOf(constant, sweep.profile);
-    HardwareProfile slower = sweep.profile;
-    SetFittedValue(constant, value * std::pow(kSlowdown, PowerOf(constant)), slower);
-    if (slower.*constant.value == sweep.profile.*constant.value) continue;
-    const double step = std::pow(FittedValueOf(constant, slower) / value, PowerOf(constant)) - 1;
     std::vector<LinearPoint*> points;
-    std::vector<std::uint64_t> sizes;
+    std::vector<std::size_t> places;
     for (std::size_t i = 0; i < probed.size(); ++i) {
       if (!MayMatter(constant.key, sweep.algorithms[probed[i]], sweep.spansServers)) continue;
       points.push_back(&run.points[i]);
-      sizes.push_back(measured.sizes[probed[i]]);
+      places.push_back(probed[i]);
     }
-    if (sizes.empty()) continue;
-    const std::vector<double> timesUs = simulate(sizes, slower);
-    for (std::size_t i = 0; i < timesUs.size(); ++i) {
-      points[i]->shares[prior] =
-          std::clamp((timesUs[i] / points[i]->simulatedUs - 1) / step, 0.0, 1.0);
-    }
+    const std::vector<Sensitivity> found = Probe(constant, sweep, places, simulate);
+    for (std::size_t i = 0; i < found.size(); ++i) points[i]->sensitivities[prior] = found[i];
   }
+  AddLargeSizes(sweep, probed, run);
   return run;
 }
 
@@ -231,7 +269,7 @@ StockFit::StockFit(const std::vector<LinearRun>& runs, std::optional<std::size_t
   for (const LinearRun* run : fitted) {
     for (const LinearPoint& point : run->points) {
       for (std::size_t prior = 0; prior < kPriors; ++prior) {
-        if (point.shares[prior] < kLeastShownShare) continue;
+        if (point.sensitivities[prior].share < kLeastShownShare) continue;
         m_isShown[PlaceOf(run->profile.generation, prior)] = true;
       }
     }
@@ -259,10 +297,10 @@ std::string StockFit::Format(const HardwareProfile& profile) const {
     }
   }
   return fmt::format(
-      "# The profile {}, by railyard validate. \"fitted\" marks what nccl-tests runs of its\n"
+      "# By railyard validate, for the {}. \"fitted\" marks what nccl-tests runs of its\n"
       "# generation show, and \"borrowed\" what follows the other generations and NCCL's tuner.\n"
       "# docs/hardware.md gives the sources of the rest.\n\n{}",
-      profile.name, FormatHardwareProfile(fitted, sources));
+      ToUpper(profile.name), FormatHardwareProfile(fitted, sources));
 }
 
 }  // namespace railyard

@@ -13,13 +13,20 @@
 
 namespace railyard {
 
+/// How a time depends on a constant, or on a rate's inverse, as that is multiplied by a slowdown.
+struct Sensitivity {
+  /// The part of the time that is proportional to it.
+  double share = 0;
+  /// Of the rise beyond the first probe, as a rate that another limit hid becomes the limit.
+  double curvature = 0;
+};
+
 /// A measured point, and how its simulated time depends on the constants near `profile`.
 struct LinearPoint {
   double measuredUs = 0;
   double simulatedUs = 0;
-  /// For each fitted constant, the part of the time that is proportional to it, or to a rate's
-  /// inverse.
-  std::vector<double> shares;
+  /// By fitted constant.
+  std::vector<Sensitivity> sensitivities;
 };
 
 struct LinearRun {
@@ -40,7 +47,11 @@ struct SimulatedSweep {
 using SizeSimulator =
     std::function<std::vector<double>(const std::vector<std::uint64_t>&, const HardwareProfile&)>;
 
-/// Simulates the sizes that are quick to simulate again, with each constant in turn a tenth slower.
+/// Bytes times ranks, at which a size takes some tenths of a second to simulate.
+inline constexpr std::uint64_t kMostProbedBytes = 4ULL << 30U;
+
+/// Simulates the sizes up to that again, with each constant in turn a tenth slower, and each rate
+/// also three tenths.
 LinearRun Linearise(const SimulatedSweep& sweep, const SizeSimulator& simulate);
 
 /// The constants that best explain some runs. The search starts from figures of NCCL's tuner, and a

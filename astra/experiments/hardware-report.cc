@@ -34,8 +34,14 @@ std::vector<std::pair<std::string, const SimulatedRuns*>> ColumnsOfErrors(
   for (std::size_t i = 0; i < comparison.models.size(); ++i) {
     columns.emplace_back(comparison.models[i], &comparison.simulated[i]);
   }
-  if (!comparison.leftOutOfFit.empty()) columns.emplace_back("left-out", &comparison.leftOutOfFit);
+  if (!comparison.leftOutOfFit.empty()) {
+    columns.emplace_back("leave-one-out", &comparison.leftOutOfFit);
+  }
   return columns;
+}
+
+std::size_t WidthOfMedian(std::string_view column) {
+  return column.size() + 10;
 }
 
 /// A line of the table, for the runs from `first` up to `end`: the median error and the one at
@@ -55,8 +61,8 @@ std::string FormatErrorLine(const HardwareComparison& comparison, const SizeBand
     }
     if (errors.empty()) return "";
     std::sort(errors.begin(), errors.end());
-    cells +=
-        fmt::format("{:>16.1f}%{:>7.1f}%", Percentile(errors, 50), Percentile(errors, percent));
+    cells += fmt::format("{:>{}.1f}%{:>7.1f}%", Percentile(errors, 50), WidthOfMedian(name) - 1,
+                         Percentile(errors, percent));
   }
   return fmt::format("{:<36}{:>7}{}\n", band.name, errors.size(), cells);
 }
@@ -65,7 +71,7 @@ std::string FormatErrorHeading(const HardwareComparison& comparison, std::string
                                std::string_view secondFigure) {
   std::string heading = fmt::format("{:<36}{:>7}", subject, "points");
   for (const auto& [name, model] : ColumnsOfErrors(comparison)) {
-    heading += fmt::format("{:>17}{:>8}", name + " median", secondFigure);
+    heading += fmt::format("{:>{}}{:>8}", name + " median", WidthOfMedian(name), secondFigure);
   }
   return heading + '\n';
 }
@@ -105,8 +111,8 @@ std::string FormatErrorsOfRuns(const HardwareComparison& comparison) {
            FormatErrorLine(comparison, {"below 16 MiB", 0, kLeastLargeBytes}, 0, runs.size(), 90);
   if (!comparison.leftOutOfFit.empty()) {
     table += fmt::format(
-        "left-out is leave-one-out: each run under NCCL's model, with constants fitted to the "
-        "other {}.\n",
+        "leave-one-out: each run is left out of the fit, and simulated under NCCL's model with "
+        "constants fitted to the other {}.\n",
         runs.size() - 1);
   }
   return table + '\n';
@@ -144,26 +150,29 @@ std::string CountLeftOut(std::string_view what, std::size_t kept,
   std::map<std::string, std::size_t> countOfReason;
   for (const LeftOutRun& run : leftOut) ++countOfReason[run.reason];
   std::string text =
-      fmt::format("Left out: {} of {} {}\n", leftOut.size(), kept + leftOut.size(), what);
+      fmt::format("Left out: {} of {} {}", leftOut.size(), kept + leftOut.size(), what);
   for (const auto& [reason, count] : countOfReason)
-    text += fmt::format("{:>5}  {}\n", count, reason);
+    text += fmt::format("\n{:>5}  {}", count, reason);
   return text;
 }
 
 }  // namespace
 
 std::string FormatErrorTable(const HardwareComparison& comparison) {
-  const MeasuredRuns& measured = comparison.measured;
-  std::string text = FormatErrorsOfRuns(comparison) + FormatPlateauTable(comparison) +
-                     CountLeftOut("runs", measured.scored.size(), measured.leftOut);
+  return FormatErrorsOfRuns(comparison) + FormatPlateauTable(comparison) +
+         CountLeftOutRuns(comparison.measured) + '\n';
+}
+
+std::string CountLeftOutRuns(const MeasuredRuns& measured) {
+  std::string text = CountLeftOut("runs", measured.scored.size(), measured.leftOut);
   if (measured.plateaus.empty() && measured.leftOutPlateaus.empty()) return text;
-  return text + CountLeftOut("plateaus", measured.plateaus.size(), measured.leftOutPlateaus);
+  return text + '\n' + CountLeftOut("plateaus", measured.plateaus.size(), measured.leftOutPlateaus);
 }
 
 std::string FormatErrorsCsv(const HardwareComparison& comparison) {
   std::string csv =
-      "run_id,size_bytes,model,algorithm,measured_us,simulated_us,error_percent,left_out_us,"
-      "left_out_error_percent\n";
+      "run_id,size_bytes,model,algorithm,measured_us,simulated_us,error_percent,leave_one_out_us,"
+      "leave_one_out_error_percent\n";
   for (std::size_t model = 0; model < comparison.models.size(); ++model) {
     for (std::size_t index = 0; index < comparison.measured.scored.size(); ++index) {
       const HardwareRun& run = comparison.measured.scored[index];
@@ -193,9 +202,11 @@ std::string FormatPlateausCsv(const HardwareComparison& comparison) {
 }
 
 std::string FormatLeftOutCsv(const MeasuredRuns& measured) {
-  std::string csv = "run_id,reason\n";
+  std::string csv = "run_id,reason,note\n";
   for (const auto* runs : {&measured.leftOut, &measured.leftOutPlateaus}) {
-    for (const LeftOutRun& run : *runs) csv += CsvField(run.id) + ',' + CsvField(run.reason) + '\n';
+    for (const LeftOutRun& run : *runs) {
+      csv += fmt::format("{},{},{}\n", CsvField(run.id), CsvField(run.reason), CsvField(run.note));
+    }
   }
   return csv;
 }

@@ -31,6 +31,8 @@ struct HardwareComparison {
 /// Each run's median and worst error in time, the percentiles over all runs, the plateaus, and what
 /// was left out.
 std::string FormatErrorTable(const HardwareComparison& comparison);
+/// How many runs and plateaus were left out, for each reason.
+std::string CountLeftOutRuns(const MeasuredRuns& measured);
 /// A row for each point and model.
 std::string FormatErrorsCsv(const HardwareComparison& comparison);
 std::string FormatPlateausCsv(const HardwareComparison& comparison);

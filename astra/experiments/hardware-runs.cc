@@ -20,6 +20,8 @@ namespace {
 constexpr std::uint32_t kMostMeasuredGpus = 1U << 20U;
 constexpr double kMostPortsOfAGpu = 64;
 constexpr const char* kNotSelected = "--only does not select them";
+constexpr const char* kTooManyServers = "they have more servers than --plateaus allows";
+constexpr const char* kNoSuchCollective = "alltoallv and hypercube cannot be simulated";
 
 double PositiveCell(const CsvRow& row, const std::string& column) {
   return row[column].Number(column, 1e-3, 1e9);
@@ -59,16 +61,30 @@ std::string ReadNics(const CsvRow& row, HardwareRun& run) {
   return "";
 }
 
+std::map<std::string, std::string> ReadRunSettings(const CsvRow& row) {
+  std::map<std::string, std::string> settings;
+  const Fields words = row["settings"];
+  for (const std::string& word : words.Words()) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos) {
+      throw InputError(row.Where(),
+                       fmt::format("found {} in settings, expected KEY=VALUE", Quoted(word)));
+    }
+    settings[ToUpper(word.substr(0, equals))] = word.substr(equals + 1);
+  }
+  return settings;
+}
+
 /// Gives the reason if the run cannot be simulated.
 std::string ReadCluster(const CsvRow& row, HardwareRun& run) {
   run.hardware = row["hardware"].Word("hardware");
   run.gpus = row["gpus"].Count32("gpus", 2, kMostMeasuredGpus);
   run.gpusInADomain = std::min(row["nvlink_domain"].Count32("nvlink_domain", 1), run.gpus);
   run.nvlinkGbps = PositiveCell(row, "nvlink_gbps");
-  run.settings = row["settings"].Words();
+  run.settings = ReadRunSettings(row);
   if (!row.Text("iters").empty()) run.iterations = row["iters"].Count32("iters", 1, 10'000);
   const std::optional<CollectiveKind> kind = ReadMeasuredKind(row);
-  if (!kind) return "alltoallv and hypercube cannot be simulated";
+  if (!kind) return kNoSuchCollective;
   run.kind = *kind;
   if (run.gpus % run.gpusInADomain != 0) return "the GPUs do not fill their NVLink domains";
   return ReadNics(row, run);
@@ -110,7 +126,7 @@ class MeasuredRunReader {
       if (entry.obstacle.empty()) {
         runs.scored.push_back(std::move(entry.run));
       } else {
-        runs.leftOut.push_back({entry.run.id, entry.obstacle});
+        runs.leftOut.push_back({entry.run.id, entry.obstacle, entry.note});
       }
     }
     return runs;
@@ -119,6 +135,7 @@ class MeasuredRunReader {
  private:
   struct Entry {
     HardwareRun run;
+    std::string note;
     std::uint64_t leastBytes = 0;
     bool hasPoints = false;
     /// Why it is left out; empty if it is not.
@@ -126,7 +143,7 @@ class MeasuredRunReader {
   };
 
   void ReadRun(const CsvRow& row) {
-    Entry entry{.run = {.where = row.Where(), .id = row.Text("run_id")}};
+    Entry entry{.run = {.where = row.Where(), .id = row.Text("run_id")}, .note = row.Text("note")};
     const std::string& id = entry.run.id;
     if (id.empty()) throw InputError(row.Where(), "run_id is empty, expected the run's name");
     if (!m_placeOfId.emplace(id, m_entries.size()).second) {
@@ -134,7 +151,7 @@ class MeasuredRunReader {
                        fmt::format("{} is repeated, expected one row for a run", Quoted(id)));
     }
     if (Fields least = row["score_from_bytes"]; least.AtEnd()) {
-      entry.obstacle = "score_from_bytes is empty, which marks a run as unfit to judge by";
+      entry.obstacle = "their score_from_bytes is empty, which marks a run as unfit to judge by";
     } else {
       entry.leastBytes = least.Count("score_from_bytes", 1);
       entry.obstacle = ReadCluster(row, entry.run);
@@ -180,14 +197,14 @@ void ReadPlateauAlgorithm(const CsvRow& row, Plateau& plateau) {
     if (name != "or" && name != "default") names += (names.empty() ? "" : ",") + name;
   }
   run.id += '-' + (names.empty() ? "default" : names.substr(names.rfind(',') + 1));
-  if (!names.empty()) run.settings.push_back("NCCL_ALGO=" + names);
-  if (names.find("collnet") != std::string::npos)
-    run.settings.emplace_back("NCCL_COLLNET_ENABLE=1");
-  const bool isTree = !names.empty() && names.find("ring") == std::string::npos &&
-                      run.kind == CollectiveKind::AllReduce;
+  if (!names.empty()) run.settings["NCCL_ALGO"] = names;
+  if (names.find("collnet") != std::string::npos) run.settings["NCCL_COLLNET_ENABLE"] = "1";
+  const bool isTree = names.find("tree") != std::string::npos;
+  if (!isTree && run.kind != CollectiveKind::SendReceive) return;
   // At its smaller sizes a tree might otherwise get another protocol than at the measured one.
-  if (isTree) run.settings.emplace_back("NCCL_PROTO=Simple");
-  plateau.growsLinearly = isTree || run.kind == CollectiveKind::SendReceive;
+  if (isTree) run.settings["NCCL_PROTO"] = "Simple";
+  // Within one server the chunks are larger, and there are more channels to fill.
+  plateau.linearFromBytes = run.gpus == run.gpusInADomain ? 2U << 30U : 256U << 20U;
 }
 
 void ReadPlateau(const CsvRow& row, const RunSelection& selection, MeasuredRuns& runs) {
@@ -209,11 +226,8 @@ void ReadPlateau(const CsvRow& row, const RunSelection& selection, MeasuredRuns&
   run.points = {{bytes, static_cast<double>(bytes) * BusFactor(run.kind, run.gpus) /
                             PositiveCell(row, "busbw_gbs") / 1e3}};
 
-  std::string obstacle = kind ? "" : "alltoallv and hypercube cannot be simulated";
-  if (servers > selection.mostPlateauServers) obstacle = "they have more servers than --plateaus";
-  if (selection.mostBytes < Plateau::kLinearBytes) {
-    obstacle = "--largest is below " + FormatBytes(Plateau::kLinearBytes);
-  }
+  std::string obstacle = kind ? "" : kNoSuchCollective;
+  if (servers > selection.mostPlateauServers) obstacle = kTooManyServers;
   if (run.id.find(selection.only) == std::string::npos) obstacle = kNotSelected;
   if (obstacle.empty()) {
     runs.plateaus.push_back(std::move(plateau));

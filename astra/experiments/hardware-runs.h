@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,26 +33,26 @@ struct HardwareRun {
   std::uint32_t portsOfANic = 1;
   std::uint32_t nicsInADomain = 0;
   CollectiveKind kind = CollectiveKind::AllReduce;
-  /// "KEY=VALUE" each.
-  std::vector<std::string> settings;
+  /// Conf keys and NCCL's variables.
+  std::map<std::string, std::string> settings;
   std::optional<std::uint32_t> iterations;
   std::vector<Point> points;
 };
 
 /// The bandwidth that a collective reaches at a size too large to simulate packet by packet.
 struct Plateau {
-  /// Trees and sends cut any buffer from half of this size into the same chunks, so their time
-  /// grows in a straight line. A ring's chunks grow until every rank has whole ones.
-  static constexpr std::uint64_t kLinearBytes = 512U << 20U;
-
   /// Has one point.
   HardwareRun run;
-  bool growsLinearly = false;
+  /// From this size up NCCL cuts the buffer into the same chunks, so the time grows in a straight
+  /// line. It is 0 for a ring or a chain, whose chunks go on growing.
+  std::uint64_t linearFromBytes = 0;
 };
 
 struct LeftOutRun {
   std::string id;
   std::string reason;
+  /// What the file says of it.
+  std::string note;
 };
 
 struct MeasuredRuns {

@@ -23,15 +23,15 @@ std::uint32_t RepeatsInIteration(BenchPattern pattern, const BenchRepeats& repea
 }
 
 /// No rank leaves a collective without a root before all have entered it, so the second iteration
-/// already has the steady period, and in a large one so has the first. With a root, ranks run ahead
-/// of each other until their buffers are full.
+/// already has the steady period, and in a large one so has the first. With a root or in a
+/// sendrecv, ranks run ahead of each other until their buffers are full.
 std::uint32_t IterationsThatRun(const BenchCase& what, const BenchRepeats& repeats) {
   constexpr std::uint64_t kLeastSteadyBytes = 256U << 20U;
   constexpr std::uint64_t kBytesThatFillBuffers = 128U << 20U;
   if (!repeats.extrapolates) return repeats.timed;
   const std::uint64_t bytes = std::max<std::uint64_t>(what.operation.bytes, 1);
-  std::uint64_t needed = bytes < kLeastSteadyBytes || what.sendsToNext ? 2 : 1;
-  if (IsRooted(what.operation.kind)) {
+  std::uint64_t needed = bytes < kLeastSteadyBytes ? 2 : 1;
+  if (IsRooted(what.operation.kind) || what.sendsToNext) {
     needed = std::max<std::uint64_t>(2, kBytesThatFillBuffers / bytes);
   }
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(needed, repeats.timed));

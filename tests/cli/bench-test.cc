@@ -10,7 +10,8 @@ using ::testing::HasSubstr;
 class BenchRun : public testing::SimulationFixture {
  protected:
   static std::string Command(const std::string& flags) {
-    return "railyard bench -n net -o out " + flags;
+    return (flags.starts_with("-n ") ? "railyard bench -o out " : "railyard bench -n net -o out ") +
+           flags;
   }
   std::string Bench(const std::string& flags) const { return Succeed(Command(flags)); }
   void Refuse(const std::string& flags, const std::string& cause) const {
@@ -129,6 +130,35 @@ TEST_F(BenchRun, PrintsTheTableOfNcclTests) {
   Refuse("--format nccl-tests --pt2pt one2one", "no table for --pt2pt");
 }
 
+TEST_F(BenchRun, TheTableOfNcclTestsHasTheMeanOfTwentyIterationsBackToBack) {
+  const auto timeOf = [&](const std::string& flags) {
+    return std::stod(RowOf(Bench("--format nccl-tests --ss 1M " + flags), "1048576").at(5));
+  };
+  for (const std::string name : {"all_reduce", "all_to_all", "broadcast", "gather", "sendrecv"}) {
+    const double inFullUs = timeOf("--z 0 --n 20 --collective " + name);
+    EXPECT_NEAR(timeOf("--collective " + name), inFullUs, 0.02 * inFullUs) << name;
+  }
+}
+
+TEST_F(BenchRun, SendrecvSendsTheWholeSizeToTheNextRank) {
+  WriteStar("star", 3, "10Gbps", "1us");
+  const std::string flags = "-n star --collective sendrecv --ss 1000000 --c 1";
+  EXPECT_EQ(BytesSent(flags), 3'000'000);
+  // 800 us on the wire. Headers and latencies add under 12%.
+  EXPECT_NEAR(std::stod(Column(kTime).at(0)), 848, 48);
+  Refuse(flags + " --multi-comms 3", "several groups");
+}
+
+TEST_F(BenchRun, ABandwidthAboveTheLinksRateSaysWhoseItIs) {
+  WriteStar("star", 8, "10Gbps", "1us");
+  const std::string output = Bench("-n star --collective incast --b 8K --quiet");
+  const double slowestGbs = std::stod(Column(kTime + 2).at(0));
+  EXPECT_LT(slowestGbs, 1.25);
+  EXPECT_GT(std::stod(RowOf(output, "COMMS-RES-incast-float32").at(9)), slowestGbs);
+  EXPECT_THAT(output, HasSubstr("sizes over the median rank's time, and not the rate of any link"));
+  EXPECT_THAT(output, HasSubstr(fmt::format("a bus bandwidth of {:.2f} GB/s", slowestGbs)));
+}
+
 TEST_F(BenchRun, SweepsSizesAsParamDoes) {
   EXPECT_THAT(SizesOf(""), ElementsAre("8", "16", "32", "64"));
   EXPECT_THAT(SizesOf("--begin-size 1K --end-size 20K --f 4"),
@@ -245,7 +275,7 @@ TEST_F(BenchRun, PairsFollowTheLinksRateAndDelay) {
 TEST_F(BenchRun, SimaisPairsAlsoWaitForTheAck) {
   WritePair();
   const std::string output = Bench(
-      "--model simai -n pair --pt2pt one2one --b 900000 --window 20 --c 1 --set AS_SEND_LAT=0");
+      "-n pair --model simai --pt2pt one2one --b 900000 --window 20 --c 1 --set AS_SEND_LAT=0");
   // 18 us at 50 GB/s, a packet's store and forward, and 2 us each way. Headers add under 1%.
   const double pingUs = 18 + 0.18 + 4;
   const std::vector<std::string> times = Column(kTime);
@@ -354,7 +384,7 @@ TEST_F(BenchRun, TheKeysChooseTheAlgorithm) {
   Succeed("railyard topo --ro -g 8 -gps 8 -gt H100 -psn 2 -o server");
   Bench("-n server --b 64K --c 1 --set NCCL_ALGO=Tree --set NCCL_PROTO=LL128");
   EXPECT_THAT(Column(kAlgorithm), ElementsAre("tree/LL128"));
-  Bench("--model simai -n server --b 64K --c 1 --set AS_NVLS_ENABLE=1");
+  Bench("-n server --model simai --b 64K --c 1 --set AS_NVLS_ENABLE=1");
   EXPECT_THAT(Column(kAlgorithm), ElementsAre("nvls"));
   Bench("--model simai --b 64K --c 1 --set AS_PXN_ENABLE=1");
   EXPECT_THAT(Column(kAlgorithm), ElementsAre("ring_pxn"));

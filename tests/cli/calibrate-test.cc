@@ -72,6 +72,53 @@ TEST_F(Calibration, ReadsLogsAsTheyAreSaved) {
   EXPECT_THAT(log.Warnings(), ElementsAre(HasSubstr("AllGather.log:5: rows with no time")));
 }
 
+TEST_F(Calibration, UnderCputimeTakesTheTimeFromTheBandwidth) {
+  const std::string header =
+      "# all_gather on 4 ranks\n"
+      "# size count type redop root cputime algbw busbw #wrong cputime algbw busbw #wrong\n";
+  const std::string tiny = "1024 64 float none -1 3.10 0.05 0.04 0 3.10 0.05 0.04 0\n";
+  Log log;
+  const std::vector<LoggedRun> runs = ReadNcclTestsLog(
+      m_folder.Write("log",
+                     header + tiny +
+                         "2000000 125000 float none -1 3.10 40.00 30.00 0 3.05 41.0 30.75 0\n"
+                         "8000000 500000 float none -1 12345 80.00 60.00 N/A\n"),
+      log);
+  EXPECT_THAT(ChooseSweeps(runs, {}, log).at(0).timesUs, ElementsAre(50, 100));
+  EXPECT_THAT(log.Warnings(), ElementsAre(AllOf(HasSubstr("log:3: "), HasSubstr("cputime"))));
+  m_folder.Write("tiny", header + tiny);
+  ExpectRefusal("railyard calibrate tiny -o p", "tiny:3: no row can be used: under cputime");
+}
+
+TEST_F(Calibration, ReadsHowTheIterationsRan) {
+  const auto runOf = [](const std::string& lines) {
+    return "# sendrecv on 2 ranks\n# " + lines +
+           "\n1000000 250000 float sum -1 50.00 20.00 20.00 0\n";
+  };
+  Log log;
+  const std::vector<MeasuredSweep> sweeps = ChooseSweeps(
+      ReadNcclTestsLog(
+          m_folder.Write("log", runOf("warmup iters: 5 iters: 70 agg iters: 1") + runOf("") +
+                                    runOf("iters: 70\n# Blocking Enabled: wait and barrier") +
+                                    runOf("iters: 70 agg iters: 4")),
+          log),
+      {}, log);
+  ASSERT_EQ(sweeps.size(), 3);
+  EXPECT_EQ(sweeps[0].kind, CollectiveKind::SendReceive);
+  EXPECT_EQ(sweeps[0].iterations, 70);
+  EXPECT_EQ(sweeps[1].iterations, std::nullopt);
+  EXPECT_EQ(sweeps[2].iterations, 1);
+  EXPECT_THAT(log.Warnings(), ElementsAre(HasSubstr("were aggregated")));
+}
+
+TEST_F(Calibration, ALogOfTheStockProfilesOwnBroadcastsNeedsNoFit) {
+  Succeed("railyard topo -g 4 -gps 4 -gt H100 -o server");
+  m_folder.Write("log", Succeed("railyard bench -n server --collective broadcast,reduce --ss 8M "
+                                "--format nccl-tests --z 0 --n 3 --quiet"));
+  EXPECT_THAT(Succeed("railyard calibrate log --hardware h100 -o mine"),
+              ::testing::ContainsRegex("\nall +2 +0.[01]% +0.[01]% +0.[01]% +0.[01]%"));
+}
+
 TEST_F(Calibration, RefusesWhatItCannotSimulate) {
   const std::string row = "1048576 262144 float none -1 40.00 26.21 22.94 0\n";
   m_folder.Write("notes", "no results\n");

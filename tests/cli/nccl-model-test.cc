@@ -104,37 +104,5 @@ TEST_F(NcclModel, AStoppedCollNetNamesItsLeafAsASwitch) {
   EXPECT_THAT(stopped.err, ::testing::HasSubstr(" switch 15 waits in"));
 }
 
-class ValidateMeasurements : public NcclModel {
- protected:
-  void WriteRuns(const std::string& gpus) const {
-    m_folder.Write("runs.csv",
-                   "run_id,hardware,gpus,nvlink_domain,nvlink_gbps,nic_gbps,nic_ports_per_gpu,"
-                   "collective,settings,score_from_bytes,note\n"
-                   "mine,h100," +
-                       gpus +
-                       ",4,3600,200,2,all_reduce,NCCL_ALGO=Ring,1024,\"a, b\"\n"
-                       "unscored,h100,8,8,3600,,,all_reduce,,,\n");
-  }
-};
-
-TEST_F(ValidateMeasurements, SetsEachScoredPointBesideBench) {
-  WriteRuns("12");
-  const double timeUs = TimeUs("--sizes 64K --set NCCL_ALGO=Ring");
-  m_folder.Write("points.csv", fmt::format("run_id,size_bytes,time_us\nmine,8,1\nmine,65536,{}\n"
-                                           "unscored,1024,1\n",
-                                           timeUs / 1.25));
-  EXPECT_THAT(Succeed("railyard validate . -o v"),
-              ::testing::ContainsRegex("\nmine +1 +25.0% +25.0%"));
-  EXPECT_EQ(Lines("v/errors.csv").size(), 1 + 2);
-  EXPECT_THAT(Contents("v/curves.svg"), ::testing::HasSubstr("simai"));
-  Succeed("railyard validate . -o again", {.environment = {{"AS_SEND_LAT", "50"}}});
-  EXPECT_EQ(Contents("again/errors.csv"), Contents("v/errors.csv"));
-
-  ExpectRefusal("railyard validate . --only other", "no point is left");
-  ExpectRefusal("railyard validate three-runs", "runs.csv: cannot read");
-  WriteRuns("twelve");
-  ExpectRefusal("railyard validate .", "runs.csv:2: gpus is 'twelve'");
-}
-
 }  // namespace
 }  // namespace railyard::testing

@@ -154,7 +154,7 @@ list:
   EXPECT_THAT(rows[0].at("error"),
               AllOf(HasSubstr("3 GPUs do not fill"), HasSubstr("gpus: 2 or 4")));
   EXPECT_EQ(rows[1].at("result.iterations"), "2");
-  EXPECT_EQ(rows[1].at("fabric"), "'=1+<b>");
+  EXPECT_THAT(Contents("out/cases.csv"), HasSubstr("'=1+<b>,"));
   EXPECT_THAT(Contents("out/study.svg"), HasSubstr("=1+&#60;b&#62;"));
   const auto manifest = nlohmann::json::parse(Contents("out/study.json"));
   EXPECT_THAT(manifest["axes"], ElementsAre("fabric", "workload.tp"));

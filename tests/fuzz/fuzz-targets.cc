@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 #include "ns3/fabric-topology-file.h"
 
@@ -22,6 +23,7 @@
 #include "astra/workload/pipeline-graph.h"
 #include "astra/workload/placement.h"
 #include "astra/workload/traces/replay-graph.h"
+#include "common/csv-rows.h"
 #include "ns3-module/helper/fabric-conf-internal.h"
 #include "ns3-module/helper/fabric-fault-keys-internal.h"
 
@@ -113,6 +115,19 @@ void FuzzRatios(const path& file) {
   RatioTable(file).Ratio(1 << 20, 2);
 }
 
+/// Reads every cell as text and as a number, and reads back what the writer makes of its text.
+void FuzzCsv(const path& file) {
+  VisitCsvRows(ReadTextFile(file), file.string(), [](const CsvRow& row) {
+    for (const auto& [column, cell] : row.Cells()) {
+      row[column];
+      std::vector<std::string> readBack;
+      VisitCsvRows("a,b\n1," + CsvField(cell) + '\n', "",
+                   [&](const CsvRow& written) { readBack.push_back(written.Text("b")); });
+      if (readBack != std::vector{cell}) throw std::logic_error("a cell changed: " + cell);
+    }
+  });
+}
+
 void FuzzSpec(const path& file) {
   Log log;
   const FabricSpec spec = ReadFabricSpec(YamlValue::Load(file));
@@ -165,6 +180,7 @@ constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
      }},
     {"busbw", FuzzBusbw},
     {"nccl-log", FuzzNcclLog},
+    {"csv", FuzzCsv},
     {"msccl", [](const path& file) { ReadMscclXml(file); }},
     {"model", [](const path& file) { ReadHuggingFaceConfig(file); }},
     {"param", FuzzTrace<ParamTraceFormat>},

@@ -75,6 +75,21 @@ TEST(Bench, WithoutBlockingTheLatencyIsPaidOnce) {
   ExpectTimesNs(MeasureIdeally(spec).at(0), {4010, 4010 + 500 / 10.0});
 }
 
+TEST(Bench, IterationsThatDoNotRunFollowFromTheLastThatDid) {
+  BenchSpec spec = SpecOf("all_gather", 4);
+  spec.repeats = BenchRepeats::OfNcclTests(1000);
+  ExpectTimesNs(MeasureIdeally(spec).at(0), std::vector<double>(4, 3 * 1510));
+  Log log;
+  EXPECT_EQ(BuildBenchGraph(spec, log).graph.operations.size(), 2);
+
+  spec = SpecOf("multicast", 2);
+  spec.sizes = {100'000'000};
+  spec.repeats = BenchRepeats::OfNcclTests();
+  EXPECT_THAT(MeasureIdeally(spec).at(0).timesUs,
+              ::testing::ElementsAre(::testing::DoubleNear(100'000.01, 1e-6),
+                                     ::testing::DoubleNear(100'000.01 + 0.5 / 20, 1e-6)));
+}
+
 TEST(Bench, ABarrierOfMessagesBetweenIterationsIsNotTimed) {
   BenchSpec spec = SpecOf("all_to_all", 4);
   spec.meetsInBarrier = true;
