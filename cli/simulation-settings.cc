@@ -13,6 +13,7 @@
 #include "astra/system/collective-model.h"
 #include "astra/system/task-log.h"
 #include "cli/monitor-plan.h"
+#include "common/input-files.h"
 #include "common/text-reader.h"
 #include "common/words.h"
 
@@ -91,6 +92,7 @@ void DeclareProgramKeys(Settings& settings) {
 
 Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFrontEndKeys, Log& log) {
   LoadPlugins(options.pluginPaths);
+  for (const std::string& path : options.pluginPaths) InputFiles::Note(path);
   Settings settings;
   DeclareProgramKeys(settings);
   DeclareBackendKeys(settings);

@@ -20,6 +20,16 @@ Integer Rounded(long double value) {
   return static_cast<Integer>(std::round(value));
 }
 
+/// Whether a key such as HW_LAUNCH_US says by its name that it is in `unit`.
+bool NamesUnit(std::string_view key, std::string_view unit) {
+  if (!IsUnit(unit)) return false;
+  const std::string one = "1" + std::string(WithoutPunctuation(unit));
+  return (key.ends_with("_US") && ParseDurationPs(one, 1) == kMicrosecond) ||
+         (key.ends_with("_GBPS") && ParseRateBps(one) == 1e9L) ||
+         (key.ends_with("_GBS") && ParseRateBps(one) == 8e9L) ||
+         (key.ends_with("_BYTES") && ParseBytes(one, 1) == 1);
+}
+
 }  // namespace
 
 Fields::Fields(std::vector<std::string> words, Location where)
@@ -154,7 +164,9 @@ std::string Fields::TakeQuantity(std::string_view what, const Parser& parse) {
 
 std::string Fields::TakeBareNumber(std::string_view what) {
   std::string word = Word(what);
-  if (IsUnit(Peek())) {
+  if (NamesUnit(what, Peek())) {
+    ++m_next;
+  } else if (IsUnit(Peek())) {
     Reject(what, word + " " + std::string(Peek()),
            "a number without a unit, and a # before any note");
   }

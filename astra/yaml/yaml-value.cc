@@ -83,6 +83,8 @@ std::string AsOneDocument(const std::string& source, const std::string& text) {
     for (std::size_t i = 0; i < first; ++i) {
       indent += line[i] == '\t' ? kTabStop - indent % kTabStop : 1;
     }
+    if (line.starts_with("```"))
+      throw InputError(where, "found Markdown's ```, expected YAML alone");
     document.append(indent, ' ').append(line, first) += '\n';
     if (line.starts_with("---") || line.starts_with("...")) {
       hasEnded = hasBegun;
@@ -126,7 +128,11 @@ YamlValue YamlValue::Parse(const std::filesystem::path& source, const std::strin
     throw InputError(LocationOfMark(start.source, error.mark),
                      fmt::format("values are nested over {} deep", kDeepestNesting));
   } catch (const YAML::Exception& error) {
-    throw InputError(LocationOfMark(start.source, error.mark), error.msg + ", expected YAML");
+    const bool mixesIndents =
+        text.find("\n\t") != std::string::npos && text.find("\n ") != std::string::npos;
+    throw InputError(LocationOfMark(start.source, error.mark),
+                     error.msg + ", expected YAML" +
+                         (mixesIndents ? "; the file is indented with both tabs and spaces" : ""));
   }
 }
 

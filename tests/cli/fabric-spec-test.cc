@@ -242,7 +242,8 @@ TEST_F(FabricSpecs, RefusalsGiveTheLineTheReasonAndTheWayOut) {
   refuse("gpus: 32\nedits:\n- {from: gpu, to: spine, loss: 0.1}\n", "0 links join these nodes");
   refuse("gpus: 32\nedits:\n- {from: gpu 1}\n", "an edit needs one effect");
   ExpectRefusal("railyard topo --spec bad.yaml -g 8", "-g cannot change a file");
-  ExpectRefusal("railyard topo --spec bad.yaml -o bad.yaml", "-o names the input");
+  refuse("edits:\n\t- {from: gpu 1}\n  - {from: gpu 2}\n", "with both tabs and spaces");
+  refuse("```yaml\ngpus: 32\n```\n", "bad.yaml:1: found Markdown's");
   ExpectRefusal("railyard topo --tiers 3 --radix 8 -g 256", "-g 128");
 }
 

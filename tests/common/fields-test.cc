@@ -95,6 +95,9 @@ TEST(Fields, AUnitAfterANumberIsReadOrRefused) {
   EXPECT_EQ(Line("1 Gibit/s").RateBps("rate"), 1U << 30U);
   EXPECT_DOUBLE_EQ(Line("2.5 percent").Probability("loss"), 0.025);
   EXPECT_THAT([] { Line("0.5B").ByteCount("size", 0, 9); }, Rejects("expected a whole number"));
+  EXPECT_EQ(Line("7 us").Number("HW_LAUNCH_US", 0, 99), 7);
+  EXPECT_EQ(Line("7 GB/s").Number("HW_LL_CHANNEL_GBS", 0, 99), 7);
+  EXPECT_THAT([] { Line("7 Gb/s").Number("HW_LL_CHANNEL_GBS", 0, 99); }, Rejects("without a unit"));
   EXPECT_THAT([] { Line("4 k").Count("depth"); }, Rejects("depth is '4 k', expected a number"));
   EXPECT_THAT([] { Line("4 ms").Bytes("size"); }, Rejects("size is '4 ms', expected a unit that"));
 }
