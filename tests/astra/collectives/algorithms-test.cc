@@ -101,6 +101,8 @@ TEST(SimaiSelector, UsesNvlsOnlyWhereSimaiCan) {
   EXPECT_EQ(selector.Select({AllReduce}, server, true).algorithm.name, "nvls");
   EXPECT_EQ(selector.Select({AllReduce}, server, false).algorithm.name, "ring");
   EXPECT_EQ(selector.Select({AllGather}, server, true).algorithm.name, "ring");
+  const SimaiSelector h20({.nvls = true}, "H20");
+  EXPECT_EQ(h20.Select({AllReduce}, server, true).algorithm.name, "nvls");
   EXPECT_EQ(SimaiSelector({}, "H100").Select({AllReduce}, server, true).algorithm.name, "ring");
 
   const auto caveat = [](const SimaiSelector& chooser, const GroupLayout& layout) {
