@@ -50,12 +50,6 @@ railyard_layer(astra/fabrics USES astra_results astra_yaml gpu_fabric
 railyard_layer(astra/studies USES astra_experiments HIDES nlohmann_json::nlohmann_json Boost::headers)
 add_subdirectory(cli)
 
-# No run spends its time in these, so they are built quickly. Not with -O0, since the linker takes
-# their copies of templates for the whole program.
-foreach(target astra_experiments astra_studies cli)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-endforeach()
-
 include(packaging/install.cmake)
 include(packaging/debian.cmake)
 

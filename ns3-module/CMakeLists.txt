@@ -6,8 +6,6 @@ set_target_properties(gpu_fabric PROPERTIES OUTPUT_NAME ns3-gpu-fabric)
 target_link_libraries(gpu_fabric PUBLIC ${RAILYARD_NS3_LIBRARIES} PRIVATE common)
 if(RAILYARD_SANITIZERS)
   target_compile_options(gpu_fabric PRIVATE -O1) # or the tests would take too long
-else()
-  target_compile_options(gpu_fabric PRIVATE $<$<CONFIG:Release>:-O3>)
 endif()
 
 # The hop path is spread over the files of model/core/. In one unit, it inlines across them.
