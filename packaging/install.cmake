@@ -33,7 +33,7 @@ install(FILES ${PROJECT_BINARY_DIR}/railyard-config.cmake
               ${PROJECT_BINARY_DIR}/railyard-config-version.cmake DESTINATION ${package_folder})
 
 install(DIRECTORY configs topologies DESTINATION share/railyard)
-install(FILES README.md LICENSE DESTINATION share/doc/railyard)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/railyard)
 install(DIRECTORY docs examples DESTINATION share/doc/railyard)
 install(DIRECTORY ns3-module/doc ns3-module/examples DESTINATION share/doc/railyard/ns3-module)
 

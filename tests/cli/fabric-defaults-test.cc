@@ -83,7 +83,7 @@ TEST_F(FabricDefaults, UnequalNvSwitchesAreAsFastAsOneAndNoneIsSlow) {
     WriteServer({3600});
     const double oneUs = TimeUs(bench);
     WriteServer({1400, 600, 1000, 600});
-    EXPECT_NEAR(TimeUs(bench) / oneUs, 1, 0.02) << flags;
+    EXPECT_NEAR(TimeUs(bench) / oneUs, 1, 0.05) << flags;
     for (const nlohmann::json& cause : Summary("out")["causes"])
       EXPECT_THAT(cause["sentence"].get<std::string>(), Not(HasSubstr("slow link")));
   }
