@@ -247,7 +247,7 @@ FileFacts FactsOfExperiment(const FileReading& file) {
 }
 
 FileFacts FactsOfMeasurements(const FileReading& file) {
-  return {{"scored_runs", ReadMeasuredRuns(file.path, {}, file.log).scored.size()}};
+  return {{"scored_runs", ReadMeasuredRuns(file.Folder(), {}, file.log).scored.size()}};
 }
 
 FileFacts FactsOfGroups(const FileReading& file) {
@@ -264,12 +264,21 @@ FileFacts FactsOfResults(const FileReading& file) {
   return {{"of", exists(file.Folder() / kStudyManifestName) ? "a study" : "a run"}};
 }
 
+FileFacts FactsOfOutput(const FileReading& file) {
+  std::error_code unreadable;
+  const std::uintmax_t bytes = file_size(file.path, unreadable);
+  if (unreadable) {
+    throw InputError({file.path.string()}, "cannot read the file: " + unreadable.message());
+  }
+  return {{"bytes", bytes}};
+}
+
 /// Loading it would run its code, which only --plugin asks for.
 FileFacts FactsOfPlugin(const FileReading& file) {
   constexpr std::string_view kTypeIdSymbols = "_ZN3ns36TypeId";
   std::ifstream library(file.path, std::ios::binary);
   for (std::string symbol; std::getline(library, symbol, '\0');) {
-    if (symbol.starts_with(kTypeIdSymbols)) return {{"bytes", file_size(file.path)}};
+    if (symbol.starts_with(kTypeIdSymbols)) return FactsOfOutput(file);
   }
   throw InputError({file.path.string()},
                    "the file registers no ns-3 TypeId, expected a plugin's shared library");
@@ -281,7 +290,7 @@ constexpr std::array kFactReaders = {
     FactsOfTrace,    FactsOfCdf,        FactsOfPlacement,    FactsOfFaults, FactsOfNodes,
     FactsOfHardware, FactsOfNcclTests,  FactsOfMsccl,        FactsOfModel,  FactsOfRatios,
     FactsOfStudy,    FactsOfExperiment, FactsOfMeasurements, FactsOfGroups, FactsOfResults,
-    FactsOfPlugin};
+    FactsOfOutput,   FactsOfPlugin};
 static_assert(kFactReaders.size() == kFileKindNames.size());
 
 }  // namespace

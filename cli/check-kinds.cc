@@ -11,6 +11,7 @@
 
 #include "astra/collectives/nccl/hardware-profile.h"
 #include "astra/fabrics/spec-reader.h"
+#include "astra/results/summary-json.h"
 #include "astra/studies/study-manifest.h"
 #include "astra/workload/simai-policy.h"
 #include "astra/workload/traces/groups-file.h"
@@ -40,23 +41,43 @@ bool Mentions(std::string_view text, std::initializer_list<std::string_view> wor
                              [&](auto word) { return text.find(word) != std::string_view::npos; });
 }
 
+bool HoldsNumberedTraces(const std::filesystem::path& folder) {
+  std::error_code unreadable;
+  const std::filesystem::directory_iterator files(folder, unreadable);
+  return std::any_of(begin(files), end(files), [](const auto& file) {
+    const std::string name = file.path().filename().string();
+    return name.find_first_of("0123456789") != std::string::npos &&
+           Mentions(name, {".json", ".et"});
+  });
+}
+
 FileKind KindOfFolder(const std::filesystem::path& folder) {
   if (exists(folder / "experiment.yaml")) return FileKind::Experiment;
   if (exists(folder / "nic_ratio.csv")) return FileKind::Ratios;
   if (exists(folder / "runs.csv") && exists(folder / "points.csv")) return FileKind::Measurements;
   const bool hasResults = exists(folder / "summary.json") || exists(folder / kStudyManifestName);
-  return hasResults ? FileKind::Results : FileKind::Trace;
+  // A replay may have written its results beside its traces.
+  return hasResults && !HoldsNumberedTraces(folder) ? FileKind::Results : FileKind::Trace;
 }
 
 /// The files that a command finds in a folder by their names.
 std::optional<FileKind> KindOfPartOfFolder(const std::filesystem::path& path,
                                            std::string_view head) {
   const std::string name = path.filename().string();
-  if (name == "runs.csv" || name == "points.csv") return FileKind::Measurements;
+  for (const char* table : {"runs", "points", "more-runs", "more-points", "plateaus"}) {
+    if (name == std::string(table) + ".csv") return FileKind::Measurements;
+  }
   const bool isNamed =
       name == "summary.json" || name == "report.json" || name == kStudyManifestName;
   if (isNamed && StartsAsJsonObject(head, {"format"})) return FileKind::Results;
   return std::nullopt;
+}
+
+/// What railyard writes and never reads.
+bool IsOutput(const std::filesystem::path& path, const std::string& extension) {
+  if (extension == ".html" || extension == ".svg" || extension == ".pcap") return true;
+  const std::vector<std::string> listed = ReadSummaryFileNames(path.parent_path() / "summary.json");
+  return extension != ".yaml" && std::ranges::count(listed, path.filename().string()) > 0;
 }
 
 bool StartsNamesOfFiles(const std::filesystem::path& path) {
@@ -216,6 +237,7 @@ FileKind DetectKind(const std::filesystem::path& path) {
       ToLower((path.extension() == ".gz" ? path.stem() : path).extension().string());
   const TraceInput input(path);
   if (const auto kind = KindOfPartOfFolder(path, input.Head())) return *kind;
+  if (IsOutput(path, extension)) return FileKind::Output;
   if (const auto kind = KindOfJsonOrBinary(input.Head(), extension)) return *kind;
   // A job's output may run for megabytes before the first table of nccl-tests.
   constexpr std::size_t kOpeningBytes = std::size_t{16} << 20;

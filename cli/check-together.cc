@@ -100,24 +100,24 @@ class SharedInputs {
   std::vector<std::string> m_paths;
 };
 
-/// A shell's pattern lists the files of one job, which differ only from a rank's number on. Each
-/// such set becomes the start of its names, as --trace-path takes it.
-std::vector<std::string> JobsOfTraces(const std::vector<std::string>& paths) {
-  constexpr const char* kDigits = "0123456789";
-  std::map<std::pair<std::string, std::string>, std::vector<std::string>> byPattern;
-  for (const std::string& path : paths) {
-    const std::size_t last = path.find_last_of(kDigits);
-    const bool isNumbered = last != std::string::npos &&
-                            path.find('/', last) == std::string::npos &&
-                            !std::filesystem::is_directory(path);
-    const std::size_t first = isNumbered ? path.find_last_not_of(kDigits, last) + 1 : path.size();
-    byPattern[{path.substr(0, first), isNumbered ? path.substr(last + 1) : ""}].push_back(path);
-  }
+/// A shell's pattern lists the files of one job, whose names differ only in a rank that counts from
+/// 0. Each such set becomes the start of its names, as --trace-path takes it.
+std::vector<std::string> JobsOfTraces(std::vector<std::string> paths) {
   std::vector<std::string> jobs;
-  jobs.reserve(byPattern.size());
-  for (const auto& [pattern, files] : byPattern) {
-    jobs.push_back(files.size() == 1 ? files.front() : pattern.first.empty() ? "." : pattern.first);
+  for (const std::string& path : std::vector(paths)) {
+    const std::size_t at = path.find_last_of("0123456789");
+    if (at == std::string::npos || std::filesystem::is_directory(path)) continue;
+    const std::string start = path.substr(0, path.find_last_not_of("0123456789", at) + 1);
+    if (path != start + '0' + path.substr(at + 1) || path.find('/', at) != std::string::npos) {
+      continue;
+    }
+    std::size_t rank = 1;
+    while (std::erase(paths, start + std::to_string(rank) + path.substr(at + 1)) > 0) ++rank;
+    if (rank == 1) continue;
+    std::erase(paths, path);
+    jobs.push_back(start.empty() ? "." : start);
   }
+  jobs.insert(jobs.end(), paths.begin(), paths.end());
   return jobs;
 }
 

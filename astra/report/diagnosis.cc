@@ -1,6 +1,7 @@
 #include "astra/report/diagnosis.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 
 #include <fmt/core.h>
@@ -117,6 +118,24 @@ Cause JudgeUnsimulated(const JobRecord& job) {
       ToMicroseconds(exposed)};
 }
 
+/// None of them clears a network that was not simulated.
+std::vector<Cause> VerdictsOn(const RunReport& report, const PathSplit& split, bool isContended) {
+  const JobRecord& job = report.job;
+  std::vector<Cause> verdicts;
+  if (const auto verdict = JudgeJob(split, isContended, !report.network.links.empty())) {
+    verdicts.push_back(*verdict);
+  }
+  const bool clears = !verdicts.empty() && verdicts.front().kind == CauseKind::None;
+  if (!job.unsimulated.sources.empty()) {
+    if (clears) verdicts.clear();
+    verdicts.push_back(JudgeUnsimulated(job));
+  } else if (clears && job.collectives.empty()) {
+    verdicts.front().sentence =
+        "No collective or message ran, so this says nothing of the network.";
+  }
+  return verdicts;
+}
+
 Cause JudgeFlows(const TrafficRecord& traffic) {
   return {
       CauseKind::None,
@@ -156,7 +175,8 @@ std::vector<Cause> Diagnose(const RunReport& report, const FabricFacts& fabric) 
   const JobRecord& job = report.job;
   const PathSplit split = SplitOf(job.path);
   const double wholeUs = WholeUs(job, split);
-  if (wholeUs <= 0) return {};
+  const bool isWhole = job.unsimulated.sources.empty();
+  if (wholeUs <= 0) return isWhole ? std::vector<Cause>() : std::vector{JudgeUnsimulated(job)};
   const auto isMinor = [&](const Cause& cause) {
     const bool isUnexplained = cause.kind == CauseKind::Unexplained;
     return cause.costUs < wholeUs * (isUnexplained ? kLeastShareUnexplained : kLeastShareOfACause);
@@ -173,10 +193,7 @@ std::vector<Cause> Diagnose(const RunReport& report, const FabricFacts& fabric) 
   std::ranges::stable_sort(causes, std::greater(), &Cause::costUs);
 
   if (job.complete && job.ranks > 0) {
-    const auto verdict = JudgeJob(split, isContended, !report.network.links.empty());
-    const bool isWhole = job.unsimulated.sources.empty();
-    if (verdict && (isWhole || verdict->kind != CauseKind::None)) causes.push_back(*verdict);
-    if (!isWhole) causes.push_back(JudgeUnsimulated(job));
+    std::ranges::copy(VerdictsOn(report, split, isContended), std::back_inserter(causes));
   } else if (job.complete && job.traffic && !isContended) {
     causes.push_back(JudgeFlows(*job.traffic));
   }

@@ -259,7 +259,7 @@ class GraphRunner final : public NetworkListener {
   /// An eager send enters on its receiver's behalf, whose exit then waits for the receive.
   void EnterStreamless(std::uint32_t rank, std::uint32_t index) {
     if (const auto early = m_earlyReceives.extract({rank, index})) {
-      if (const std::optional<CollectiveExit>& exit = early.mapped()) m_exits.push_back(*exit);
+      if (const std::optional<CollectiveExit>& exit = early.mapped()) Leave(*exit);
       return;
     }
     m_engine.Enter(rank, index, m_exits);

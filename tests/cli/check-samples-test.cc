@@ -88,7 +88,9 @@ TEST_F(CheckSamples, ThePeersOwnFilesLoadAsTheirKinds) {
   }
   EXPECT_THAT(kinds, ::testing::ElementsAre("busbw", "cdf", "conf", "flows", "nodes", "topology",
                                             "workload"));
-  EXPECT_EQ(Facts(ReferencePath("nccl-tests").string())["kind"], "measurements");
+  for (const char* path : {"nccl-tests", "nccl-tests/runs.csv", "nccl-tests/plateaus.csv"}) {
+    EXPECT_EQ(Facts(ReferencePath(path).string())["kind"], "measurements");
+  }
 }
 
 TEST_F(CheckSamples, TracesHaveTheCountsOfTheirList) {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "check-fixture.h"
+#include "tests/support/trace-text.h"
 
 namespace railyard::testing {
 namespace {
@@ -48,6 +49,7 @@ const std::map<std::string, std::string>& KindOfSample() {
       {"param/good-entries.json", "trace"},
       {"pytorch/good-nodes.json", "trace"},
       {"kineto/good-metadata.json", "trace"},
+      {"groups/good-pairs.json", "groups"},
       {"study/good-experiment.yaml", "experiment"}};
   return kKinds;
 }
@@ -62,7 +64,7 @@ std::map<std::string, std::string> FormsOf(const std::string& text, const std::s
       {"crlf", ReplacedIn(text, "\n", "\r\n")},
       {"blank", "\n" + ReplacedIn(text, "\n", "\n \n")},
       {"tabs", ReplacedIn(ReplacedIn(text, "  ", "\t"), "0 ", "0\t")}};
-  const bool isJson = kind == "trace" || kind == "model";
+  const bool isJson = kind == "trace" || kind == "model" || kind == "groups";
   const std::string comment =
       isJson ? "// a b\n" : (kind == "msccl" ? "<!-- a b -->\n" : "# a b\n");
   forms["comments"] = comment + ReplacedIn(text, "\n", "\n" + comment);
@@ -106,6 +108,76 @@ TEST_F(Check, AcceptsEveryFileThatComesWithTheProject) {
     ASSERT_FALSE(all.empty()) << folder;
     for (const nlohmann::json& facts : all) EXPECT_EQ(facts["kind"], all[0]["kind"]) << folder;
   }
+}
+
+TEST_F(Check, AcceptsEveryFileThatACommandWrites) {
+  m_folder.Write("t.json", JsonList({ParamEntry("all_reduce", 256)}));
+  m_folder.Write("s.yaml", "topology: net\nworkload: job.txt\ngrid:\n  set.CC_MODE: [hpcc]\n");
+  for (const std::string command :
+       {"topo -n net -o wiring --svg wiring.svg",
+        "workload --model gpt3-125m --gpus 8 -o model.txt",
+        "run -n net -w job.txt -o run --timeline --monitor --pcap 0-10 --set ENABLE_TRACE=1",
+        "bench -n net --ss 4096 -o bench", "flows -n net --permutation 1kB -o flows",
+        "flows -n net --permutation 1kB --save-flows saved.txt",
+        "replay -n net --trace-path t.json -o replay --output-path replayed",
+        "analytical -n net -w job.txt -v -o estimate", "sweep s.yaml -o study",
+        "report run bench -o both.html"}) {
+    Succeed("railyard " + command);
+  }
+  std::vector<std::string> paths = {"run", "replayed", "study"};
+  for (const auto& file : std::filesystem::recursive_directory_iterator(m_folder.Path())) {
+    const std::string path = file.path().lexically_relative(m_folder.Path()).string();
+    const bool isBookkeeping =
+        path.starts_with("study/state") || file.path().stem().string()[0] == '.';
+    if (file.is_regular_file() && !isBookkeeping) paths.push_back(path);
+  }
+  std::map<std::string, std::string> kindOf;
+  const std::vector<nlohmann::json> all = FactsOfEach(fmt::format("{}", fmt::join(paths, " ")));
+  ASSERT_EQ(all.size(), paths.size());
+  for (std::size_t i = 0; i < all.size(); ++i) kindOf[paths[i]] = all[i]["kind"];
+  EXPECT_THAT(kindOf, ::testing::IsSupersetOf(std::map<std::string, std::string>{
+                          {"wiring", "topology"},
+                          {"model.txt", "workload"},
+                          {"saved.txt", "flows"},
+                          {"estimate/busbw.yaml", "busbw"},
+                          {"replayed", "trace"},
+                          {"replayed/replayedCommsPerf.rank7.json", "trace"},
+                          {"run", "results"},
+                          {"study/study.json", "results"},
+                          {"run/timeline.json", "output"},
+                          {"flows/fct.txt", "output"}}));
+  m_folder.Write("run/report.json", R"({"format": 1, "ti)");
+  ExpectMisfit("run", "run/report.json: this is damaged");
+}
+
+TEST_F(Check, ReadsAFileOfGroupsAndGivesItToTheTraces) {
+  m_folder.Write("groups.json", R"({"7": [1, 0], "8": [5]})");
+  EXPECT_EQ(Succeed("railyard check groups.json"),
+            "groups.json: groups: groups 2, highest_rank 5\n");
+  const std::string trace = ChakraTrace({{.type = ChakraRecord::kCollective,
+                                          .attributes = {{"comm_type", 0}, {"comm_size", 64}},
+                                          .group = "7"}});
+  for (const char* name : {"job.0.et", "job.1.et"}) m_folder.Write(name, trace);
+  ExpectMisfit("job.0.et job.1.et net", "does not list the members of group '7'");
+  EXPECT_THAT(Succeed("railyard check job.0.et job.1.et groups.json net"),
+              HasSubstr("these fit together: net, job. and groups.json"));
+  m_folder.Write("groups.json", R"({"7": [1, 1]})");
+  ExpectMisfit("groups.json", "groups.json:1: group '7' has rank 1 twice");
+}
+
+TEST_F(Check, TakesNumberedTracesForOneJobOnlyIfTheyCountFromZero) {
+  m_folder.Write("size7.json", JsonList({ParamEntry("all_reduce", 7)}));
+  m_folder.Write("size13.json", JsonList({ParamEntry("all_reduce", 13)}));
+  EXPECT_THAT(Succeed("railyard check size7.json size13.json net"),
+              HasSubstr("these fit together: net and size13.json"));
+}
+
+TEST_F(Check, ReadsAPluginWithoutLoadingIt) {
+  using namespace std::string_literals;
+  m_folder.Write("scheme.so", "\177ELF\0_ZN3ns36TypeIdC1Ev\0"s);
+  EXPECT_EQ(Facts("scheme.so")["kind"], "plugin");
+  m_folder.Write("other.so", "\177ELF\0main\0"s);
+  ExpectMisfit("other.so", "registers no ns-3 TypeId");
 }
 
 TEST_F(Check, PrintsWhatEachFileHoldsAndWritesNothing) {

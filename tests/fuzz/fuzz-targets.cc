@@ -22,6 +22,7 @@
 #include "astra/workload/node-list.h"
 #include "astra/workload/pipeline-graph.h"
 #include "astra/workload/placement.h"
+#include "astra/workload/traces/groups-file.h"
 #include "astra/workload/traces/replay-graph.h"
 #include "common/csv-rows.h"
 #include "ns3-module/helper/fabric-conf-internal.h"
@@ -162,6 +163,11 @@ void FuzzTrace(const path& file) {
   if (ranks <= kMostFuzzedGpus) BuildReplayGraph(set, {.ranks = ranks});
 }
 
+void FuzzGroups(const path& file) {
+  StartsAsGroupsFile(TraceInput(file).Head());
+  ReadGroupsFile(file);
+}
+
 constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"workload", FuzzWorkload},
     {"topology", FuzzTopology},
@@ -187,6 +193,7 @@ constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"pytorch", FuzzTrace<ExecutionTraceFormat>},
     {"kineto", FuzzTrace<KinetoTraceFormat>},
     {"chakra", FuzzTrace<ChakraTraceFormat>},
+    {"groups", FuzzGroups},
 });
 
 }  // namespace

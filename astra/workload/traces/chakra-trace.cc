@@ -272,6 +272,8 @@ class ChakraReader {
       if (kernel.Communicates() && (node.hasStream || kernel.isOfKnownLibrary)) {
         m_builder.SetUnsimulated(entry, kernel.source);
       }
+    } else if (const std::string_view backend = OtherBackendOfCall(node.name); !backend.empty()) {
+      m_builder.SetUnsimulated(entry, backend);
     }
   }
 

@@ -161,8 +161,10 @@ Shares SharesOf(RankTrace& trace, const TraceEntry& entry, ListRange split, std:
   return shares;
 }
 
-/// By the name of the group, its size, and the turn among its all-to-alls.
-using Exchanges = std::map<std::tuple<std::string_view, std::size_t, std::size_t>, Exchange>;
+/// By the group's size, name and first member, and the turn among its all-to-alls. Groups that were
+/// split from one share a name.
+using Exchanges =
+    std::map<std::tuple<std::size_t, std::string_view, std::uint32_t, std::size_t>, Exchange>;
 
 void AddExchangesOf(RankTrace& trace, Exchanges& exchanges) {
   std::vector<std::size_t> turns(trace.groups.size());
@@ -177,10 +179,10 @@ void AddExchangesOf(RankTrace& trace, Exchanges& exchanges) {
       member.place = static_cast<std::uint32_t>(std::ranges::find(group.members, member.place) -
                                                 group.members.begin());
     }
-    const std::size_t size = std::max(entry.inSplit.size, entry.outSplit.size);
-    const std::size_t shorter = std::min(entry.inSplit.size, entry.outSplit.size);
+    const auto [shorter, longer] = std::minmax(entry.inSplit.size, entry.outSplit.size);
+    const std::size_t size = longer > 0 ? longer : group.size;
     if (member.place < size && (shorter == 0 || shorter == size)) {
-      exchanges[{group.name, size, turn}].push_back(member);
+      exchanges[{size, group.name, group.RankAt(0), turn}].push_back(member);
     } else {
       DivideRest(member.in, {});
       DivideRest(member.out, {});
@@ -200,7 +202,7 @@ void CompleteSplits(std::span<RankTrace> traces, Log& log) {
       "neither the sender nor the receiver lists are estimated from the ranks' totals"));
   Exchanges exchanges;
   for (RankTrace& trace : traces) AddExchangesOf(trace, exchanges);
-  for (auto& [key, exchange] : exchanges) CompleteExchange(exchange, std::get<1>(key));
+  for (auto& [key, exchange] : exchanges) CompleteExchange(exchange, std::get<0>(key));
 }
 
 }  // namespace railyard

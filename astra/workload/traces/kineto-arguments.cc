@@ -1,6 +1,7 @@
 #include "astra/workload/traces/kineto-arguments.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -35,11 +36,12 @@ ListItems ReadListArgument(const JsonValue& list, std::uint64_t most, std::size_
   return items;
 }
 
-/// Of a shape, or of a list of shapes.
-std::uint64_t CountElements(const JsonValue& shape) {
+/// Of a shape, or of a list of shapes. `ofOneRow` leaves out a shape's first dimension.
+std::uint64_t CountElements(const JsonValue& shape, bool ofOneRow = false) {
   const bool isList = shape.At(0).IsArray();
   double elements = isList ? 0 : 1;
   for (const JsonValue item : shape) {
+    if (std::exchange(ofOneRow, false)) continue;
     elements = isList ? elements + static_cast<double>(CountElements(item))
                       : elements * item.Number("a dimension", 0, 1e12);
     if (elements > 1e15) shape.Reject("Input Dims", "the shape of a tensor of at most 1 TiB");
@@ -119,8 +121,7 @@ class CallArguments {
   std::uint64_t RowElements() const {
     JsonValue shape = m_args["Input Dims"].At(0);
     if (shape.At(0).IsArray() && !shape.At(1).Exists()) shape = shape.At(0);
-    const std::int64_t rows = shape.At(0).Integer().value_or(0);
-    return rows > 0 ? CountElements(shape) / static_cast<std::uint64_t>(rows) : 0;
+    return shape.At(0).IsNumber() ? CountElements(shape, true) : 0;
   }
 
   ListRange ReadSplit(std::string_view key, std::int64_t totalBytes) {

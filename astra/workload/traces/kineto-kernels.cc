@@ -1,6 +1,8 @@
 #include "astra/workload/traces/kineto-kernels.h"
 
 #include <algorithm>
+#include <limits>
+#include <span>
 
 #include "astra/workload/traces/pytorch-records.h"
 

@@ -1,6 +1,7 @@
 #include "astra/workload/traces/replay-deadlock.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -10,7 +11,7 @@ namespace railyard {
 namespace {
 
 /// Runs the first pass with no time. A collective or message ends when all its members have reached
-/// it. When no rank can go on, the sends that wait are taken to be buffered.
+/// it. When no rank can go on, the smallest sends that wait are taken to be buffered.
 class DeadlockSearch {
  public:
   explicit DeadlockSearch(const ReplayGraph& replay)
@@ -27,7 +28,7 @@ class DeadlockSearch {
       const RankTask at = m_ready.back();
       m_ready.pop_back();
       Reach(at);
-      if (m_ready.empty()) BufferWaitingSends();
+      while (m_ready.empty() && !m_issuedSends.empty()) BufferSmallestSends();
     }
     for (const Meeting& meeting : m_meetings) {
       if (!meeting.waiting.empty()) return {.deadlock = Describe(meeting.waiting.front().rank)};
@@ -64,7 +65,7 @@ class DeadlockSearch {
     if (meeting.over || meeting.waiting.size() == group.RankCount()) {
       Release(meeting);
     } else if (sends) {
-      m_issuedSends.push_back(task.operation);
+      m_issuedSends[m_graph.operations[task.operation].bytes].push_back(task.operation);
     }
   }
 
@@ -73,8 +74,9 @@ class DeadlockSearch {
     for (const RankTask met : std::exchange(meeting.waiting, std::vector<RankTask>())) End(met);
   }
 
-  void BufferWaitingSends() {
-    for (const std::uint32_t send : std::exchange(m_issuedSends, std::vector<std::uint32_t>())) {
+  void BufferSmallestSends() {
+    const auto smallest = m_issuedSends.extract(m_issuedSends.begin());
+    for (const std::uint32_t send : smallest.mapped()) {
       if (m_meetings[send].over) continue;
       m_bufferedSends.push_back(send);
       Release(m_meetings[send]);
@@ -126,8 +128,8 @@ class DeadlockSearch {
   std::vector<std::vector<std::uint32_t>> m_waits;
   std::vector<Meeting> m_meetings;
   std::vector<RankTask> m_ready;
-  /// Those that were reached before their receives, since the ranks last stood still.
-  std::vector<std::uint32_t> m_issuedSends;
+  /// By their bytes: those that were reached before their receives.
+  std::map<std::uint64_t, std::vector<std::uint32_t>> m_issuedSends;
   std::vector<std::uint32_t> m_bufferedSends;
 };
 

@@ -44,7 +44,7 @@ class TraceReaders : public ::testing::Test {
 
   static std::string Gzipped(std::string text) {
     z_stream stream{};
-    deflateInit2(&stream, 1, Z_DEFLATED, 31, 8, Z_DEFAULT_STRATEGY);
+    deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, 31, 8, Z_DEFAULT_STRATEGY);
     std::string bytes(deflateBound(&stream, text.size()), '\0');
     stream.next_in = reinterpret_cast<Bytef*>(text.data());
     stream.avail_in = static_cast<uInt>(text.size());
@@ -193,6 +193,39 @@ TEST_F(TraceReaders, SayWhereAndWhyChakraIsBad) {
   ExpectRejection(
       ChakraTrace({{.type = ChakraRecord::kSend, .attributes = {{"comm_size", 1ULL << 50}}}}),
       "comm_size is 1125899906842624");
+}
+
+TEST_F(TraceReaders, RefuseAFileThatExpandsBeyondTheLimitBeforeItsEnd) {
+  // Members of a gzip file follow each other. This one would unpack to 2 GiB, and is cut short.
+  const ChakraRecord node{.type = 0, .name = std::string(1 << 20, 'x')};
+  const std::string member = Gzipped(node.Bytes());
+  std::string file = Gzipped(ChakraTrace({}));
+  for (int copy = 0; copy < 2048; ++copy) file += member;
+  ExpectRejection(file.substr(0, file.size() - 9), "beyond the limit of 256 MiB and 100 times");
+}
+
+TEST_F(TraceReaders, KeepNoMoreRecordsThanAFilesSizeAccountsFor) {
+  const TraceInput input(m_folder.Write("t", std::string(4000, ' ')));
+  EXPECT_NO_THROW(input.ExpectRoomFor((1 << 21) + 1000));
+  EXPECT_THAT([&] { input.ExpectRoomFor((1 << 21) + 1001); }, Rejects("one for each 4 bytes"));
+}
+
+TEST_F(TraceReaders, SimulateAnExecutionTracesOtherCollectivesWhereTheirGroupIsKnown) {
+  const auto operation = [](int id, std::string_view name, std::string_view group) {
+    return fmt::format(R"({{"id": {}, "name": "{}", "inputs": {{"values": )"
+                       R"([[1, 2, 0, 64, 2, "cuda:0"], "sum", "{}"]}}}})",
+                       id, name, group);
+  };
+  const RankTrace trace = Read(ExecutionTrace(
+      {R"({"id": 1, "name": "## process_group:init ##", "inputs": {"values": )"
+       R"(["[{\"pg_name\": \"4\", \"ranks\": [2, 3]}, {\"pg_name\": \"5\", \"ranks\": [0, 2]}]"]}})",
+       operation(2, "symm_mem::one_shot_all_reduce", "4"),
+       operation(3, "symm_mem::one_shot_all_reduce", "6"), operation(4, "gloo:all_reduce", "4")}));
+  ASSERT_EQ(trace.entries.size(), 3);
+  EXPECT_EQ(trace.entries[0].inBytes, 128);
+  EXPECT_THAT(trace.groups[trace.entries[0].group].members, ElementsAre(2, 3));
+  EXPECT_FALSE(trace.entries[0].isUnsimulated);
+  EXPECT_TRUE(trace.entries[1].isUnsimulated && trace.entries[2].isUnsimulated);
 }
 
 TEST_F(TraceReaders, ReadOrRejectAnyDamagedFile) {
