@@ -151,7 +151,7 @@ TEST_F(Check, AcceptsEveryFileThatACommandWrites) {
 }
 
 TEST_F(Check, ReadsAFileOfGroupsAndGivesItToTheTraces) {
-  m_folder.Write("groups.json", R"({"7": [1, 0], "8": [5]})");
+  m_folder.Write("groups.json", R"({"7": ["1", "0"], "8": [5]})");
   EXPECT_EQ(Succeed("railyard check groups.json"),
             "groups.json: groups: groups 2, highest_rank 5\n");
   const std::string trace = ChakraTrace({{.type = ChakraRecord::kCollective,

@@ -12,13 +12,12 @@ namespace railyard {
 
 bool StartsAsGroupsFile(std::string_view head) {
   if (!StartsAsJson(head, '{')) return false;
-  // Its first member, if it has one, is a list of numbers.
+  // Its first member, if it has one, is a list, and not of objects.
   const std::string_view object = AfterJsonComments(AfterJsonComments(head).substr(1));
   const std::size_t colon = object.find(':', object.find('"', 1));
   if (colon == std::string_view::npos) return object.starts_with('}');
   const std::string_view value = AfterJsonComments(object.substr(colon + 1));
-  return value.starts_with('[') &&
-         AfterJsonComments(value.substr(1)).find_first_of("-0123456789]") == 0 &&
+  return value.starts_with('[') && !AfterJsonComments(value.substr(1)).starts_with('{') &&
          std::ranges::none_of(TraceFormats(),
                               [&](const TraceFormat& format) { return format.recognises(head); });
 }
