@@ -16,6 +16,8 @@
 #include "astra/workload/simai-policy.h"
 #include "astra/workload/traces/groups-file.h"
 #include "astra/workload/traces/trace-formats.h"
+#include "cli/folder-index.h"
+#include "cli/subcommand-process.h"
 #include "common/columns.h"
 #include "common/words.h"
 
@@ -55,7 +57,7 @@ FileKind KindOfFolder(const std::filesystem::path& folder) {
   if (exists(folder / "experiment.yaml")) return FileKind::Experiment;
   if (exists(folder / "nic_ratio.csv")) return FileKind::Ratios;
   if (exists(folder / "runs.csv") && exists(folder / "points.csv")) return FileKind::Measurements;
-  const bool hasResults = exists(folder / "summary.json") || exists(folder / kStudyManifestName);
+  const bool hasResults = exists(folder / kSummaryName) || exists(folder / kStudyManifestName);
   // A replay may have written its results beside its traces.
   return hasResults && !HoldsNumberedTraces(folder) ? FileKind::Results : FileKind::Trace;
 }
@@ -67,17 +69,23 @@ std::optional<FileKind> KindOfPartOfFolder(const std::filesystem::path& path,
   for (const char* table : {"runs", "points", "more-runs", "more-points", "plateaus"}) {
     if (name == std::string(table) + ".csv") return FileKind::Measurements;
   }
-  const bool isNamed =
-      name == "summary.json" || name == "report.json" || name == kStudyManifestName;
+  const bool isNamed = name == kSummaryName || name == "report.json" || name == kStudyManifestName;
   if (isNamed && StartsAsJsonObject(head, {"format"})) return FileKind::Results;
   return std::nullopt;
 }
 
-/// What railyard writes and never reads.
+/// What railyard writes and never reads. A folder's index also has inputs, such as a busbw.yaml or
+/// a replayed trace.
 bool IsOutput(const std::filesystem::path& path, const std::string& extension) {
+  const std::string name = path.filename().string();
   if (extension == ".html" || extension == ".svg" || extension == ".pcap") return true;
-  const std::vector<std::string> listed = ReadSummaryFileNames(path.parent_path() / "summary.json");
-  return extension != ".yaml" && std::ranges::count(listed, path.filename().string()) > 0;
+  if (extension == ".csv" || name == "fct.txt" || name == "pfc.txt" ||
+      name == kSubcommandOutputName) {
+    return IsIndexed(path);
+  }
+  return name == kFileListName ||
+         (extension != ".yaml" &&
+          std::ranges::count(ReadSummaryFileNames(path.parent_path() / kSummaryName), name) > 0);
 }
 
 bool StartsNamesOfFiles(const std::filesystem::path& path) {

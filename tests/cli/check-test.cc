@@ -124,12 +124,11 @@ TEST_F(Check, AcceptsEveryFileThatACommandWrites) {
         "report run bench -o both.html"}) {
     Succeed("railyard " + command);
   }
+  Succeed("SimAI_simulator -n net -w job.txt");
   std::vector<std::string> paths = {"run", "replayed", "study"};
   for (const auto& file : std::filesystem::recursive_directory_iterator(m_folder.Path())) {
     const std::string path = file.path().lexically_relative(m_folder.Path()).string();
-    const bool isBookkeeping =
-        path.starts_with("study/state") || file.path().stem().string()[0] == '.';
-    if (file.is_regular_file() && !isBookkeeping) paths.push_back(path);
+    if (file.is_regular_file() && !path.starts_with("study/state/")) paths.push_back(path);
   }
   std::map<std::string, std::string> kindOf;
   const std::vector<nlohmann::json> all = FactsOfEach(fmt::format("{}", fmt::join(paths, " ")));

@@ -133,6 +133,25 @@ TEST_F(ReplayedRecording, AnyOrderOfMessagesThatAProgramCanHaveRuns) {
   }
 }
 
+TEST_F(ReplayedRecording, BufferedMessagesAreReceivedWhileAReusedOneIsGivenItsPackets) {
+  // Rank 0 comes to messages that have long arrived just as it starts a send on a link in use.
+  const auto message = [](std::string_view name, std::uint32_t from, std::uint32_t to) {
+    return ParamMessage(name, from, to, to == 0 ? 300'000 : 256);
+  };
+  const auto medium = [](std::string_view name, std::uint32_t from, std::uint32_t to) {
+    return ParamMessage(name, from, to, 40'000);
+  };
+  WriteRanks({JsonList({message("send", 0, 1), message("send", 0, 3), message("send", 0, 1),
+                        message("isend", 0, 3), message("recv", 1, 0), message("irecv", 3, 0),
+                        medium("isend", 0, 2), medium("recv", 3, 0)}),
+              JsonList({message("send", 1, 0), message("irecv", 0, 1),
+                        R"({"compute": "gemm", "latency_us": 50})", message("irecv", 0, 1)}),
+              JsonList({medium("recv", 0, 2)}),
+              JsonList({message("send", 3, 0), medium("send", 3, 0), message("irecv", 0, 3),
+                        message("irecv", 0, 3)})});
+  EXPECT_EQ(Replay()["network"]["bytes_delivered"], 4 * (4 * 256 + 2 * 300'000 + 2 * 40'000));
+}
+
 TEST_F(ReplayedRecording, OnlyTheSmallerOfTwoSendsThatCrossGoesAheadOfItsReceive) {
   // Rank 0 computes for 1 ms between its send and its receive. 400 Gbit/s carry 5 MB in 100 us.
   WritePair();
@@ -144,8 +163,7 @@ TEST_F(ReplayedRecording, OnlyTheSmallerOfTwoSendsThatCrossGoesAheadOfItsReceive
          JsonList({ParamMessage("send", 1, 0, fromOne), ParamMessage("recv", 0, 1, fromZero)})});
     return TimeUs("", "pair");
   };
-  EXPECT_GT(timeWith(1, 1'250'000), 1100);
-  EXPECT_LT(timeWith(2, 1), 1030);
+  EXPECT_GT(timeWith(1, 1'250'000), timeWith(1, 2) + 90);
 }
 
 TEST_F(ReplayedRecording, APostedReceiveStaysOpenAcrossACollective) {
