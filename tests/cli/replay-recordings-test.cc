@@ -134,22 +134,15 @@ TEST_F(ReplayedRecording, AnyOrderOfMessagesThatAProgramCanHaveRuns) {
 }
 
 TEST_F(ReplayedRecording, BufferedMessagesAreReceivedWhileAReusedOneIsGivenItsPackets) {
-  // Rank 0 comes to messages that have long arrived just as it starts a send on a link in use.
-  const auto message = [](std::string_view name, std::uint32_t from, std::uint32_t to) {
-    return ParamMessage(name, from, to, to == 0 ? 300'000 : 256);
-  };
-  const auto medium = [](std::string_view name, std::uint32_t from, std::uint32_t to) {
-    return ParamMessage(name, from, to, 40'000);
-  };
-  WriteRanks({JsonList({message("send", 0, 1), message("send", 0, 3), message("send", 0, 1),
-                        message("isend", 0, 3), message("recv", 1, 0), message("irecv", 3, 0),
-                        medium("isend", 0, 2), medium("recv", 3, 0)}),
-              JsonList({message("send", 1, 0), message("irecv", 0, 1),
-                        R"({"compute": "gemm", "latency_us": 50})", message("irecv", 0, 1)}),
-              JsonList({medium("recv", 0, 2)}),
-              JsonList({message("send", 3, 0), medium("send", 3, 0), message("irecv", 0, 3),
-                        message("irecv", 0, 3)})});
-  EXPECT_EQ(Replay()["network"]["bytes_delivered"], 4 * (4 * 256 + 2 * 300'000 + 2 * 40'000));
+  // Rank 3 comes to messages that have long arrived just as it starts one on a link in use.
+  WriteRanks({JsonList({ParamMessage("isend", 0, 3, 40'000), ParamMessage("recv", 3, 0, 256)}),
+              JsonList({ParamMessage("send", 1, 3, 256), ParamMessage("recv", 3, 1, 300'000)}),
+              JsonList({ParamMessage("send", 2, 3, 1), ParamMessage("send", 2, 3, 40'000)}),
+              JsonList({R"({"compute": "gemm", "dtype": "half", "mm_dim": 2000})",
+                        ParamMessage("send", 3, 1, 300'000), ParamMessage("irecv", 2, 3, 1),
+                        ParamMessage("isend", 3, 0, 256), ParamMessage("irecv", 0, 3, 40'000),
+                        ParamMessage("recv", 2, 3, 40'000), ParamMessage("irecv", 1, 3, 256)})});
+  EXPECT_EQ(Replay()["network"]["bytes_delivered"], 4 * (1 + 2 * 256 + 2 * 40'000 + 300'000));
 }
 
 TEST_F(ReplayedRecording, OnlyTheSmallerOfTwoSendsThatCrossGoesAheadOfItsReceive) {
