@@ -16,6 +16,7 @@
 #include "cli/saved-file.h"
 #include "cli/topo-cluster-flags.h"
 #include "cli/topo-tree-flags.h"
+#include "common/words.h"
 
 namespace railyard {
 namespace {
@@ -35,6 +36,10 @@ void DeclareTopoFlags(CommandLine& line) {
 /// Writes the topology file, unless `path` is empty, and the drawing: both or neither.
 void WriteTopologyFiles(const CommandLine& line, const ns3::FabricTopology& topology,
                         const std::string& path, const std::string& title) {
+  if (ToLower(path).ends_with(".yaml") || ToLower(path).ends_with(".yml")) {
+    line.Fail(
+        "-o writes a SimAI topology file, expected a name that does not end as a YAML spec's");
+  }
   std::optional<SavedFile> wiring;
   std::optional<SavedFile> drawing;
   if (!path.empty())

@@ -81,6 +81,7 @@ TEST_F(Topo, RefusesWhatCannotBeBuilt) {
   ExpectRefusal("railyard topo -bw 400", "-bw: the rate is '400'");
   ExpectRefusal("railyard topo -l 1", "-l: the delay has no unit");
   ExpectRefusal("railyard topo -gt 4090", "expected a word such as H100");
+  ExpectRefusal("railyard topo -o net.yaml", "-o writes a SimAI topology file");
   ExpectRefusal("railyard topo -o nowhere/net", "nowhere/net: cannot write");
 }
 
