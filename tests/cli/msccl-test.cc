@@ -35,6 +35,19 @@ TEST_F(MscclCommand, EachSizeTakesTheFileThatFitsIt) {
   EXPECT_LT(timeUs, 1.03 * copyUs);
 }
 
+TEST_F(MscclCommand, AFileServesBothEndsOfItsRange) {
+  std::string xml = Contents("pairs.xml");
+  const std::string range = R"(minBytes="0" maxBytes="1048575")";
+  m_folder.Write("pairs.xml",
+                 xml.replace(xml.find(range), range.size(), R"(minBytes="2048" maxBytes="8192")"));
+  Succeed(
+      "railyard bench -n server -o out --ranks 4 --b 1K --e 16K --set MSCCL_XML_FILES=pairs.xml");
+  for (const char* row :
+       {",1024,ring/", ",2048,msccl:pairs,", ",8192,msccl:pairs,", ",16384,ring/"}) {
+    EXPECT_THAT(Contents("out/bench.csv"), HasSubstr(row));
+  }
+}
+
 TEST_F(MscclCommand, SaysWhenAFileCannotApply) {
   ExpectRefusal(m_bench + "--ranks 4 --b 1K --e 1K --c 1", "pairs.xml:2: --c 1 and");
   EXPECT_THAT(Type(m_bench + "--b 1K --e 1K").err,

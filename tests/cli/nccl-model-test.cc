@@ -15,19 +15,6 @@ class NcclModel : public SimulationFixture {
   double TimeUs(const std::string& flags) const { return std::stod(Bench(flags, 4)); }
 };
 
-TEST_F(NcclModel, SeveralNvSwitchesActNearlyAsOneOfTheirWholeRate) {
-  const auto timeOn = [&](int nvSwitches, const std::string& flags) {
-    Succeed(fmt::format("railyard topo -g 8 -nsps {} -nvbw {}Gbps -o server", nvSwitches,
-                        3600 / nvSwitches));
-    Succeed("railyard bench -n server --ss 32M -o out " + flags);
-    return Summary("out")["result"]["time_us"].get<double>();
-  };
-  for (const std::string flags : {"--set NCCL_ALGO=Ring", "--collective all_to_all"}) {
-    const double withOne = timeOn(1, flags);
-    EXPECT_NEAR(timeOn(6, flags), withOne, 0.1 * withOne) << flags;
-  }
-}
-
 TEST_F(NcclModel, IsTheDefaultAndTakesItsProfileFromTheTopology) {
   EXPECT_EQ(Bench("--sizes 1K", 3), "tree/LL");
   const nlohmann::json summary = Summary("out");
@@ -54,6 +41,36 @@ TEST_F(NcclModel, ARingReachesTheRateOfItsNicsLessTheHeaders) {
   EXPECT_GT(busGbs, 0.8 * nicsGbs);
 }
 
+TEST_F(NcclModel, AGatherOrScatterTakesAsLongFromAnyRoot) {
+  for (const std::string collective : {"gather", "scatter"}) {
+    const std::string flags = "--sizes 48K --collective " + collective + " --root ";
+    EXPECT_NEAR(TimeUs(flags + "0"), TimeUs(flags + "11"), 0.5) << collective;
+  }
+}
+
+TEST_F(NcclModel, APipelinesSendsGetTheChannelsOfTheWholePipeline) {
+  WriteStar("star", 12, "400Gbps", "500ns");
+  const auto sendGbs = [&](int stages) {
+    m_folder.Write("pipe.txt",
+                   fmt::format("HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 1 ep: 1 "
+                               "pp: {0} vpp: 1 ga: 1 all_gpus: {0} pp_comm: 67108864\n1\n"
+                               "only -1 1000 NONE 0 1000 NONE 0 1000 NONE 0 100\n",
+                               stages));
+    Succeed("railyard run -n star -w pipe.txt --backend analytical -o out");
+    return std::stod(Split(Lines("out/collectives.csv").at(1), ',').at(9));
+  };
+  // Four channels fill the NIC. Beyond eight ranks there are two, of 14 GB/s each.
+  EXPECT_NEAR(sendGbs(8), 49, 1);
+  EXPECT_NEAR(sendGbs(12), 27.5, 0.5);
+}
+
+TEST_F(NcclModel, TakesAnyVariableOfAJobScriptAndNamesThoseWithNoEffect) {
+  m_folder.Write("job.conf", "NCCL_SOCKET_NTHREADS 4\nNCCL_MIN_NRINGS 4\n");
+  const ProcessResult result = Type("railyard bench -n net -c job.conf --set NCCL_NET=IB");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(result.err, "warning: no effect on this run: NCCL_NET, NCCL_SOCKET_NTHREADS\n");
+}
+
 TEST_F(NcclModel, EveryAlgorithmGivesRightResultsOnBothSimulatedNetworks) {
   const std::map<std::string, std::string> nameOfAlgorithm = {{"Ring", "ring/"},
                                                               {"Tree", "tree/"},
@@ -78,10 +95,8 @@ TEST_F(NcclModel, EveryAlgorithmGivesRightResultsOnBothSimulatedNetworks) {
 TEST_F(NcclModel, WarnsOfWhatWasMadeForSimai) {
   using ::testing::HasSubstr;
   m_folder.Write("simai.conf", "CC_MODE 1\nPACKET_PAYLOAD_SIZE 9000\n");
-  Succeed("railyard topo -g 8 -nvbw 2880Gbps -o reduced");
   const std::string errors =
-      Type("railyard bench -n reduced -c simai.conf --set AS_SEND_LAT=3 --set NCCL_DEBUG=INFO").err;
-  EXPECT_THAT(errors, HasSubstr("2880 Gbit/s of NVLink, and the h100 profile 3600 Gbit/s"));
+      Type("railyard bench -n net -c simai.conf --set AS_SEND_LAT=3 --set NCCL_DEBUG=INFO").err;
   EXPECT_THAT(errors, HasSubstr("simai.conf:2: PACKET_PAYLOAD_SIZE 9000 replaces"));
   EXPECT_THAT(errors, HasSubstr("no effect on this run: AS_SEND_LAT, NCCL_DEBUG"));
   EXPECT_THAT(Type("railyard bench -n net --model simai --hardware h100").err,

@@ -49,7 +49,8 @@ TEST(NcclTuner, GoesFromLatencyToBandwidthWithSize) {
   EXPECT_EQ(ChoiceOf(h100, ServersOf(2, 8), AllReduce, kMebibyte), "tree/LL128");
   EXPECT_EQ(ChoiceOf(h100, ServersOf(2, 8), AllReduce, 1024 * kMebibyte), "nvls_tree/Simple");
   EXPECT_EQ(ChoiceOf(h100, ServersOf(64, 1), AllGather, kMebibyte), "pat/Simple");
-  EXPECT_EQ(ChoiceOf(h100, ServersOf(1, 8), AllToAll, kMebibyte), "p2p/LL");
+  EXPECT_EQ(ChoiceOf(h100, ServersOf(1, 8), AllToAll, 8 * 16 * 1024), "p2p/LL");
+  EXPECT_EQ(ChoiceOf(h100, ServersOf(1, 8), AllToAll, 8 * 17 * 1024), "p2p/Simple");
   EXPECT_EQ(ChoiceOf(h100, ServersOf(2, 8), AllToAll, 1024), "p2p/Simple");
   EXPECT_EQ(ChoiceOf(SetupOf("a100"), ServersOf(1, 8), AllReduce, 1024 * kMebibyte), "ring/Simple");
 }
@@ -67,6 +68,7 @@ TEST(NcclTuner, ObeysTheUsualSpellingsOfTheVariables) {
   EXPECT_EQ(choice({"NCCL_NVLS_ENABLE=0"}), "ring/Simple");
   EXPECT_THAT([&] { choice({"NCCL_ALGO=Rng"}); }, Rejects("NCCL_ALGO is 'Rng'"));
   EXPECT_THAT([&] { choice({"NCCL_PROTO=alreduce:LL"}); }, Rejects("the collective in NCCL_PROTO"));
+  EXPECT_THAT([&] { choice({"NCCL_ALGO=allreduce:tree;ring"}); }, Rejects("'ring' after another"));
   EXPECT_THAT([&] { choice({"NCCL_BUFFSIZE=8"}); }, Rejects("expected 32768 to"));
 }
 
@@ -119,9 +121,33 @@ TEST(NcclRing, KeepsToItsRailsAndLoadsEveryNicAlike) {
   };
   using Loads = std::set<std::uint64_t>;
   EXPECT_EQ(loads(2, "NCCL_PXN_DISABLE=1"), std::pair(Loads{request.bytes / 16 * 15 / 8}, true));
-  EXPECT_EQ(loads(3, "NCCL_PXN_DISABLE=0"), std::pair(Loads{request.bytes / 24 * 23 / 8}, true));
-  EXPECT_FALSE(loads(3, "NCCL_PXN_DISABLE=1").second);
-  EXPECT_TRUE(loads(2, "NCCL_CROSS_NIC=0").second);
+  // The hop that closes an odd number of servers changes rail in the fabric, with no relay.
+  EXPECT_EQ(loads(3, "NCCL_PXN_DISABLE=0"), std::pair(Loads{request.bytes / 24 * 23 / 8}, false));
+  EXPECT_EQ(loads(3, "NCCL_CROSS_NIC=0"), std::pair(Loads{request.bytes / 24 * 23 / 8}, true));
+}
+
+TEST(NcclRing, HasARelayOnlyWhereNoSwitchJoinsTheRails) {
+  const auto relays = [](const GroupLayout& layout) {
+    return std::ranges::count(
+        ChunksOf(SetupOf("h100"), layout, {CollectiveKind::AllGather, 6 * kMebibyte}),
+        ChunkAction::Relay, &Chunk::action);
+  };
+  const GroupLayout joined = ServersOf(3, 2);
+  GroupLayout::Links railsOnly = joined.GetLinks();
+  for (GroupLayout::Port& port : railsOnly.ports) port.network = port.rail;
+  EXPECT_EQ(relays(joined), 0);
+  EXPECT_GT(relays({{0, 0, 1, 1, 2, 2}, 1, railsOnly}), 0);
+}
+
+TEST(NcclSends, LeaveARackByTheNicsOfTheSendersOwnTray) {
+  std::set<std::pair<std::uint32_t, std::uint32_t>> nicsAndRails;
+  for (const Chunk& chunk :
+       ChunksOf(SetupOf("gb200"), RacksOf(2, 20), {CollectiveKind::Scatter, kMebibyte, 9})) {
+    if (chunk.receiver >= 20) nicsAndRails.emplace(chunk.sender, chunk.receiver % 4);
+  }
+  using ::testing::Pair;
+  EXPECT_THAT(nicsAndRails,
+              ::testing::ElementsAre(Pair(8, 0), Pair(9, 1), Pair(10, 2), Pair(11, 3)));
 }
 
 TEST(NcclSends, ChangeRailOverNvlinkUnlessPxnIsOff) {
