@@ -70,7 +70,8 @@ TEST_P(SeveralLinks, TwoTorsActAsOnePort) {
 TEST_P(SeveralLinks, UnequalNvSwitchesActAsOne) {
   WriteServer("one", {3600});
   WriteServer("unequal", {600, 1800, 1200});
-  ExpectAlike("unequal", "one", "--sizes 64M --collective all_reduce,all_gather,all_to_all", 0.03);
+  ExpectAlike("unequal", "one", "--sizes 4M,64M --collective all_reduce,all_gather,all_to_all",
+              0.03);
   ExpectAlike("unequal", "one", "--sizes 64M --set NCCL_ALGO=NVLS", 0.03);
 }
 

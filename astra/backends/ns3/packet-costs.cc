@@ -50,11 +50,16 @@ CostModel PacketCostsOf(Ns3Network& network, double plannedBytes, std::uint32_t 
   const bool seesEveryAck = net.needs.everyAck || net.needs.telemetry;
   const double hopsOfAByte =
       (1 + 1.0 / std::max(parameters.ackEvery, 1U)) / parameters.packetPayloadSize;
+  // A GPU's NVSwitches divide a burst into as many frames, up to four.
+  const auto& nvSwitches = network.GetCluster().nvSwitchesOfRank;
+  const double framesOfABurst =
+      nvSwitches.empty() ? 1 : std::clamp(static_cast<double>(nvSwitches.front().size()), 1.0, 4.0);
   // The frames of a few hundred GPUs no longer fit in the cache.
   constexpr std::uint32_t kRanksInCache = 256;
   return {
       .network = CostModel::Network::Packets,
-      .nvlinkHopsOfAByte = parameters.nvlinkNative ? 1.0 / parameters.nvlinkBurstSize : hopsOfAByte,
+      .nvlinkHopsOfAByte =
+          parameters.nvlinkNative ? framesOfABurst / parameters.nvlinkBurstSize : hopsOfAByte,
       .networkHopsOfAByte = hopsOfAByte,
       .linksAcross = MeanLinksAcross(run.GetFabric().GetTopology(), net.graph),
       .hopFactor = (ranks > kRanksInCache ? 2.0 : 1.0) * (seesEveryAck || !followsHash ? 2.0 : 1.0),

@@ -56,17 +56,23 @@ void InitialiseSender(const Network& net, QueuePair& qp, const PathMeasure& path
                            : std::numeric_limits<std::uint64_t>::max();
 }
 
-/// A GPU's slower links get shorter bursts, so that a message's stripes keep step with each other.
+/// The links to a GPU's NVSwitches share a burst by their rates, so that together they interleave
+/// flows as finely as one link would. To bound the cost, the fastest keeps a quarter of it.
 std::uint32_t BurstBytes(const Network& net, const QueuePair& qp) {
-  const NodeId gpu = net.graph.IsHost(qp.flow.source) ? qp.flow.source : qp.flow.destination;
-  std::uint64_t fastestBps = qp.port->fullRateBps;
-  for (PortId port = net.graph.FirstPort(gpu); port < net.graph.EndPort(gpu); ++port) {
-    if (net.ports[port].isNativeNvlink)
-      fastestBps = std::max(fastestBps, net.ports[port].fullRateBps);
+  const Graph& graph = net.graph;
+  const NodeId gpu = graph.IsHost(qp.flow.source) ? qp.flow.source : qp.flow.destination;
+  std::uint64_t fastestBps = 0;
+  std::uint64_t totalBps = 0;
+  for (PortId port = graph.FirstPort(gpu); port < graph.EndPort(gpu); ++port) {
+    if (graph.KindOf(graph.NeighbourOf(port)) != FabricNodeKind::NvSwitch) continue;
+    fastestBps = std::max(fastestBps, net.ports[port].fullRateBps);
+    totalBps += net.ports[port].fullRateBps;
   }
   const std::uint32_t wholeBytes = net.parameters.nvlinkBurstSize;
+  if (totalBps <= qp.port->fullRateBps) return wholeBytes;
+  const double share = static_cast<double>(qp.port->fullRateBps) /
+                       static_cast<double>(std::min(totalBps, 4 * fastestBps));
   const std::uint32_t packetBytes = net.parameters.nvlinkPayloadSize;
-  const double share = static_cast<double>(qp.port->fullRateBps) / static_cast<double>(fastestBps);
   const auto packets = static_cast<std::uint32_t>(std::ceil(share * wholeBytes / packetBytes));
   return std::min(packets * packetBytes, wholeBytes);
 }
