@@ -9,6 +9,11 @@ namespace {
 // script's, from its first episode.
 constexpr double kStakeOfTheJob = 0.02;
 constexpr double kStakeOfAScript = 0.03;
+/// What one script may lose of its own, out of what others have gained. All its groups pay for
+/// their routes before the first can be replayed.
+constexpr double kLossOfAScript = 0.15;
+/// Through one switch.
+constexpr double kLinksOfAFrame = 2;
 /// A few milliseconds, which is less than the program takes to start.
 constexpr double kHopsOfNoAccount = 100'000;
 
@@ -36,7 +41,7 @@ Payoff::Payoff(const Job& job)
                                        job.frameBytes) {}
 
 double Payoff::PlainCost(const Episode& episode) const {
-  return static_cast<double>(episode.bytes) / m_job.frameBytes +
+  return kLinksOfAFrame * static_cast<double>(episode.bytes) / m_job.frameBytes +
          kHopsOfAChunk * static_cast<double>(episode.chunks);
 }
 
@@ -58,7 +63,7 @@ void Payoff::OnBegun(const Episode& episode) {
   // The first episode finds ports that have never been used, so it takes a few to come to a replay.
   const double oneTry = 3 * kHopsOfASandbox + cost / 2;
   if (isFirst) {
-    account.floor = -std::max(stake, oneTry);
+    account.floor = -std::max(kLossOfAScript * costOfAll, oneTry);
   } else if (account.gain <= account.floor && account.operations >= account.nextTry &&
              m_balance > oneTry + cost) {
     account.floor = account.gain - oneTry;
@@ -99,6 +104,9 @@ void Payoff::OnRehearsed(const Episode& episode, const Course& course, const Out
   Spend(episode, kHopsOfASandbox +
                      kHopsOfASandboxPort * static_cast<double>(course.footprint.ports.size()) +
                      CostOfHops(episode, outcome.hopsSimulated));
+  // One that congests the fabric even alone is likely to do so again.
+  double& floor = m_accounts[episode.script].floor;
+  if (!outcome.isReusable && floor < 0) floor /= 2;
 }
 
 void Payoff::OnReplayed(const Episode& episode, const Outcome& outcome) {
