@@ -117,7 +117,7 @@ void Forecast::Announce(const CostModel& model, Simulation& simulation) const {
       shortcuts.back().model.speedUps.reuse = true;
     }
     if (maySkip) {
-      shortcuts.push_back({"--fast-forward", base, "approximate"});
+      shortcuts.push_back({"--fast-forward", model, "approximate"});
       shortcuts.back().model.speedUps.fastForward = true;
     }
     if (!hasFlows) shortcuts.push_back({"--backend analytical", CostModel(), "no congestion"});

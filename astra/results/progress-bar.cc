@@ -91,8 +91,9 @@ void ProgressBar::Update(std::span<const Activity::State> activities) {
     m_visible = true;
     return;
   }
+  const Activity::State& phase = activities.back();
   const bool mayBeLong =
-      m_hasAnnounced || elapsed > kLongRun || (!left && activities.back().elapsed >= kSilence);
+      m_hasAnnounced || elapsed > kLongRun || (phase.share == 0 && phase.elapsed >= kSilence);
   if (mayBeLong && elapsed - m_lastLine >= std::clamp(m_lastLine / 4, kShortestGap, kLongestGap)) {
     m_lastLine = elapsed;
     m_out << fmt::format("progress: {}\n", text) << std::flush;

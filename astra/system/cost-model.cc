@@ -14,9 +14,13 @@ constexpr double kSecondsOfAnEntry = 0.5e-6;
 /// What a process sends through shared memory or a 40 Gbit/s link.
 constexpr double kRealBytesPerSecond = 5e9;
 
-/// Fast-forward first measures each sender, and then goes on simulating a part of the rest.
-constexpr double kHopsToSettleASender = 100'000;
-constexpr double kShareOfHopsNotSkipped = 0.03;
+/// Fast-forward first measures each sender, and then goes on simulating a part of the rest. That
+/// part is large where hashes put flows on one link, and they trade bandwidth.
+constexpr double kHopsToSettleASender = 30'000;
+constexpr double kShareOfHopsNotSkipped = 0.015;
+constexpr double kShareOfHashedHopsNotSkipped = 0.3;
+/// It skips within a collective that has more than this, in place of replaying it.
+constexpr double kHopsOfALongSender = 200'000;
 /// A flow that draws a path of its own must be this long to reach a steady rate on it.
 constexpr double kBytesOfALongFlow = 16e6;
 
@@ -39,18 +43,20 @@ double CostModel::Seconds(const Work& work) const {
   if (!speedUps.fastForward)
     return entries + plain / (work.isSpread ? std::pow(speedUps.threads, kExponentOfThreads) : 1);
   if (!Settles(work)) return entries + plain;
+  // A ring with one rank on each server keeps to its rail, where few of its flows have a choice.
+  const bool keepsToARail = work.staysInLeaf || (work.waitsForAll && work.networkShare == 1);
+  const bool isHashed = work.networkShare > 0 && !keepsToARail && !keepsConnections;
+  const double notSkipped = isHashed ? kShareOfHashedHopsNotSkipped : kShareOfHopsNotSkipped;
   // A chunk that is skipped is still taken from its plan.
-  const double skipping =
-      work.transfers * kSecondsOfASharedFlow +
-      (work.senders * kHopsToSettleASender + kShareOfHopsNotSkipped * hops) * hopSeconds;
+  const double skipping = work.transfers * kSecondsOfASharedFlow +
+                          (work.senders * kHopsToSettleASender + notSkipped * hops) * hopSeconds;
   return entries + std::min(plain, skipping);
 }
 
 bool CostModel::Replays(const Work& work) const {
   if (network != Network::Packets || !speedUps.reuse || !work.waitsForAll) return false;
   if (Coasts()) return true;
-  // Fast-forward skips within a long collective instead.
-  if (speedUps.fastForward && HopsOf(work) > work.senders * kHopsToSettleASender) return false;
+  if (speedUps.fastForward && HopsOf(work) > work.senders * kHopsOfALongSender) return false;
   return work.networkShare == 0 ||
          (isRepeatable && !work.contends && (keepsConnections || work.staysInLeaf));
 }

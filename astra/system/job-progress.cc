@@ -36,7 +36,10 @@ Work WorkOf(const CollectivePlanner::Script& script, const Operation& operation,
 class OperationPricer {
  public:
   OperationPricer(const CollectivePlanner& planner, const Cluster& cluster, const CostModel& model)
-      : m_planner(planner), m_cluster(cluster), m_model(model) {}
+      : m_planner(planner),
+        m_cluster(cluster),
+        m_model(model),
+        m_isPipelined(std::ranges::any_of(planner.Graph().operations, &Operation::joinsStages)) {}
 
   /// Of the groups that have this script.
   double Seconds(std::uint32_t operation, const CollectivePlanner::Script& script) {
@@ -45,16 +48,20 @@ class OperationPricer {
     if (seen.operations++ == 0)
       seen.sharesALeaf = SharesALeaf(m_planner.GroupOf(operation, 0), m_cluster);
     Work work = WorkOf(script, m_planner.Graph().operations[operation], seen.sharesALeaf);
-    if (!m_model.Replays(work)) return script.groups * m_model.Seconds(work);
+    const double reading = seen.operations == 1 ? SecondsToRead(work) : 0;
+    if (!m_model.Replays(work)) return reading + script.groups * m_model.Seconds(work);
 
     // The first run finds ports that have never been used, so the second is simulated too.
     constexpr std::uint32_t kRunsSimulated = 2;
-    const bool isShared = m_model.ReplaysOnOtherGroups(work);
+    // In the network, each group meets a pipeline's sends in a way of its own.
+    const bool meetsSends = m_isPipelined && work.networkShare > 0 && !m_model.speedUps.fastForward;
+    const bool isShared = m_model.ReplaysOnOtherGroups(work) && !meetsSends;
     const std::uint32_t runs = isShared ? ++m_scripts[script.plan].runsOfPlan : seen.operations;
     const double simulated = runs > kRunsSimulated ? 0 : isShared ? 1 : script.groups;
     // One episode alone has one thread.
     work.isSpread = work.isSpread && simulated > 1;
-    return simulated * m_model.Seconds(work) + script.groups * CostModel::SecondsOfReplay(work);
+    return reading + simulated * m_model.Seconds(work) +
+           script.groups * CostModel::SecondsOfReplay(work);
   }
 
  private:
@@ -65,9 +72,18 @@ class OperationPricer {
     bool sharesALeaf = false;
   };
 
+  /// Reuse runs each script once without a network, and fast-forward twice more.
+  double SecondsToRead(const Work& work) const {
+    constexpr double kSecondsOfADryChunk = 60e-9;
+    if (m_model.network != CostModel::Network::Packets) return 0;
+    const int passes = (m_model.speedUps.reuse ? 1 : 0) + (m_model.speedUps.fastForward ? 2 : 0);
+    return passes * work.transfers * kSecondsOfADryChunk;
+  }
+
   const CollectivePlanner& m_planner;
   const Cluster& m_cluster;
   const CostModel& m_model;
+  bool m_isPipelined;
   std::vector<Seen> m_scripts;
 };
 
