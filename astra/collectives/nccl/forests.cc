@@ -1,6 +1,7 @@
 #include "astra/collectives/nccl/forests.h"
 
 #include <bit>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -242,30 +243,46 @@ std::uint32_t SlicesOfNvlsRound(const GroupLayout& layout, std::uint64_t roundBy
       std::clamp<std::uint64_t>(DivideUp(roundBytes, 192 * kKib), 1, 4));
 }
 
-/// A channel moves a chunk for each head into the buffers, one after another, and later out again.
-void PaceNvls(Forest& forest, const NcclCommunicator& comm, std::uint32_t channels,
-              std::uint32_t slicesOfARound) {
+/// How fast a channel moves chunks into the buffers, or out of them. Its warps copy a chunk in
+/// passes of 4 KiB each, and a pass takes as long however little it holds.
+double NvlsBufferGbs(const NcclCommunicator& comm, const CollectiveRequest& request,
+                     std::uint32_t channels, bool hasTrees) {
+  // The rest of its 20 warps reduce and multicast.
+  const std::uint64_t passBytes = (hasTrees ? 5 : 7) * 4 * kKib;
+  const std::uint64_t chunkBytes = NvlsChunkBytes(comm, channels, request.bytes, hasTrees);
+  const std::uint64_t bytes = ShareOf(request.bytes, channels * comm.heads);
+  const std::uint64_t passes = bytes / chunkBytes * DivideUp(chunkBytes, passBytes) +
+                               DivideUp(bytes % chunkBytes, passBytes);
+  const double passUs = std::max(comm.setup.hardware.nvlsChunkUs, 0.01);
+  return static_cast<double>(bytes) / (static_cast<double>(passes) * passUs * 1e3);
+}
+
+/// A round has three stages. A channel moves a chunk for each head into the buffers at `bufferGbs`,
+/// has the NVSwitch reduce and multicast its own head's, and moves them all out again.
+void PaceNvls(Forest& forest, const NcclCommunicator& comm, CollectiveKind kind,
+              std::uint32_t channels, double bufferGbs, std::uint32_t slicesOfARound) {
   const HardwareProfile& gpu = comm.setup.hardware;
-  const auto rateOf = [](double gbs) { return static_cast<std::uint64_t>(8e9 * gbs); };
-  const double channelsOfATree = static_cast<double>(channels) / forest.trees;
-  const double bufferGbs = gpu.nvlsChannelGbs * channelsOfATree;
-  const Hop throughBuffer{
-      FromMicroseconds((gpu.simpleStepUs + comm.heads * gpu.nvlsChunkUs) / slicesOfARound),
-      rateOf(bufferGbs), true};
-  // About a quarter of a channel's threads reduce for their own head, and as many multicast.
-  const double switchGbs = gpu.simpleChannelGbs / 4 * channelsOfATree * comm.heads;
-  // The channels work side by side, so a slice takes as long as its whole round.
-  const std::uint64_t bytes = forest.slices.Largest();
-  const Picoseconds restOfRound =
-      (slicesOfARound - 1) *
-      (throughBuffer.preparation + TimeToCopy(bytes, bufferGbs) + TimeToCopy(bytes, switchGbs));
-  const Hop inSwitch{FromMicroseconds(gpu.nvlsStepUs) + restOfRound, rateOf(switchGbs)};
+  Picoseconds restOfRound = 0;
+  const auto stage = [&](double stepUs, double channelGbs) {
+    const double gbs = channelGbs * channels / forest.trees;
+    const Hop hop{FromMicroseconds(stepUs / slicesOfARound),
+                  static_cast<std::uint64_t>(std::ceil(8e9 * gbs)), true};
+    // The channels work side by side, so a slice takes as long as its whole round.
+    restOfRound +=
+        (slicesOfARound - 1) * (hop.preparation + TimeToCopy(forest.slices.Largest(), gbs));
+    return hop;
+  };
+  const Hop throughBuffer = stage(gpu.simpleStepUs, bufferGbs);
+  const Hop inSwitch = stage(gpu.simpleStepUs + gpu.nvlsStepUs, gpu.nvlsChannelGbs);
+  // Threads wait for the result of a reduction, but not for a multicast of it.
+  const Hop multicast{FromMicroseconds(gpu.nvlsStepUs) + restOfRound};
   forest.window *= slicesOfARound;
   for (Forest::Vertex& vertex : forest.vertices) {
     if (vertex.connection == ConnectionKind::NvlsBuffer) {
       vertex.up = vertex.down = throughBuffer;
     } else if (vertex.connection == ConnectionKind::Nvls && vertex.place >= comm.layout.Size()) {
-      vertex.up = vertex.down = inSwitch;
+      vertex.up = inSwitch;
+      vertex.down = IsReduction(kind) ? multicast : inSwitch;
     }
   }
 }
@@ -368,7 +385,8 @@ Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
   }
   planter.Pace(AtAnyFanout(planter.GetPacing().ChannelGbs() / 2 * channels / treesOfAHead));
   Forest forest = planter.Finish();
-  PaceNvls(forest, comm, channels, slicesOfARound);
+  PaceNvls(forest, comm, request.kind, channels, NvlsBufferGbs(comm, request, channels, hasTrees),
+           slicesOfARound);
   return forest;
 }
 

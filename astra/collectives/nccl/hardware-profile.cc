@@ -60,9 +60,9 @@ constexpr auto kHardwareConstants = std::to_array<HardwareConstant>({
     {"HW_NETWORK_PEER_US", &HardwareProfile::networkPeerUs, 0, kMostUs, false, true,
      "what the proxy thread adds to HW_PEER_US for a peer on another server"},
     {"HW_NVLS_CHANNEL_GBS", &HardwareProfile::nvlsChannelGbs, kLeastGbs, kMostGbs, false, true,
-     "what one channel moves into and out of the NVLS buffers, in GB/s"},
+     "what one channel has the NVSwitch reduce, over all the GPUs together, in GB/s"},
     {"HW_NVLS_CHUNK_US", &HardwareProfile::nvlsChunkUs, 0, kMostUs, false, true,
-     "setting up the copy of one chunk into or out of an NVLS buffer"},
+     "one pass of a channel's threads over a chunk in an NVLS buffer"},
     {"HW_NVLS_STEP_US", &HardwareProfile::nvlsStepUs, 0, kMostUs, false, true,
      "the synchronisation before a reduction or a multicast in the NVSwitch"},
 });
