@@ -15,9 +15,11 @@ namespace railyard {
 namespace {
 
 constexpr std::size_t kGenerations = 3;
-/// Measurements of like clusters differ by about this much. Larger errors count in proportion, and
-/// not by their square.
-constexpr double kMeasurementSpread = 0.05;
+/// Measurements of like clusters differ by about this much. Those of small sizes turn more on the
+/// host and on NCCL's release.
+constexpr double kSpreadOfLargeSizes = 0.05;
+constexpr double kSpreadOfSmallSizes = 0.15;
+constexpr std::uint64_t kLeastLargeBytes = 16U << 20U;
 constexpr double kNearSlowdown = 1.1;
 constexpr double kFarSlowdown = 1.3;
 
@@ -168,8 +170,10 @@ void AddRun(const LinearRun& run, const std::vector<double>& values, NormalEquat
     time = std::max(time, 0.2);
     for (auto& [place, slope] : slopes) slope /= time;
     const double error = std::log(time * point.simulatedUs / point.measuredUs);
-    equations.Add(error, slopes,
-                  1 / (kMeasurementSpread * std::max(std::abs(error), kMeasurementSpread)));
+    const double spread =
+        point.bytes < kLeastLargeBytes ? kSpreadOfSmallSizes : kSpreadOfLargeSizes;
+    // Huber's loss: beyond the spread, an error counts in proportion and not by its square.
+    equations.Add(error, slopes, 1 / (spread * std::max(std::abs(error), spread)));
   }
 }
 
@@ -185,7 +189,8 @@ void AddLargeSizes(const SimulatedSweep& sweep, const std::vector<std::size_t>& 
   const LinearPoint like = run.points[static_cast<std::size_t>(largest - probed.begin())];
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (sizes[i] <= sizes[*largest] || sweep.algorithms[i] != sweep.algorithms[*largest]) continue;
-    run.points.push_back({sweep.measured.timesUs[i], sweep.timesUs[i], like.sensitivities});
+    run.points.push_back(
+        {sizes[i], sweep.measured.timesUs[i], sweep.timesUs[i], like.sensitivities});
   }
 }
 
@@ -225,8 +230,8 @@ LinearRun Linearise(const SimulatedSweep& sweep, const SizeSimulator& simulate) 
   for (std::size_t i = 0; i < measured.sizes.size(); ++i) {
     if (measured.sizes[i] > kMostProbedBytes / measured.ranks) continue;
     probed.push_back(i);
-    run.points.push_back(
-        {measured.timesUs[i], sweep.timesUs[i], std::vector<Sensitivity>(kPriors)});
+    run.points.push_back({measured.sizes[i], measured.timesUs[i], sweep.timesUs[i],
+                          std::vector<Sensitivity>(kPriors)});
   }
   for (std::size_t prior = 0; prior < kPriors; ++prior) {
     const HardwareConstant& constant = ConstantOfPrior(prior);

@@ -23,6 +23,7 @@ struct Sensitivity {
 
 /// A measured point, and how its simulated time depends on the constants near `profile`.
 struct LinearPoint {
+  std::uint64_t bytes = 0;
   double measuredUs = 0;
   double simulatedUs = 0;
   /// By fitted constant.

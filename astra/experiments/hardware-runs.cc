@@ -222,6 +222,11 @@ void ReadPlateau(const CsvRow& row, const RunSelection& selection, MeasuredRuns&
   HardwareRun& run = plateau.run;
   run.id = fmt::format("plateau-{}-{}n-{}", run.hardware, servers, row.Text("collective"));
   ReadPlateauAlgorithm(row, plateau);
+  if (const std::string fabric = ToLower(row.Text("fabric"));
+      fabric == "ib" || fabric == "infiniband") {
+    // Rails leave adaptive routing no choice, and it would rule out fast-forward.
+    run.settings.insert({{"TRANSPORT", "infiniband"}, {"LOAD_BALANCER", "ecmp"}});
+  }
   const std::uint64_t bytes = row["size_bytes"].Count("size_bytes", 1, 1ULL << 40U);
   run.points = {{bytes, static_cast<double>(bytes) * BusFactor(run.kind, run.gpus) /
                             PositiveCell(row, "busbw_gbs") / 1e3}};

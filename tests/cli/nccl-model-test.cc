@@ -27,6 +27,14 @@ TEST_F(NcclModel, IsTheDefaultAndTakesItsProfileFromTheTopology) {
   EXPECT_THAT(Contents("job/collectives.csv"), ::testing::HasSubstr("ring/LL"));
 }
 
+TEST_F(NcclModel, TheSlowestStageOfNvlsSetsItsPace) {
+  const std::string flags = "--ranks 4 --sizes 8M --set NCCL_ALGO=NVLS --set ";
+  // Each of 16 channels has four rounds, with a chunk of 32 KiB for each of four heads. A chunk is
+  // two passes, and emptying the buffers runs one round behind filling them.
+  EXPECT_NEAR(TimeUs(flags + "HW_NVLS_CHUNK_US=100"), (4 + 1) * 4 * 2 * 100, 80);
+  EXPECT_NEAR(TimeUs(flags + "HW_NVLS_CHANNEL_GBS=0.1"), (8 << 20) / (16 * 0.1e3), 80);
+}
+
 TEST_F(NcclModel, PaysTheLaunchOnce) {
   for (const std::string collective : {"all_reduce", "all_gather", "all_to_all", "broadcast"}) {
     const std::string flags = "--sizes 48K --collective " + collective + " --set HW_LAUNCH_US=";

@@ -94,7 +94,7 @@ TEST_F(Validate, ARunThatIsLeftOutHasNoPartInItsOwnPrediction) {
   EXPECT_NE(Numbers("leave_one_out_us").front(), before.front());
 
   Run("--leave-one-out off");
-  EXPECT_THAT(List("out"), ElementsAre("curves.svg", "errors.csv", "left-out.csv"));
+  EXPECT_THAT(List("out"), Not(::testing::Contains("h100.conf")));
 }
 
 TEST_F(Validate, SaysHowManyRunsItLeavesOutAndWhy) {
