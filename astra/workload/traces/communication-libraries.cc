@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <charconv>
 #include <utility>
 
@@ -11,7 +12,7 @@ namespace railyard {
 namespace {
 
 struct LibraryMark {
-  /// In the lower-case name of a kernel.
+  /// In the lower-case name of a kernel. At least four characters that are no separators.
   std::string_view text;
   /// Empty for a library's kernels that only compute.
   std::string_view library;
@@ -61,6 +62,8 @@ constexpr auto kCollectiveWords = std::to_array<std::pair<std::string_view, std:
     {"all2all", "all_to_all_single"},
 });
 
+constexpr std::string_view kMessageWord = "sendrecv";
+
 bool NameHas(std::string_view name, std::string_view part) {
   return name.find(part) != std::string_view::npos;
 }
@@ -100,6 +103,40 @@ std::uint32_t RanksOfKernel(std::string_view name) {
   return ranks;
 }
 
+/// The last four characters of a name so far, without its separators. Five bits of each are kept,
+/// which tell letters apart and not their case.
+class NameTail {
+ public:
+  static constexpr std::size_t kValues = 1 << 20;
+
+  std::size_t Append(char c) {
+    if (c != '_' && c != '-') m_bits = (m_bits * 32 + static_cast<unsigned char>(c) % 32) % kValues;
+    return m_bits;
+  }
+
+ private:
+  std::size_t m_bits = 0;
+};
+
+/// False for most compute, in one pass. A generator may give each of a million nodes its own name.
+bool MayCommunicate(std::string_view name) {
+  static const auto kEndings = [] {
+    std::bitset<NameTail::kValues> endings;
+    const auto add = [&](std::string_view text) {
+      NameTail tail;
+      std::size_t ending = 0;
+      for (const char c : text) ending = tail.Append(c);
+      endings.set(ending);
+    };
+    for (const LibraryMark& mark : kLibraryMarks) add(mark.text);
+    for (const auto& [word, operation] : kCollectiveWords) add(word);
+    add(kMessageWord);
+    return endings;
+  }();
+  NameTail tail;
+  return std::ranges::any_of(name, [&](char c) { return kEndings[tail.Append(c)]; });
+}
+
 KernelKind ClassifyKernel(std::string_view name) {
   // Inductor names its compute after the operators around it, collectives among them.
   if (name.starts_with("triton_")) return {};
@@ -107,13 +144,15 @@ KernelKind ClassifyKernel(std::string_view name) {
   for (const auto& [text, library, isLikeNccl] : kLibraryMarks) {
     if (NameHas(lower, text)) return {std::string(library), true, isLikeNccl, RanksOfKernel(name)};
   }
-  if (CollectiveInName(name) == nullptr && !NameHas(lower, "sendrecv")) return {};
+  if (CollectiveInName(name) == nullptr && !NameHas(lower, kMessageWord)) return {};
   return {.source = FunctionOfKernel(name)};
 }
 
 }  // namespace
 
 const KernelKind& KernelKinds::KindOf(std::string_view name) {
+  static const KernelKind kCompute;
+  if (!MayCommunicate(name)) return kCompute;
   constexpr std::size_t kMostRemembered = 1 << 12;
   if (m_known.size() > kMostRemembered) m_known.clear();
   const auto [known, isNew] = m_known.try_emplace(std::string(name));
