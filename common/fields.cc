@@ -152,6 +152,14 @@ void Fields::Fail(std::string_view message) const {
 
 std::string Fields::TakeQuantity(std::string_view what, const Parser& parse) {
   std::string text = Word(what);
+  if ((Peek() == "in" || Peek() == "(in") && Left() > 1) {  // "4 in KiB", "4 (in KiB)"
+    std::string_view unit = m_words[m_next + 1];
+    unit = unit.substr(0, unit.find_first_of("),;"));
+    if (IsUnit(unit) && ParseNumber(text) && parse(text + std::string(unit))) {
+      m_next += 2;
+      return text.append(unit);
+    }
+  }
   if (!IsUnit(Peek())) return text;
   const std::string joined = text + std::string(WithoutPunctuation(Peek()));
   const std::string found = text + " " + m_words[m_next++];

@@ -13,13 +13,15 @@
 namespace railyard {
 namespace {
 
-/// Whether the words that are left begin as more of a value: "* 1024" or "per cent".
+/// Whether the words that are left begin as more of a value: "* 1024", "e-3" or "per cent".
 bool ContinuesValue(Fields rest) {
   if (rest.AtEnd()) return false;
   std::string words = ToLower(rest.Word(""));
   words += rest.Peek();
-  if (words == "percent") return true;
-  for (const std::string_view sign : {"*", "x", "\u00d7", "/", "^", "<<"}) {
+  for (const std::string_view share : {"percent", "permille", "perthousand", "permillion"}) {
+    if (words.starts_with(share)) return true;
+  }
+  for (const std::string_view sign : {"*", "x", "\u00d7", "/", "^", "<<", "+", "e-"}) {
     if (words.starts_with(sign)) return StartsAsNumber(words.substr(sign.size()));
   }
   return false;

@@ -98,10 +98,11 @@ std::optional<long double> ParseDurationPs(std::string_view text, Picoseconds ba
   if (unit.ends_with("secs") || unit.ends_with("seconds") || unit == "minutes") unit.pop_back();
   const auto in = [&](Picoseconds size) { return quantity->number * size; };
   if (unit.empty()) return in(bareUnit);
-  if (IsOneOf(unit, {"ps", "psec", "picosecond"})) return in(1);
-  if (IsOneOf(unit, {"ns", "nsec", "nanosecond"})) return in(kNanosecond);
-  if (IsOneOf(unit, {"us", "usec", "microsecond", "\u00b5s", "\u03bcs"})) return in(kMicrosecond);
-  if (IsOneOf(unit, {"ms", "msec", "millisecond"})) return in(kMillisecond);
+  if (IsOneOf(unit, {"ps", "psec", "picosec", "picosecond"})) return in(1);
+  if (IsOneOf(unit, {"ns", "nsec", "nanosec", "nanosecond"})) return in(kNanosecond);
+  if (IsOneOf(unit, {"us", "usec", "microsec", "microsecond", "\u00b5s", "\u03bcs"}))
+    return in(kMicrosecond);
+  if (IsOneOf(unit, {"ms", "msec", "millisec", "millisecond"})) return in(kMillisecond);
   if (IsOneOf(unit, {"s", "sec", "second"})) return in(kSecond);
   if (IsOneOf(unit, {"min", "minute"})) return in(60 * kSecond);
   return std::nullopt;

@@ -32,19 +32,24 @@ class InputForms : public SimulationFixture {
 TEST_F(InputForms, AUnitAfterAValueCounts) {
   const nlohmann::json payload = OutcomeUnder("PACKET_PAYLOAD_SIZE 2048\n");
   EXPECT_NE(OutcomeUnder("PACKET_PAYLOAD_SIZE 2000\n"), payload);
-  for (const std::string size : {"2 KiB", "2KiB", "2.048 kB, as tried", "2 kibibytes", "2 (KiB)"}) {
+  for (const std::string size : {"2 KiB", "2KiB", "2.048 kB, as tried", "2 kibibytes", "2 (KiB)",
+                                 "2 (in KiB)", "2 in KiB", "2048 in all runs", "2048 E2E"}) {
     EXPECT_EQ(OutcomeUnder("PACKET_PAYLOAD_SIZE " + size + "\n"), payload) << size;
   }
   const nlohmann::json lossy = OutcomeUnder("ERROR_RATE_PER_LINK 0.02\n");
   EXPECT_GT(lossy[1]["drops"], 0);
   EXPECT_EQ(OutcomeUnder("ERROR_RATE_PER_LINK 2 %\n"), lossy);
+  m_folder.Write("a.conf", "SIMULATOR_STOP_TIME 20 microsecs\n");
+  EXPECT_EQ(Type("railyard flows -n star -f two.txt -c a.conf").status, 3);
 }
 
 TEST_F(InputForms, WhatWouldChangeAValueIsNeverTakenForANote) {
   for (const std::string line :
        {"PACKET_PAYLOAD_SIZE 2000 bits", "PACKET_PAYLOAD_SIZE 2 * 1024", "BUFFER_SIZE 300 KBs",
         "BUFFER_SIZE 300 packets", "ERROR_RATE_PER_LINK 0.5 per cent", "ERROR_RATE_PER_LINK 1 ppm",
-        "FLOW_LOG_LIMIT 2 million", "SIMULATOR_STOP_TIME 2 hours", "RP_TIMER 50 Gbps"}) {
+        "FLOW_LOG_LIMIT 2 million", "SIMULATOR_STOP_TIME 2 hours", "RP_TIMER 50 Gbps",
+        "ERROR_RATE_PER_LINK 1 e-3", "ERROR_RATE_PER_LINK 1 per million",
+        "PACKET_PAYLOAD_SIZE 1000 + 24"}) {
     m_folder.Write("a.conf", "CC_MODE 1\n" + line + "\n");
     ExpectRefusal("railyard flows -n star -f two.txt -c a.conf", "a.conf:2: ");
   }
