@@ -108,11 +108,12 @@ std::vector<std::string> JobsOfTraces(std::vector<std::string> paths) {
     const std::size_t at = path.find_last_of("0123456789");
     if (at == std::string::npos || std::filesystem::is_directory(path)) continue;
     const std::string start = path.substr(0, path.find_last_not_of("0123456789", at) + 1);
-    if (path != start + '0' + path.substr(at + 1) || path.find('/', at) != std::string::npos) {
-      continue;
-    }
+    const auto pathOf = [&](std::size_t rank) {
+      return fmt::format("{}{:0{}}{}", start, rank, at + 1 - start.size(), path.substr(at + 1));
+    };
+    if (path != pathOf(0) || path.find('/', at) != std::string::npos) continue;
     std::size_t rank = 1;
-    while (std::erase(paths, start + std::to_string(rank) + path.substr(at + 1)) > 0) ++rank;
+    while (std::erase(paths, pathOf(rank)) > 0) ++rank;
     if (rank == 1) continue;
     std::erase(paths, path);
     jobs.push_back(start.empty() ? "." : start);

@@ -171,6 +171,14 @@ TEST_F(Check, TakesNumberedTracesForOneJobOnlyIfTheyCountFromZero) {
               HasSubstr("these fit together: net and size13.json"));
 }
 
+TEST_F(Check, TakesTracesWhoseRanksArePaddedWithZerosForOneJob) {
+  m_folder.Write("rank00.json", JsonList({ParamEntry("all_reduce", 7)}));
+  m_folder.Write("rank01.json", JsonList({ParamEntry("all_reduce", 13)}));
+  const ProcessResult check = Type("railyard check rank00.json rank01.json net");
+  EXPECT_EQ(check.status, 2);
+  EXPECT_THAT(check.err, HasSubstr("ranks 0 and 1 do not match"));
+}
+
 TEST_F(Check, ReadsAPluginWithoutLoadingIt) {
   using namespace std::string_literals;
   m_folder.Write("scheme.so", "\177ELF\0_ZN3ns36TypeIdC1Ev\0"s);
