@@ -4,22 +4,26 @@
 #include <fstream>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <vector>
 #include <zlib.h>
 
 #include <fmt/core.h>
 
+#include "astra/report/report-page.h"
 #include "astra/results/summary-json.h"
 #include "astra/studies/study-manifest.h"
 
 namespace railyard {
 namespace {
 
-std::string FileListBeside(const std::filesystem::path& file) {
-  std::ostringstream list;
-  list << std::ifstream(file.parent_path() / kFileListName).rdbuf();
-  return list.str();
+bool FileHas(const std::filesystem::path& file, std::string_view text) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(file, unknown)) return false;
+  std::ostringstream contents;
+  contents << std::ifstream(file).rdbuf();
+  return contents.view().find(text) != std::string_view::npos;
 }
 
 std::string FileListLine(const std::filesystem::path& file, std::uint32_t checksum) {
@@ -27,7 +31,7 @@ std::string FileListLine(const std::filesystem::path& file, std::uint32_t checks
 }
 
 bool HasIndexEntry(const std::filesystem::path& file, std::uint32_t checksum) {
-  return FileListBeside(file).find(FileListLine(file, checksum)) != std::string::npos ||
+  return FileHas(file.parent_path() / kFileListName, FileListLine(file, checksum)) ||
          SummaryListsFile(file.parent_path() / kSummaryName, file.filename(), checksum);
 }
 
@@ -35,8 +39,15 @@ bool HasIndexEntry(const std::filesystem::path& file, std::uint32_t checksum) {
 bool IsOfUnlistedStudy(const std::filesystem::path& file) {
   const std::string name = file.filename();
   return (name == kStudyManifestName || std::ranges::count(kStudyOutputNames, name) > 0) &&
-         FileListBeside(file).find(fmt::format(" {}\n", kStudyManifestName)) == std::string::npos &&
+         !FileHas(file.parent_path() / kFileListName, fmt::format(" {}\n", kStudyManifestName)) &&
          IsStudyManifest(file.parent_path() / kStudyManifestName);
+}
+
+/// A summary without checksums also stands for a page that `railyard report` has added since.
+bool IsPageOfUncheckedRun(const std::filesystem::path& file) {
+  const std::filesystem::path summary = file.parent_path() / kSummaryName;
+  return file.filename() == kReportPageName && !ReadSummaryFileNames(summary).empty() &&
+         !FileHas(summary, R"("checksums":)") && FileHas(file, "<title>railyard report</title>");
 }
 
 }  // namespace
@@ -56,7 +67,15 @@ std::optional<std::uint32_t> ChecksumOf(const std::filesystem::path& file) {
 
 bool IsIndexed(const std::filesystem::path& file) {
   const std::optional<std::uint32_t> checksum = ChecksumOf(file);
-  return checksum && (HasIndexEntry(file, *checksum) || IsOfUnlistedStudy(file));
+  return checksum &&
+         (HasIndexEntry(file, *checksum) || IsOfUnlistedStudy(file) || IsPageOfUncheckedRun(file));
+}
+
+bool HoldsRunWithoutSummary(const std::filesystem::path& folder) {
+  std::error_code unknown;
+  return !std::filesystem::exists(folder / kSummaryName, unknown) &&
+         (FileHas(folder / "report.json", R"({"format":1,"version":)") ||
+          FileHas(folder / "EndToEnd.csv", "File name, Expose DP comm,"));
 }
 
 /// Lines are only ever appended, so commands that share a folder need no lock.

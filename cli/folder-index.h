@@ -22,6 +22,9 @@ std::optional<std::uint32_t> ChecksumOf(const std::filesystem::path& file);
 /// Whether the index of the file's folder has the file as it is now.
 bool IsIndexed(const std::filesystem::path& file);
 
+/// Whether a run's files are here and their index is not, as when a script collects the summaries.
+bool HoldsRunWithoutSummary(const std::filesystem::path& folder);
+
 /// Enters `file` with the checksum of `contents`, which is the file itself or its draft.
 void AddToIndex(const std::filesystem::path& file, const std::filesystem::path& contents);
 

@@ -57,11 +57,13 @@ ResultFolder::ResultFolder(const fs::path& named, const std::string& name) : m_p
   if (named.empty()) m_path = CreateNewFolder(fs::path("results") / name, error);
   m_created = named.empty() || fs::create_directories(named, error);
   if (error) throw InputError({m_path.string()}, "cannot create the folder: " + error.message());
+  if (HoldsRunWithoutSummary(m_path)) m_ifUnindexed = IfUnindexed::SetAside;
 }
 
 ResultFolder::ResultFolder(const fs::path& named, Trial /*tag*/)
     : m_path(named.empty() ? kNowhere : named), m_isTrial(true) {
   RequireWritableFolder(named.empty() ? "results" : named);
+  if (HoldsRunWithoutSummary(m_path)) m_ifUnindexed = IfUnindexed::SetAside;
 }
 
 ResultFolder::~ResultFolder() {
@@ -178,8 +180,9 @@ void ResultFolder::Commit() {
       [&](const OutputFile& a, const OutputFile& b) { return &a != m_summary && &b == m_summary; });
   for (const std::string& name : m_superseded) unlink((m_path / name).c_str());
 
-  const bool summaryIsIndex =
-      m_summary != nullptr && m_summary->Path().filename() == kSummaryName && m_summary->Close();
+  // Where the last summary was taken away, the next one may be too.
+  const bool summaryIsIndex = m_summary != nullptr && m_ifUnindexed == IfUnindexed::Refuse &&
+                              m_summary->Path().filename() == kSummaryName && m_summary->Close();
   std::exception_ptr failure;
   for (OutputFile& file : m_files) {
     try {

@@ -163,6 +163,44 @@ TEST_F(UsersFiles, APageThatReportWroteIsReplacedAndTheUsersIsNot) {
   Succeed(run + " --seed 2");
 }
 
+TEST_F(UsersFiles, ASummaryWithoutChecksumsStandsForAPageThatWasAddedToItsRun) {
+  const std::string run = "railyard run -w job.txt -n net -o out";
+  Succeed(run + " --no-report");
+  nlohmann::json summary = Summary("out");
+  Succeed("railyard report out -o out/report.html");
+  ExpectUntouched(run, "out/report.html", kNotOurs);
+  summary.erase("checksums");
+  m_folder.Write("out/summary.json", summary.dump());
+  Succeed("railyard report out");
+  m_folder.Write("out/report.html", "<title>mine</title>\n");
+  ExpectUntouched(run, "out/report.html", kNotOurs);
+}
+
+TEST_F(UsersFiles, AScriptMayTakeEachSummaryOutOfOneFolder) {
+  for (const std::string command : {"railyard flows -n net --incast 2 -o out --incast-size ",
+                                    "railyard analytical -w job.txt -nic 9 -o out -nv "}) {
+    std::filesystem::remove_all(At("out"));
+    const auto collect = [&](const char* value) {
+      Succeed(command + value);
+      std::filesystem::rename(At("out/summary.json"), At("collected.json"));
+      return List("out");
+    };
+    collect("10");
+    const std::vector<std::string> names = collect("20");
+    EXPECT_EQ(collect("30"), names) << command;
+  }
+  m_folder.Write("out/EndToEnd.csv", Contents("out/EndToEnd.csv") + "mine\n");
+  EXPECT_THAT(Type("railyard analytical -w job.txt -nv 9 -o out").err, HasSubstr("is kept as"));
+}
+
+TEST_F(UsersFiles, ACaseWhoseSummaryIsDeletedRunsAgain) {
+  Succeed("railyard sweep study.yaml -o out");
+  const std::vector<std::string> names = List(CaseIn("out"));
+  ASSERT_TRUE(std::filesystem::remove(At(CaseIn("out")) / "summary.json"));
+  EXPECT_THAT(Succeed("railyard sweep study.yaml -o out"), HasSubstr("this process ran 1."));
+  EXPECT_EQ(List(CaseIn("out")), names);
+}
+
 TEST_F(UsersFiles, WhatAPeerMayHaveLeftIsSetAsideOnce) {
   const std::vector<std::pair<std::string, std::string>> commands = {
       {"SimAI_simulator -w job.txt -n net", "ncclFlowModel_EndToEnd.csv"},
