@@ -179,7 +179,9 @@ std::vector<std::pair<HardwareProfile, OutputFile*>> AddProfileFiles(
   std::vector<std::pair<HardwareProfile, OutputFile*>> files;
   for (const std::string& name : StockProfileNames()) {
     folder.Supersede({name + ".conf"});
-    const HardwareProfile stock = ProfileOfRun({.hardware = name}, log);
+    HardwareRun anyRun;
+    anyRun.hardware = name;
+    const HardwareProfile stock = ProfileOfRun(anyRun, log);
     if (generations.contains(stock.generation))
       files.emplace_back(stock, &folder.Add(name + ".conf"));
   }

@@ -54,7 +54,7 @@ constexpr auto kLibraryMarks = std::to_array<LibraryMark>({
 });
 
 /// By the letters of a name, the operation that it is named after.
-constexpr auto kCollectiveWords = std::to_array<std::pair<std::string_view, std::string_view>>({
+constexpr auto kOperationsInNames = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"allreduce", "all_reduce"},
     {"allgather", "all_gather_base"},
     {"reducescatter", "reduce_scatter_base"},
@@ -70,7 +70,7 @@ bool NameHas(std::string_view name, std::string_view part) {
 
 const TraceOperation* CollectiveInName(std::string_view name) {
   const std::string letters = WithoutSeparators(name);
-  for (const auto& [word, operation] : kCollectiveWords) {
+  for (const auto& [word, operation] : kOperationsInNames) {
     const std::size_t at = letters.find(word);
     // The end of "small" is not "all".
     if (at != std::string::npos && !std::string_view(letters).substr(0, at).ends_with("sm")) {
@@ -129,7 +129,7 @@ bool MayCommunicate(std::string_view name) {
       endings.set(ending);
     };
     for (const LibraryMark& mark : kLibraryMarks) add(mark.text);
-    for (const auto& [word, operation] : kCollectiveWords) add(word);
+    for (const auto& [word, operation] : kOperationsInNames) add(word);
     add(kMessageWord);
     return endings;
   }();
