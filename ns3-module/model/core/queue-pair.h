@@ -122,8 +122,7 @@ struct QueuePair {
   /// A closed window opens only by an ACK, so it also counts as open while none is owed.
   bool WindowIsOpen() const {
     return sender.BytesInFlight() < sender.windowBytes ||
-           (ackRequestedAtByte <= sender.ackedBytes &&
-            !(selective && selective->EarnsAckUnasked()));
+           (selective ? !selective->IsOwedAck() : ackRequestedAtByte <= sender.ackedBytes);
   }
 };
 

@@ -26,10 +26,12 @@ void SelectiveRepeat::OnSent(const Frame& frame) {
   packet.state = State::InFlight;
   packet.serial = frame.serial;
   m_transmissions.push_back({number, frame.serial, frame.details->sentAt});
+  m_request = frame.wantsAck ? std::optional(frame.serial) : std::nullopt;
 }
 
 std::uint64_t SelectiveRepeat::OnReply(const Frame& reply, bool pathKeepsOrder) {
   m_lostBytes = 0;
+  if (m_request == reply.serial) m_request.reset();
   const std::uint64_t answered = reply.details->sequence / m_sender.payloadBytes;
   std::uint64_t newlyAckedBytes = reply.details->wasTrimmed ? 0 : Acknowledge(answered);
   for (const std::uint64_t packet : reply.details->alsoAnswered)

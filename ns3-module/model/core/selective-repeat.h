@@ -40,6 +40,8 @@ class SelectiveRepeat {
   bool EarnsAckUnasked() const {
     return m_sender.BytesInFlight() >= std::uint64_t{m_packetsOfAnAck} * m_sender.payloadBytes;
   }
+  /// An earlier request does not count: the receiver may be holding back the packets after it.
+  bool IsOwedAck() const { return m_request.has_value() || EarnsAckUnasked(); }
 
   /// When the oldest packet in flight was sent.
   std::optional<Picoseconds> OldestInFlight();
@@ -97,6 +99,8 @@ class SelectiveRepeat {
   /// In the order of sending. Entries that are no longer in flight leave when they reach the front.
   std::deque<Transmission> m_transmissions;
   std::deque<std::uint64_t> m_repeats;
+  /// The serial of the latest transmission, if that asked for an ACK and has had no reply.
+  std::optional<std::uint32_t> m_request;
   std::uint32_t m_mostLosses = 0;
   std::uint64_t m_lostBytes = 0;
 
