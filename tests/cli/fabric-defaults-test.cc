@@ -11,6 +11,9 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
+constexpr const char* kSlowTree =
+    "shape: fat-tree\ngpus: 8\ngpus_per_server: 1\nnics_per_tor: 4\nnic_rate: 1Gbps\n";
+
 /// What fabrics do when nothing is set. Each run replaces the one before in `out`.
 class FabricDefaults : public FlowsFixture {
  protected:
@@ -74,6 +77,28 @@ TEST_F(FabricDefaults, APlainFlowUsesEveryPlane) {
   m_folder.Write("one", "1\n0 1 3 100 10000000 0\n");
   // 10,000 packets of 1,048 bytes at 50 GB/s, and a round trip of 2 us.
   EXPECT_NEAR(TimeUs("flows -n planes.yaml -f one"), 209.6 + 2, 0.5);
+}
+
+TEST_F(FabricDefaults, ALoneFlowHasItsNicsRateAndNoSlowdownHoweverItIsStripedOrRelayed) {
+  // From the first rail to the second, which in rail-only takes a relay.
+  m_folder.Write("one", "1\n0 3 3 100 4000000 0\n");
+  for (const char* model : {"rdma", "nccl"}) {
+    const auto run = [&](const std::string& spec) {
+      m_folder.Write("spec.yaml", "gpus: 4\ngpus_per_server: 2\n" + spec);
+      const double timeUs = TimeUs(fmt::format("flows -n spec.yaml -f one --model {}", model));
+      EXPECT_THAT(Rows("out/flows.csv").at(0).at("slowdown"),
+                  ::testing::AllOf(::testing::Ge(1), ::testing::Lt(1.01)))
+          << model << " on " << spec;
+      const std::string standaloneNs = Split(Contents("out/fct.txt"), ' ').back();
+      EXPECT_NEAR(std::stod(standaloneNs) / 1000 / timeUs, 1, 0.02) << model << " on " << spec;
+      return timeUs;
+    };
+    const std::string railOnly = "shape: rail-only\n";
+    const double wholeUs = run(railOnly);
+    for (const char* split : {"planes: 4\n", "planes: 4\nnvswitches: 6\n", "nvswitches: 18\n"})
+      EXPECT_NEAR(run(railOnly + split) / wholeUs, 1, 0.01) << model << " with " << split;
+    run("sites: 2\nplanes: 2\n");
+  }
 }
 
 TEST_F(FabricDefaults, UnequalNvSwitchesAreAsFastAsOneAndNoneIsSlow) {
@@ -197,6 +222,38 @@ TEST_F(FabricDefaults, ASchemeBringsThresholdsSizedFromTheFabric) {
   const std::string incast = "railyard flows -n rack --incast 2 --incast-size 100kB -o out --set ";
   EXPECT_THAT(Succeed(incast + "CC_MODE=dctcp"), HasSubstr("ECN at 100 Gbit/s: all from 502 kB"));
   EXPECT_THAT(Succeed(incast + "CC_MODE=swift"), HasSubstr("SWIFT_BASE_TARGET 80"));
+}
+
+TEST_F(FabricDefaults, MarksBeginBelowTheQueueThatIsTrimmedAtEveryRate) {
+  m_folder.Write("tree.yaml",
+                 "shape: fat-tree\ngpus: 16\ngpus_per_server: 1\nnics_per_tor: 8\n"
+                 "nic_rate: 100Gbps\nuplink_rate: 800Gbps\n");
+  const std::string incast = "flows -n tree.yaml --incast 3 --incast-size 50kB --set ";
+  for (const char* scheme : {"dcqcn", "dctcp", "nscc"})
+    Lawful(incast + "PACKET_TRIMMING=1 --set CC_MODE=" + scheme);
+  const nlohmann::json summary = Lawful(incast + "CC_MODE=nscc --set TRIM_THRESHOLD=10000");
+  EXPECT_EQ(summary["transport"]["ecn"][1]["kmax_bytes"], 8000);
+}
+
+TEST_F(FabricDefaults, SchemesSuitASlowFabric) {
+  m_folder.Write("slow.yaml", kSlowTree);
+  m_folder.Write("one", "1\n0 5 3 100 1000000 0\n");
+  for (const char* scheme : {"swift", "nscc"}) {
+    Lawful(fmt::format("flows -n slow.yaml -f one --set CC_MODE={}", scheme));
+    EXPECT_LT(Rows("out/flows.csv").at(0).at("slowdown"), 1.02) << scheme;
+  }
+  // With a floor at the line rate, all six would keep it.
+  Lawful("flows -n slow.yaml --incast 6 --incast-size 200kB --set CC_MODE=hpcc --monitor");
+  const auto rateOf = [](const NumberRow& row) { return row.at("rate_gbps"); };
+  EXPECT_LT(rateOf(std::ranges::min(Rows("out/rates.csv"), {}, rateOf)), 0.25);
+}
+
+TEST_F(FabricDefaults, AWindowThatShrinksBelowTheUnacknowledgedPacketsOpensAgain) {
+  m_folder.Write("slow.yaml", kSlowTree);
+  const double timeUs = TimeUs(
+      "flows -n slow.yaml --incast 6 --incast-size 100kB --set CC_MODE=nscc --set ACK_EVERY=16");
+  // 600 packets of 8.4 us, and the headers of those that are trimmed.
+  EXPECT_LT(timeUs, 1.2 * 600 * 8.384);
 }
 
 TEST_F(FabricDefaults, InfinibandHasCreditsAndAdaptiveRoutingUnlessAKeySaysOtherwise) {

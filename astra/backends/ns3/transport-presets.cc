@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -59,15 +60,9 @@ class FabricScale {
     return m_nicPortBps == 0 ? 1 : static_cast<double>(m_nicPortBps) / 100e9;
   }
 
-  /// The longest base RTT. It takes a search of the fabric, so it is found only if asked for.
-  double RttSeconds() {
-    if (m_rtt == 0) {
-      const auto payloadBytes = std::clamp<std::uint64_t>(m_payloadBytes, 1, 1U << 20U);
-      m_rtt = std::max(kNanosecond, ns3::fabric::LongestRtt(
-                                        m_topology, static_cast<std::uint32_t>(payloadBytes)));
-    }
-    return static_cast<double>(m_rtt) / kSecond;
-  }
+  /// The longest base RTT.
+  double RttSeconds() { return static_cast<double>(std::max(kNanosecond, Limits().rtt)) / kSecond; }
+  double LargestBdpBytes() { return static_cast<double>(Limits().bdpBytes); }
   double BdpBytes(std::uint64_t rateBps) { return RttSeconds() * static_cast<double>(rateBps) / 8; }
 
   /// At least the most that a switch sets aside for the PFC headroom of one class.
@@ -86,6 +81,15 @@ class FabricScale {
   }
 
  private:
+  /// They take a search of the fabric, so they are found only if asked for.
+  const ns3::fabric::PathLimits& Limits() {
+    if (!m_limits) {
+      const auto payloadBytes = std::clamp<std::uint64_t>(m_payloadBytes, 1, 1U << 20U);
+      m_limits = ns3::fabric::PathLimitsOf(m_topology, static_cast<std::uint32_t>(payloadBytes));
+    }
+    return *m_limits;
+  }
+
   bool IsEthernetSwitch(std::uint32_t node) const {
     return m_topology.nodes[node] == ns3::FabricNodeKind::Switch;
   }
@@ -94,7 +98,7 @@ class FabricScale {
   std::uint64_t m_payloadBytes;
   std::set<std::uint64_t> m_portRatesBps;
   std::uint64_t m_nicPortBps = 0;
-  Picoseconds m_rtt = 0;
+  std::optional<ns3::fabric::PathLimits> m_limits;
 };
 
 struct Marking {
@@ -124,10 +128,19 @@ void PresetMarking(Settings& settings, const FabricScale& scale,
   Preset(settings, "PMAX_MAP", pmax);
 }
 
-/// As in uet-htsim, and below the queue of one BDP at which packets are trimmed.
+/// A port's BDP, or the queue at which packets are trimmed if that is shorter.
+double FullQueueBytes(Settings& settings, FabricScale& scale, std::uint64_t rateBps) {
+  if (!settings.Flag("PACKET_TRIMMING")) return scale.BdpBytes(rateBps);
+  const auto givenBytes = static_cast<double>(
+      settings.Read("TRIM_THRESHOLD", [](Fields& value) { return value.Bytes("TRIM_THRESHOLD"); }));
+  return std::min(scale.BdpBytes(rateBps), givenBytes > 0 ? givenBytes : scale.LargestBdpBytes());
+}
+
+/// As in uet-htsim.
 void PresetMarkingWithinBdp(Settings& settings, FabricScale& scale, double pmax) {
   PresetMarking(settings, scale, [&](std::uint64_t rateBps) {
-    return Marking{0.2 * scale.BdpBytes(rateBps), 0.8 * scale.BdpBytes(rateBps), pmax};
+    const double bytes = FullQueueBytes(settings, scale, rateBps);
+    return Marking{0.2 * bytes, 0.8 * bytes, pmax};
   });
 }
 
@@ -157,36 +170,52 @@ void PresetRttTarget(Settings& settings, std::string_view key, double usualUs, d
   Preset(settings, key, fmt::format("{:.0f}", std::max(usualUs, us)));
 }
 
+/// The floor of the HPCC paper's experiments, or a hundredth of a slower NIC's rate.
+void PresetLeastRate(Settings& settings, const FabricScale& scale) {
+  PresetRate(settings, "MIN_RATE", 1e9 * std::min(1.0, scale.NicPortOver100G()));
+}
+
+/// A scheme that caps its own window leaves only `spareBdps` for packets that wait for their ACK.
+void PresetAckEvery(Settings& settings, FabricScale& scale, double mostPackets, double spareBdps) {
+  const double spareBytes = spareBdps * scale.NicPortOver100G() * scale.BdpBytes(100'000'000'000);
+  const double packets = std::min(mostPackets, spareBytes / scale.PayloadBytes());
+  Preset(settings, "ACK_EVERY", fmt::format("{:.0f}", std::max(1.0, packets)));
+}
+
 /// The steps of HPCC and TIMELY are those of the HPCC paper's experiments, which scale with the
 /// NIC.
 void PresetScheme(Settings& settings, const std::string& scheme, FabricScale& scale) {
   if (scheme == "dcqcn") {
     PresetWords(settings, kConnectXValues);
   } else if (scheme == "hpcc" || scheme == "pint") {
-    PresetWords(settings, "VAR_WIN=1 MIN_RATE=1Gbps MI_THRESH=0 MULTI_RATE=0");
+    PresetWords(settings, "VAR_WIN=1 MI_THRESH=0 MULTI_RATE=0");
+    PresetLeastRate(settings, scale);
     PresetRate(settings, "RATE_AI", 40e6 * scale.NicPortOver100G());
   } else if (scheme == "timely") {
-    PresetWords(settings, "MIN_RATE=1Gbps");
+    PresetLeastRate(settings, scale);
     PresetRate(settings, "RATE_AI", 100e6 * scale.NicPortOver100G());
     PresetRate(settings, "RATE_HAI", 500e6 * scale.NicPortOver100G());
     PresetRttTarget(settings, "TIMELY_T_LOW", 50, 2e6 * scale.RttSeconds());
     PresetRttTarget(settings, "TIMELY_T_HIGH", 500, 20e6 * scale.RttSeconds());
   } else if (scheme == "dctcp") {
     // A packet more in each round trip, and a step at a queue that keeps the link busy after a cut.
-    PresetWords(settings, "VAR_WIN=1 MIN_RATE=1Gbps EWMA_GAIN=0.0625");
+    PresetWords(settings, "VAR_WIN=1 EWMA_GAIN=0.0625");
+    PresetLeastRate(settings, scale);
     PresetRate(settings, "DCTCP_RATE_AI", 8 * scale.PayloadBytes() / scale.RttSeconds());
-    const double bdps = settings.Flag("PACKET_TRIMMING") ? 0.5 : 1;
+    const double share = settings.Flag("PACKET_TRIMMING") ? 0.5 : 1;
     PresetMarking(settings, scale, [&](std::uint64_t rateBps) {
-      return Marking{bdps * scale.BdpBytes(rateBps), bdps * scale.BdpBytes(rateBps), 1};
+      const double bytes = share * FullQueueBytes(settings, scale, rateBps);
+      return Marking{bytes, bytes, 1};
     });
   } else if (scheme == "swift") {
     PresetRttTarget(settings, "SWIFT_BASE_TARGET", 20, 2e6 * scale.RttSeconds());
+    PresetAckEvery(settings, scale, static_cast<double>(settings.Count("ACK_EVERY")), 0.5);
   } else if (scheme == "nscc") {
     // uet-htsim trims, and acknowledges every 16 KiB.
     if (settings.Choice("FLOW_CONTROL", {"pfc", "credit"}) == 0)
       PresetWords(settings, "PACKET_TRIMMING=1");
-    Preset(settings, "ACK_EVERY",
-           fmt::format("{:.0f}", std::clamp(16384 / scale.PayloadBytes(), 1.0, 16.0)));
+    // Its window is at most 1.5 BDPs of the flow's own path, which may be a third of the longest.
+    PresetAckEvery(settings, scale, std::min(16384 / scale.PayloadBytes(), 16.0), 0.5 / 3);
     PresetMarkingWithinBdp(settings, scale, 1);
   }
 }

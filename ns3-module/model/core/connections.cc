@@ -37,7 +37,8 @@ std::uint16_t SourcePortOf(const FabricFlow& flow, std::uint32_t part) {
 
 bool IsFresh(const Network& net, const FabricFlow& flow) {
   const ConnectionTable& table = net.plant.connections[flow.source];
-  const std::uint32_t parts = net.parameters.qpsPerConnection * net.mostMergedPorts;
+  const std::uint32_t parts =
+      net.parameters.qpsPerConnection * std::max(net.mostMergedPorts, net.relayedStripes);
   for (std::uint32_t part = 0; !table.empty() && part < parts; ++part) {
     const auto entry = table.find(KeyOf(flow, part));
     if (entry == table.end()) continue;

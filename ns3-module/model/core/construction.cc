@@ -101,19 +101,36 @@ void ConfigureNvlinks(Network& net) {
   }
 }
 
+/// A GPU's ports of one kind.
+struct PortGroup {
+  std::uint32_t count = 0;
+  std::uint64_t fastestBps = 0;
+};
+
+/// One for each port of the NIC, or as many as it takes for their NVLinks to keep that port busy.
+std::uint32_t StripesToRelay(const PortGroup& nic, const PortGroup& nvlinks) {
+  if (nic.count == 0 || nvlinks.count == 0) return nic.count;
+  const std::uint64_t ofAPort = (nic.fastestBps - 1) / nvlinks.fastestBps + 1;
+  return nic.count * static_cast<std::uint32_t>(std::min<std::uint64_t>(ofAPort, nvlinks.count));
+}
+
 void CountParallelPorts(Network& net) {
   const Graph& graph = net.graph;
   for (NodeId node = 0; node < graph.NodeCount(); ++node) {
     if (!graph.IsHost(node)) continue;
-    std::uint32_t nicPorts = 0;
+    PortGroup nic;
+    PortGroup nvlinks;
     for (PortId port = graph.FirstPort(node); port < graph.EndPort(node); ++port) {
-      if (graph.KindOf(graph.NeighbourOf(port)) == FabricNodeKind::Switch) ++nicPorts;
+      PortGroup& group =
+          graph.KindOf(graph.NeighbourOf(port)) == FabricNodeKind::Switch ? nic : nvlinks;
+      ++group.count;
+      group.fastestBps = std::max(group.fastestBps, net.ports[port].fullRateBps);
     }
-    const std::uint32_t nvlinks = graph.EndPort(node) - graph.FirstPort(node) - nicPorts;
-    net.hasParallelPorts = net.hasParallelPorts || std::max(nicPorts, nvlinks) > 1;
+    net.hasParallelPorts = net.hasParallelPorts || std::max(nic.count, nvlinks.count) > 1;
     if (!net.parameters.mergePorts) continue;
     net.mostMergedPorts =
-        std::max({net.mostMergedPorts, nicPorts, net.parameters.nvlinkNative ? 0 : nvlinks});
+        std::max({net.mostMergedPorts, nic.count, net.parameters.nvlinkNative ? 0 : nvlinks.count});
+    net.relayedStripes = std::max(net.relayedStripes, StripesToRelay(nic, nvlinks));
   }
 }
 
@@ -291,7 +308,7 @@ void ConfigureTrimming(Network& net, railyard::Log& log) {
 
 }  // namespace
 
-Picoseconds LongestRtt(const FabricTopology& topology, std::uint32_t payloadBytes) {
+PathLimits PathLimitsOf(const FabricTopology& topology, std::uint32_t payloadBytes) {
   struct Unobserved final : Observer {
     void OnFlowSent(const FabricFlowRecord& /*record*/) override {}
     void OnFlowEnded(const FabricFlowRecord& /*record*/) override {}
@@ -302,7 +319,7 @@ Picoseconds LongestRtt(const FabricTopology& topology, std::uint32_t payloadByte
   rules.parameters.packetPayloadSize = payloadBytes;
   Network net(plant, std::move(rules), observer);
   ConnectPorts(net, topology);
-  return FindPathLimits(net).rtt;
+  return FindPathLimits(net);
 }
 
 std::vector<std::string> Construct(Network& net, const FabricTopology& topology,

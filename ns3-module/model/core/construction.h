@@ -18,7 +18,7 @@ class BufferTooSmall : public railyard::InputError {
 std::vector<std::string> Construct(Network& net, const FabricTopology& topology,
                                    const FabricEcnMap& ecnMap);
 
-/// The longest base RTT between two hosts that a fabric of this topology would have.
-Picoseconds LongestRtt(const FabricTopology& topology, std::uint32_t payloadBytes);
+/// Those that a fabric of this topology would have.
+PathLimits PathLimitsOf(const FabricTopology& topology, std::uint32_t payloadBytes);
 
 }  // namespace ns3::fabric

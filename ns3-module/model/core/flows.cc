@@ -20,9 +20,9 @@ namespace ns3::fabric::flows {
 namespace {
 
 /// The peers' ideal completion time, in whole nanoseconds.
-Picoseconds StandaloneTime(const Network& net, const FabricFlow& flow, const PathMeasure& path) {
-  const std::uint64_t packets = (flow.bytes - 1) / net.parameters.packetPayloadSize + 1;
-  const std::uint64_t wireBytes = flow.bytes + packets * net.parameters.headerBytes;
+Picoseconds StandaloneTime(const Network& net, std::uint64_t bytes, const PathMeasure& path) {
+  const std::uint64_t packets = (bytes - 1) / net.parameters.packetPayloadSize + 1;
+  const std::uint64_t wireBytes = bytes + packets * net.parameters.headerBytes;
   const long double nanoseconds = 8e9L * wireBytes / path.slowestRateBps;
   const long double range = static_cast<long double>(railyard::kClockRange) / railyard::kNanosecond;
   return path.baseRtt +
@@ -102,7 +102,11 @@ void Establish(Network& net, QueuePair& qp, const PathMeasure& path) {
   if (qp.isStream) {
     streams::LayOut(net, qp);
   } else {
-    qp.message->record.standalonePs = StandaloneTime(net, qp.message->record.flow, path);
+    // The queue pairs of a stripe share its port, and the stripes go side by side.
+    FabricFlowRecord& record = qp.message->record;
+    const std::uint64_t stripeBytes =
+        std::min(record.flow.bytes, qp.flow.bytes * net.parameters.qpsPerConnection);
+    record.standalonePs = std::max(record.standalonePs, StandaloneTime(net, stripeBytes, path));
   }
 }
 
@@ -204,7 +208,7 @@ void FollowRoute(Network& net, QueuePair& qp) {
   const bool isFixed = !net.choosesPerPacket || path.isRelayed || qp.isOnNvlink;
   qp.dataRoute = isFixed ? &qp.route[1] : &steering::kUnfixedRoute;
   if (!qp.isStream) {
-    qp.message->ideal.Include(net, qp, qp.message->record.flow.bytes);
+    qp.message->ideal.Include(net, qp, qp.message->record.flow.bytes, isFirstRoute);
     if (path.isRelayed && !std::exchange(qp.message->isRelayed, true)) ++net.counters.relayedFlows;
   }
   qp.sender.lineRateBps = qp.port->fullRateBps;

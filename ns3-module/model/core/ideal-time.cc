@@ -63,12 +63,22 @@ BestLink BestInPlaceOf(const Network& net, PortId id) {
   return best;
 }
 
-/// From the end of the last packet's first transmission to its ACK's return.
-Picoseconds LeastLatency(const Network& net, const QueuePair& qp) {
+/// The hop by which a route leaves a NIC, which may be a relay's; the first if it has none.
+std::size_t HopOfNic(const Network& net, const QueuePair& qp) {
+  for (std::size_t i = 0; qp.route[i] != kNoPort; ++i) {
+    if (net.ports[qp.route[i]].peer->isOnEthernetSwitch) return i;
+  }
+  return 0;
+}
+
+/// The round trip of the last packet and its ACK, without that packet's transmission at `nicHop`.
+Picoseconds LeastLatency(const Network& net, const QueuePair& qp, std::size_t nicHop) {
   std::uint32_t bytes = Packets(net, qp.flow.bytes).lastBytes;
-  Picoseconds latency = qp.port->delay;
-  for (std::size_t i = 1; i + 1 < qp.route.size(); ++i) {
-    if (qp.route[i] == kNoPort) {
+  Picoseconds latency = 0;
+  for (std::size_t i = 0; i + 1 < qp.route.size(); ++i) {
+    if (i == nicHop) {
+      latency += net.ports[qp.route[i]].delay;
+    } else if (qp.route[i] == kNoPort) {
       bytes = net.replyBytes;
     } else {
       const BestLink best = BestInPlaceOf(net, qp.route[i]);
@@ -80,19 +90,22 @@ Picoseconds LeastLatency(const Network& net, const QueuePair& qp) {
 
 }  // namespace
 
-void IdealTime::Include(const Network& net, const QueuePair& qp, std::uint64_t flowBytes) {
-  m_hasOnePath = m_sourcePorts.empty() && !net.choosesPerPacket && qp.flow.bytes == flowBytes;
-  if (m_hasOnePath) m_onFirstPath = LoneFlowTime(net, qp);
-  m_leastLatency = std::min(m_leastLatency, LeastLatency(net, qp));
+void IdealTime::Include(const Network& net, const QueuePair& qp, std::uint64_t flowBytes,
+                        bool isFirstRoute) {
+  m_hasFixedPaths = m_hasFixedPaths && isFirstRoute && !net.choosesPerPacket;
+  m_isSplit = qp.flow.bytes != flowBytes;
+  m_slowestPart = m_hasFixedPaths ? std::max(m_slowestPart, LoneFlowTime(net, qp)) : 0;
+  const std::size_t nicHop = HopOfNic(net, qp);
+  m_leastLatency = std::min(m_leastLatency, LeastLatency(net, qp, nicHop));
   // Each queue pair has a last packet of its own, whose time is rounded.
   const bool isRoundedToNs = net.parameters.serialisationRounding == FabricWholeNanoseconds;
   m_roundingAllowance += isRoundedToNs ? railyard::kNanosecond : 1;
 
-  if (std::find(m_sourcePorts.begin(), m_sourcePorts.end(), qp.port->id) != m_sourcePorts.end())
-    return;
-  m_sourcePorts.push_back(qp.port->id);
+  const Port& port = net.ports[qp.route[nicHop]];
+  if (std::ranges::find(m_sourcePorts, port.id) != m_sourcePorts.end()) return;
+  m_sourcePorts.push_back(port.id);
   const Packets packets(net, flowBytes);
-  const std::uint64_t rateBps = qp.port->fullRateBps;
+  const std::uint64_t rateBps = port.fullRateBps;
   const long double time =
       static_cast<long double>(packets.ahead) * TimeAt(net, rateBps, net.fullFrameBytes) +
       TimeAt(net, rateBps, packets.lastBytes);
@@ -101,9 +114,10 @@ void IdealTime::Include(const Network& net, const QueuePair& qp, std::uint64_t f
 
 Picoseconds IdealTime::Get() const {
   if (m_sourcePorts.empty()) return 0;
+  const long double onAnyPaths =
+      std::max(0.0L, 1 / m_sharePerPs - m_roundingAllowance) + m_leastLatency;
   const long double time =
-      m_hasOnePath ? m_onFirstPath
-                   : std::max(0.0L, 1 / m_sharePerPs - m_roundingAllowance) + m_leastLatency;
+      m_hasFixedPaths && !m_isSplit ? m_slowestPart : std::max(m_slowestPart, onAnyPaths);
   return static_cast<Picoseconds>(std::min<long double>(time, railyard::kClockRange));
 }
 

@@ -14,17 +14,19 @@ struct QueuePair;
 /// rates.
 ///
 /// On one fixed path it is what a lone flow takes. A flow that is split, sprayed or rerouted gets a
-/// bound for any such paths: its bytes leave by all the ports it used at once, and its last packet
-/// and ACK find the best link at every hop.
+/// bound for any such paths: its bytes leave by all the NIC ports it used at once, and its last
+/// packet and ACK find the best link at every hop. If its parts keep to fixed paths, it also takes
+/// as long as the slowest of them would alone.
 class IdealTime {
  public:
   /// Takes note of the route that a queue pair of the flow has just been given.
-  void Include(const Network& net, const QueuePair& qp, std::uint64_t flowBytes);
+  void Include(const Network& net, const QueuePair& qp, std::uint64_t flowBytes, bool isFirstRoute);
   Picoseconds Get() const;
 
  private:
-  bool m_hasOnePath = true;
-  long double m_onFirstPath = 0;
+  bool m_hasFixedPaths = true;
+  bool m_isSplit = false;
+  long double m_slowestPart = 0;
   std::vector<PortId> m_sourcePorts;
   /// The share of the flow that those ports together send in a picosecond.
   long double m_sharePerPs = 0;

@@ -109,6 +109,8 @@ struct Rules {
   bool hasParallelPorts = false;
   /// The most ports of a GPU that MERGE_PORTS stripes over, native NVLink's apart.
   std::uint32_t mostMergedPorts = 1;
+  /// The stripes of a flow that GPUs relay.
+  std::uint32_t relayedStripes = 1;
   std::uint64_t trimThresholdBytes = 0;
   FabricCongestionControl::Needs needs;
   FabricParameters parameters;

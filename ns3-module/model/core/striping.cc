@@ -63,9 +63,7 @@ Striping::Striping(Network& net, const FabricFlow& flow)
   }
   const auto ports = net.routing.NextPorts(flow.source, flow.destination);
   if (ports.empty()) {
-    // Other GPUs relay it, and the ports of their NICs take a stripe each.
-    for (std::uint32_t i = 0; net.parameters.mergePorts && i < net.mostMergedPorts; ++i)
-      Add(flow.source, flow.destination, 1);
+    for (std::uint32_t i = 0; i < net.relayedStripes; ++i) Add(flow.source, flow.destination, 1);
     return;
   }
   if (net.ports[ports.front()].isNativeNvlink) m_queuePairsOfAStripe = 1;
