@@ -137,14 +137,18 @@ INSTANTIATE_TEST_SUITE_P(FastForward, DisturbedSkips,
                                            "--background flows.txt"));
 
 TEST_F(FastForwardTest, APeriodThatStraysFromItsSamplesIsSimulated) {
-  // Thirty pairs of all-to-alls, and then one that no other follows.
+  // Thirty pairs of all-reduces, and then one that no other follows. A tree's ranks leave alike
+  // however they entered, so its first samples agree. An all-to-all's do so only by chance.
   std::string rows;
   for (int row = 0; row < 61; ++row)
-    rows += fmt::format("layer -1 {} ALLTOALL 2000000 0 NONE 0 0 NONE 0 0\n",
+    rows += fmt::format("layer -1 {} ALLREDUCE 400000 0 NONE 0 0 NONE 0 0\n",
                         row % 2 == 0 ? 1000000 : 0);
   m_folder.Write("pairs.txt",
                  "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 8\n61\n" + rows);
-  EXPECT_GE(ExpectSameOutcome("railyard run -w pairs.txt -n thin.yaml --set CC_MODE=none"), 0.4);
+  // Three pairs are the samples, and the last one strays from them.
+  EXPECT_NEAR(
+      ExpectSameOutcome("railyard run -w pairs.txt -n thin.yaml --reuse off --set NCCL_ALGO=Tree"),
+      1 - 7.0 / 61, 0.005);
   ExpectSameColumn("collectives.csv", kTimeColumn);
 }
 
