@@ -32,10 +32,18 @@ std::string AsClock(ProgressSeconds time) {
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-/// The whole command is named only while it does nothing else.
+/// The whole command counts as one only while it does nothing else.
+std::span<const Activity::State> PhasesOf(std::span<const Activity::State> activities) {
+  return activities.subspan(activities.size() > 1 ? 1 : 0);
+}
+
+bool IsSilent(const Activity::State& phase) {
+  return phase.share == 0 && phase.elapsed >= kSilence;
+}
+
 std::string DescribeActivities(std::span<const Activity::State> activities) {
   std::string text;
-  for (const Activity::State& activity : activities.subspan(activities.size() > 1 ? 1 : 0)) {
+  for (const Activity::State& activity : PhasesOf(activities)) {
     text += (text.empty() ? "" : ", ") + activity.name;
     if (activity.share > 0) text += fmt::format(" {:.1f}%", std::floor(activity.share * 1000) / 10);
   }
@@ -79,6 +87,7 @@ void ProgressBar::Update(std::span<const Activity::State> activities) {
   const std::optional<Seconds> left = TimeLeft(activities);
   if (elapsed >= kSilence && left && elapsed + *left > kLongRun)
     Announce("at its pace so far, this run will take about " + FormatEstimate(elapsed + *left));
+  if (elapsed > kLongRun) Announce("this run has taken a minute, and cannot tell its end yet");
 
   const std::string text =
       fmt::format("{}; {} elapsed{}", DescribeActivities(activities), AsClock(elapsed),
@@ -91,9 +100,7 @@ void ProgressBar::Update(std::span<const Activity::State> activities) {
     m_visible = true;
     return;
   }
-  const Activity::State& phase = activities.back();
-  const bool mayBeLong =
-      m_hasAnnounced || elapsed > kLongRun || (phase.share == 0 && phase.elapsed >= kSilence);
+  const bool mayBeLong = m_hasAnnounced || std::ranges::any_of(PhasesOf(activities), IsSilent);
   if (mayBeLong && elapsed - m_lastLine >= std::clamp(m_lastLine / 4, kShortestGap, kLongestGap)) {
     m_lastLine = elapsed;
     m_out << fmt::format("progress: {}\n", text) << std::flush;

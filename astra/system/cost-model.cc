@@ -24,6 +24,11 @@ constexpr double kHopsOfALongSender = 200'000;
 /// A flow that draws a path of its own must be this long to reach a steady rate on it.
 constexpr double kBytesOfALongFlow = 16e6;
 
+/// Coasting simulates 0.4% to 2.3% of a job that contends, as docs/performance.md shows. It follows
+/// a sender for eight horizons at most, which are these hops at 400 Gbit/s.
+constexpr double kShareOfHopsInTrials = 0.01;
+constexpr double kMostHopsOfASenderInTrials = 2e6;
+
 /// Two threads gain 1.7 times.
 constexpr double kExponentOfThreads = 0.75;
 
@@ -51,6 +56,12 @@ double CostModel::Seconds(const Work& work) const {
   const double skipping = work.transfers * kSecondsOfASharedFlow +
                           (work.senders * kHopsToSettleASender + notSkipped * hops) * hopSeconds;
   return entries + std::min(plain, skipping);
+}
+
+double CostModel::SecondsOfTrials(const Work& work) const {
+  if (!Coasts() || work.networkShare == 0 || work.staysInLeaf) return 0;
+  return std::min(kShareOfHopsInTrials * HopsOf(work), work.senders * kMostHopsOfASenderInTrials) *
+         hopFactor * kSecondsOfAHop;
 }
 
 bool CostModel::Replays(const Work& work) const {

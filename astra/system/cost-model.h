@@ -38,6 +38,8 @@ struct CostModel {
   double Seconds(const Work& work) const;
   /// What is left of that in a replay.
   static double SecondsOfReplay(const Work& work);
+  /// What coasting adds to the first replay, for solos on routes of its own and for trials.
+  double SecondsOfTrials(const Work& work) const;
   /// Whether the work's repeats are likely to be replayed, and those on other groups too.
   bool Replays(const Work& work) const;
   bool ReplaysOnOtherGroups(const Work& work) const;

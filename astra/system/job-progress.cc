@@ -1,6 +1,7 @@
 #include "astra/system/job-progress.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 namespace railyard {
@@ -60,8 +61,10 @@ class OperationPricer {
     const double simulated = runs > kRunsSimulated ? 0 : isShared ? 1 : script.groups;
     // One episode alone has one thread.
     work.isSpread = work.isSpread && simulated > 1;
+    // Trials grow with the square root of a collective's repeats.
+    const double trials = m_model.SecondsOfTrials(work) / std::sqrt(seen.operations);
     return reading + simulated * m_model.Seconds(work) +
-           script.groups * CostModel::SecondsOfReplay(work);
+           script.groups * (CostModel::SecondsOfReplay(work) + trials);
   }
 
  private:

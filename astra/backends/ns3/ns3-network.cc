@@ -18,7 +18,6 @@
 #include "astra/backends/ns3/reuse/reuser.h"
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/system/episodes.h"
-#include "common/activity.h"
 
 namespace railyard {
 namespace {
@@ -150,7 +149,6 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
     coaster.emplace(run, static_cast<EpisodeSource&>(*this),
                     coasting::Coaster::Setting{m_nodes, speedUps.threads, m_rhythms, m_log,
                                                std::bind_front(&Binding::Finish, this)});
-    const Activity preparing("preparing to coast");
     const std::string obstacle =
         endsWithJob ? "background flows may meet any packet" : coaster->Prepare(DistinctEpisodes());
     if (obstacle.empty()) {

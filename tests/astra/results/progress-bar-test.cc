@@ -60,6 +60,29 @@ TEST_F(ProgressBarTest, APhaseThatCannotTellItsEndShowsInALog) {
   EXPECT_EQ(m_out.str(), "progress: simulating; 0:10 elapsed\n");
 }
 
+TEST_F(ProgressBarTest, SoDoesOneWhosePartsCanTellTheirs) {
+  ProgressBar bar(m_out, Style::Lines);
+  bar.Update(std::vector<Activity::State>{{1, "railyard run", Seconds(12)},
+                                          {2, "simulating", Seconds(11)},
+                                          {3, "finding the routes", Seconds(10), 0.5}});
+  EXPECT_EQ(
+      m_out.str(),
+      "progress: simulating, finding the routes 50.0%; 0:12 elapsed, about 10 seconds left\n");
+}
+
+TEST_F(ProgressBarTest, ARunThatOutlastsAShortEstimateWithNoPaceIsAnnounced) {
+  ProgressBar bar(m_out, Style::Lines);
+  m_expected = Seconds(35);
+  bar.Expect(m_expected, "faster: less");
+  Advance(bar, 60, [](double) { return 0; });
+  EXPECT_THAT(m_out.str(), ::testing::Not(::testing::HasSubstr("note:")));
+  Advance(bar, 61, [](double) { return 0; });
+  EXPECT_THAT(
+      m_out.str(),
+      ::testing::HasSubstr(
+          "note: this run has taken a minute, and cannot tell its end yet; faster: less\n"));
+}
+
 TEST_F(ProgressBarTest, ALongRunIsAnnouncedOnceAndAnHourOfItFillsFewLines) {
   ProgressBar bar(m_out, Style::Lines);
   m_expected = Seconds(7200);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "astra/backends/ns3/own-timers.h"
+#include "common/activity.h"
 #include "ns3-module/model/core/pfc.h"
 
 namespace railyard::coasting {
@@ -34,7 +35,16 @@ Coaster::Coaster(FabricRun& run, EpisodeSource& source, Setting setting)
 std::string Coaster::Prepare(std::span<const Episode> episodes) {
   if (m_run.HasFaults()) return "faults change the fabric during the run";
   if (!m_live.loadBalancer->FollowsHash()) return "the load balancer is not ECMP";
+  if (std::string obstacle = Admit(episodes); !obstacle.empty()) return obstacle;
+  return m_repertoires.Prepare() ? "" : "a collective does not finish even alone";
+}
+
+std::string Coaster::Admit(std::span<const Episode> episodes) {
+  Activity finding("finding the routes");
+  std::size_t begun = 0;
   for (const Episode& episode : episodes) {
+    finding.SetDone(begun++, episodes.size());
+    if (!m_source.MayGoOn()) return "the run was interrupted";
     reuse::Site& site = m_sites.Of(episode, m_source);
     if (episode.ranks == 1 && site.script->lanes.empty()) continue;
     if (std::ranges::any_of(site.script->lanes,
@@ -50,7 +60,7 @@ std::string Coaster::Prepare(std::span<const Episode> episodes) {
     }
     m_repertoires.Admit({.episode = episode, .site = &site, .course = site.lastingCourse});
   }
-  return m_repertoires.Prepare() ? "" : "a collective does not finish even alone";
+  return "";
 }
 
 void Coaster::Enter(const Episode& episode, std::uint32_t place) {

@@ -45,6 +45,8 @@ class Coaster {
 
  private:
   Picoseconds Now() const { return m_live.Now(); }
+  /// Finds the routes of each. Gives what keeps one from coasting, as Prepare does.
+  std::string Admit(std::span<const Episode> episodes);
   void Start(Coast& coast);
   void OnPacesChanged(std::span<Sharer* const> sharers);
   void SetTimer(Coast& coast);

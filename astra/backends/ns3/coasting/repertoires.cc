@@ -6,6 +6,7 @@
 
 #include "astra/backends/ns3/coasting/port-lanes.h"
 #include "astra/backends/ns3/reuse/rehearsal-batch.h"
+#include "common/activity.h"
 #include "ns3-module/model/reuse/key-bytes.h"
 
 namespace railyard::coasting {
@@ -99,12 +100,18 @@ bool Repertoires::Prepare() {
     for (std::uint32_t place = 0; place < model.episode.ranks; ++place)
       model.entries.push_back({.place = place});
   }
-  std::vector<std::optional<Solo>> solos = Rehearse(models);
+  Activity simulating("each collective alone");
+  std::size_t known = 0;
+  std::vector<std::optional<Solo>> solos = Rehearse(models, [&](const reuse::Outcome& outcome) {
+    if (outcome.isReusable) simulating.SetDone(++known, models.size());
+  });
   auto solo = solos.begin();
   for (auto& [shape, repertoire] : m_ofShape) {
     std::optional<Solo>& together = repertoire.byEarliness[0] = std::move(*solo++);
-    if (!together && m_stage.source.MayGoOn())
+    if (!together && m_stage.source.MayGoOn()) {
       together = Counted(SampleSolo(m_stage, repertoire.model));
+      simulating.SetDone(++known, models.size());
+    }
     if (!together) return false;
     repertoire.demands = DemandsOf(m_stage.live, *repertoire.model.course, *together);
   }
@@ -134,14 +141,15 @@ std::optional<Solo> Repertoires::Counted(std::optional<Solo> solo) {
   return solo;
 }
 
-std::vector<std::optional<Solo>> Repertoires::Rehearse(std::span<reuse::Showing* const> models) {
-  const reuse::BatchSetting setting{m_stage.live,
-                                    m_stage.source,
-                                    &m_stage.rhythms,
-                                    m_threads,
-                                    0,
-                                    [this] { return m_stage.source.MayGoOn(); },
-                                    kHorizonsToSettle * m_stage.Horizon()};
+std::vector<std::optional<Solo>> Repertoires::Rehearse(
+    std::span<reuse::Showing* const> models, std::function<void(const reuse::Outcome&)> onOutcome) {
+  const reuse::BatchSetting setting{.live = m_stage.live,
+                                    .source = m_stage.source,
+                                    .rhythms = &m_stage.rhythms,
+                                    .threads = m_threads,
+                                    .mayGoOn = [this] { return m_stage.source.MayGoOn(); },
+                                    .patience = kHorizonsToSettle * m_stage.Horizon(),
+                                    .onOutcome = std::move(onOutcome)};
   std::vector<std::optional<Solo>> solos;
   for (reuse::Outcome& outcome : RehearseAll(models, setting)) {
     m_hopsSimulated += outcome.hopsSimulated;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -49,7 +50,9 @@ class Repertoires {
 
  private:
   /// Nothing for a model that meets chance or a full buffer, or that does not settle.
-  std::vector<std::optional<Solo>> Rehearse(std::span<reuse::Showing* const> models);
+  std::vector<std::optional<Solo>> Rehearse(
+      std::span<reuse::Showing* const> models,
+      std::function<void(const reuse::Outcome&)> onOutcome = {});
   std::optional<Solo> Counted(std::optional<Solo> solo);
 
   Stage m_stage;

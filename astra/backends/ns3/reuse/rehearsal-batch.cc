@@ -22,8 +22,8 @@ class Batch {
   Batch(std::span<Showing* const> showings, const BatchSetting& setting)
       : m_showings(showings), m_setting(setting), m_outcomes(showings.size()) {
     for (const Showing* showing : showings) {
-      const bool skips =
-          setting.rhythms != nullptr && showing->site->script->packets >= kPacketsToSkip;
+      const bool skips = setting.rhythms != nullptr &&
+                         showing->site->script->packets >= kPacketsToSkip && setting.mayGoOn();
       m_rhythms.push_back(skips ? &setting.rhythms->Of(showing->episode, setting.source) : nullptr);
     }
   }
@@ -50,7 +50,7 @@ class Batch {
   void Work(const std::function<bool()>& mayGoOn) {
     // ns-3's pointers count their references without a lock, so only the running is side by side.
     std::unique_lock lock(m_mutex);
-    while (m_next < m_showings.size()) {
+    while (m_next < m_showings.size() && mayGoOn()) {
       const std::size_t index = m_next++;
       const Showing& showing = *m_showings[index];
       std::unique_ptr<Rehearsal> rehearsal;
@@ -73,6 +73,7 @@ class Batch {
       lock.unlock();
       m_outcomes[index] = rehearsal->Run(showing.entries);
       lock.lock();
+      if (m_setting.onOutcome) m_setting.onOutcome(m_outcomes[index]);
     }
   }
 

@@ -25,6 +25,8 @@ struct BatchSetting {
   bool needsReplay = false;
   /// If set, it grows by the payload that is delivered, before each call of `mayGoOn`.
   std::atomic<std::uint64_t>* bytesDelivered = nullptr;
+  /// If set, it hears of each outcome, on any thread but of one at a time.
+  std::function<void(const Outcome&)> onOutcome;
 };
 
 /// Simulates complete episodes, each alone, and side by side where that pays.
