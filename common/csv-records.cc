@@ -1,6 +1,8 @@
 #include "common/csv-records.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
@@ -78,25 +80,27 @@ class CsvScanner {
   bool m_hasOpenQuote = false;
 };
 
-/// The one that divides most of the first rows, and then into most cells.
-char SeparatorOf(std::string_view text) {
+/// How many of the first rows hold `separator` outside quotes, and how often in all.
+std::pair<std::size_t, std::size_t> CountSeparators(std::string_view text, char separator) {
   constexpr std::size_t kTellingRows = 50;
+  std::array<std::size_t, kTellingRows> ofRow{};
+  bool isQuoted = false;
+  for (std::size_t at = 0, row = 0; at < text.size() && row < kTellingRows; ++at) {
+    if (text[at] == '"') isQuoted = !isQuoted;
+    if (!isQuoted && text[at] == separator) ++ofRow.at(row);
+    if (!isQuoted && text[at] == '\n') ++row;
+  }
+  const auto undivided = static_cast<std::size_t>(std::count(ofRow.begin(), ofRow.end(), 0U));
+  return {kTellingRows - undivided, std::reduce(ofRow.begin(), ofRow.end())};
+}
+
+char SeparatorOf(std::string_view text) {
   if (text.starts_with(kSeparatorLine) && text.find('\n') == kSeparatorLine.size() + 1) {
     return text[kSeparatorLine.size()];
   }
-  char best = ',';
-  std::pair<std::size_t, std::size_t> most;
-  std::vector<std::string> cells;
-  for (const char separator : kCsvSeparators) {
-    std::pair<std::size_t, std::size_t> divided;
-    for (CsvScanner rows(text, separator); !rows.AtEnd() && rows.Line() <= kTellingRows;) {
-      rows.ReadRow(cells);
-      if (cells.size() > 1) divided = {divided.first + 1, divided.second + cells.size()};
-    }
-    if (divided > most) best = separator;
-    most = std::max(most, divided);
-  }
-  return best;
+  return *std::max_element(kCsvSeparators.begin(), kCsvSeparators.end(), [&](char a, char b) {
+    return CountSeparators(text, a) < CountSeparators(text, b);
+  });
 }
 
 bool IsDigits(std::string_view text) {
