@@ -6,7 +6,7 @@ if(COMMAND build_lib)
 endif()
 
 cmake_minimum_required(VERSION 3.25)
-project(railyard VERSION 0.1.0 LANGUAGES C CXX
+project(railyard VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "packet-level simulator of GPU-cluster networks")
 
 option(RAILYARD_TESTS "Build the tests and benchmarks" ON)

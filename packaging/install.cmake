@@ -28,7 +28,7 @@ foreach(export gpu-fabric astra)
   install(EXPORT ${export} NAMESPACE railyard:: DESTINATION ${package_folder})
 endforeach()
 configure_file(packaging/railyard-config.cmake.in railyard-config.cmake @ONLY)
-write_basic_package_version_file(railyard-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(railyard-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/railyard-config.cmake
               ${PROJECT_BINARY_DIR}/railyard-config-version.cmake DESTINATION ${package_folder})
 
