@@ -61,7 +61,7 @@ class CheckPrinter {
       std::cout << text << std::endl;
     } catch (const InputError& error) {
       Warn(log);
-      m_console.Print(fmt::format("error: {}", error.what()));
+      Console::Print(fmt::format("error: {}", error.what()));
       m_hasErrors = true;
     }
   }

@@ -5,8 +5,7 @@
 
 namespace railyard {
 
-Console::Console(bool quiet)
-    : m_quiet(quiet), m_log([this](std::string_view line) { Print(line); }) {}
+Console::Console(bool quiet) : m_quiet(quiet), m_log(Print) {}
 
 void Console::Note(std::string_view message) {
   if (!m_quiet) Print("note: " + std::string(message));

@@ -15,9 +15,9 @@ ExitStatus RunExperimentCase(const ExperimentCase& each, bool stopsEarly,
     if (WasInterrupted()) return ExitStatus::Interrupted;
     const std::string output = ReadTextFile(folder / kSubcommandOutputName);
     if (status != ExitStatus::Done && !(stopsEarly && status == ExitStatus::Unfinished)) {
-      console.Print(fmt::format("{}error: in {}, 'railyard {}' ended with status {}", output,
-                                folder.string(), fmt::join(command, " "),
-                                static_cast<int>(status)));
+      Console::Print(fmt::format("{}error: in {}, 'railyard {}' ended with status {}", output,
+                                 folder.string(), fmt::join(command, " "),
+                                 static_cast<int>(status)));
       return status;
     }
     PassOnWarnings(output, console.GetLog());

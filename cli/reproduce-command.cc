@@ -2,7 +2,6 @@
 #include <filesystem>
 #include <iostream>
 #include <list>
-#include <ranges>
 
 #include <fmt/format.h>
 
@@ -66,8 +65,10 @@ ExitStatus RunExperimentCases(const Experiment& experiment, const std::filesyste
                               bool quiet) {
   std::list<CaseFolder> folders;
   for (const ExperimentCase& each : experiment.cases) {
-    const auto names = std::views::keys(each.files);
-    folders.emplace_back(folder / each.folderName, std::vector(names.begin(), names.end()));
+    std::vector<std::string> names;
+    names.reserve(each.files.size());
+    for (const auto& [name, text] : each.files) names.push_back(name);
+    folders.emplace_back(folder / each.folderName, names);
   }
   Console console(quiet);
   console.BeginProgress(experiment.cases.size());
@@ -103,7 +104,7 @@ ExitStatus Reproduce(const CommandLine& line) {
   const ExitStatus status = RunExperimentCases(experiment, cases, line.Has("--quiet"));
   if (status != ExitStatus::Done) {
     const std::string reason = status == ExitStatus::Interrupted ? "interrupted" : "a case failed";
-    Console().Print(fmt::format("error: {}; the cases so far are in {}", reason, cases.string()));
+    Console::Print(fmt::format("error: {}; the cases so far are in {}", reason, cases.string()));
     folder.DiscardFiles();
     folder.MarkIncomplete({reason});
     folder.Commit();

@@ -179,7 +179,10 @@ void ResultFolder::Commit() {
   m_files.sort(
       [&](const OutputFile& a, const OutputFile& b) { return &a != m_summary && &b == m_summary; });
   for (const std::string& name : m_superseded) unlink((m_path / name).c_str());
+  CommitFiles();
+}
 
+void ResultFolder::CommitFiles() {
   // Where the last summary was taken away, the next one may be too.
   const bool summaryIsIndex = m_summary != nullptr && m_ifUnindexed == IfUnindexed::Refuse &&
                               m_summary->Path().filename() == kSummaryName && m_summary->Close();

@@ -80,6 +80,8 @@ class ResultFolder {
   /// The names of the files that are here now and that Commit would replace or remove.
   std::set<std::string> EarlierNames() const;
   void SetEarlierAside() const;
+  /// Gives each file its name and its place in the index, whichever of them fails.
+  void CommitFiles();
 
   std::filesystem::path m_path = kNowhere;
   IfUnindexed m_ifUnindexed = IfUnindexed::Refuse;

@@ -193,7 +193,7 @@ ExitStatus Simulation::Conclude(JobRecord job, std::string_view table) {
   std::cout << table;
   Announce(report);
   if (report.job.check && !report.job.check->faults.empty()) {
-    m_console.Print("error: the check failed, first in " + report.job.check->faults[0].description);
+    Console::Print("error: the check failed, first in " + report.job.check->faults[0].description);
     return ExitStatus::Failed;
   }
   if (report.job.complete) return ExitStatus::Done;
@@ -219,9 +219,9 @@ void Simulation::Announce(const RunReport& report) {
     std::cout << FormatClosingSummary(report, places) << std::flush;
   }
   if (report.job.complete) return;
-  m_console.Print("error: the run did not finish; the results so far are in " +
-                  m_folder->Path().string());
-  for (const std::string& obstacle : report.job.obstacles) m_console.Print("  " + obstacle);
+  Console::Print("error: the run did not finish; the results so far are in " +
+                 m_folder->Path().string());
+  for (const std::string& obstacle : report.job.obstacles) Console::Print("  " + obstacle);
 }
 
 }  // namespace railyard

@@ -146,8 +146,8 @@ void StudyRunner::Settle(std::size_t index) {
   if (m_quiet) return;
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
   const std::lock_guard lock(m_consoleMutex);
-  m_console.Print(fmt::format("[{}/{}] {}: {} in {:.1f} s", index + 1, m_outcomes.size(), each.name,
-                              outcome.status == 0 ? "done" : "failed", took.count()));
+  Console::Print(fmt::format("[{}/{}] {}: {} in {:.1f} s", index + 1, m_outcomes.size(), each.name,
+                             outcome.status == 0 ? "done" : "failed", took.count()));
 }
 
 CaseOutcome StudyRunner::Run(const StudyCase& each) const {

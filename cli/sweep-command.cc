@@ -78,7 +78,7 @@ std::size_t TellOfCases(const Study& study, const StudyResults& results,
   for (std::size_t i = 0; i < study.cases.size(); ++i) {
     const std::filesystem::path own = folder / kStudyCasesFolder / study.cases[i].name;
     if (results.cases[i].status == "failed") {
-      console.Print(fmt::format("error: {}: {}", own.string(), results.cases[i].error));
+      Console::Print(fmt::format("error: {}: {}", own.string(), results.cases[i].error));
     } else if (results.cases[i].status == "done") {
       ++done;
       if (!std::filesystem::exists(own / kSubcommandOutputName)) continue;

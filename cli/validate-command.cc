@@ -207,7 +207,7 @@ ExitStatus Validate(const CommandLine& line) {
   if (WasInterrupted()) {
     const std::string reason =
         fmt::format("interrupted after {} of the runs", measured.scored.size());
-    console.Print("error: " + reason);
+    Console::Print("error: " + reason);
     folder.MarkIncomplete({reason});
   }
   curves.Write(FormatBandwidthCurves(comparison));

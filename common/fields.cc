@@ -161,7 +161,7 @@ std::string Fields::TakeQuantity(std::string_view what, const Parser& parse) {
     }
   }
   if (!IsUnit(Peek())) return text;
-  const std::string joined = text + std::string(WithoutPunctuation(Peek()));
+  std::string joined = text + std::string(WithoutPunctuation(Peek()));
   const std::string found = text + " " + m_words[m_next++];
   if (!ParseNumber(text) || !parse(joined)) {
     Reject(what, found, "a unit that suits it, and a # before any note");

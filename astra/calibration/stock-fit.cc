@@ -249,12 +249,21 @@ LinearRun Linearise(const SimulatedSweep& sweep, const SizeSimulator& simulate) 
   return run;
 }
 
+namespace {
+
+/// A constant that is less than a tenth of every time is not measured by them.
+bool Shows(const LinearRun& run, std::size_t prior) {
+  return std::ranges::any_of(run.points, [&](const LinearPoint& point) {
+    return point.sensitivities[prior].share >= 0.1;
+  });
+}
+
+}  // namespace
+
 StockFit::StockFit(const std::vector<LinearRun>& runs, std::optional<std::size_t> leftOut)
     : m_values((kGenerations + 1) * kPriors), m_isShown(kGenerations * kPriors) {
   constexpr int kRounds = 40;
   constexpr double kLongestStep = 0.3;
-  /// A constant that is less than this of every time is not measured by them.
-  constexpr double kLeastShownShare = 0.1;
   for (std::size_t i = 0; i < m_isShown.size(); ++i) {
     m_values[i] = UsualLogarithm(i / kPriors, i % kPriors);
   }
@@ -272,11 +281,8 @@ StockFit::StockFit(const std::vector<LinearRun>& runs, std::optional<std::size_t
     for (std::size_t i = 0; i < steps.size(); ++i) m_values[i] += steps[i] * kLongestStep / longest;
   }
   for (const LinearRun* run : fitted) {
-    for (const LinearPoint& point : run->points) {
-      for (std::size_t prior = 0; prior < kPriors; ++prior) {
-        if (point.sensitivities[prior].share < kLeastShownShare) continue;
-        m_isShown[PlaceOf(run->profile.generation, prior)] = true;
-      }
+    for (std::size_t prior = 0; prior < kPriors; ++prior) {
+      if (Shows(*run, prior)) m_isShown[PlaceOf(run->profile.generation, prior)] = true;
     }
   }
 }

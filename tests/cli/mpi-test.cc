@@ -28,7 +28,8 @@ TEST_F(WithoutMpi, TheBackEndSaysWhyNotAndTheOthersRun) {
 class Mpi : public MpirunFixture {
  protected:
   /// The part of mpirun's command line that starts `count` processes.
-  std::string Ranks(int count, const std::string& command, const std::string& launcher = "") const {
+  static std::string Ranks(int count, const std::string& command,
+                           const std::string& launcher = "") {
     return fmt::format("-np {} {} {} {} --backend mpi -o out", count, launcher,
                        ProgramPath("railyard").string(), command);
   }

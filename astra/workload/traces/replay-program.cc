@@ -1,5 +1,6 @@
 #include "astra/workload/traces/replay-program.h"
 
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -55,13 +56,12 @@ class OutstandingRequests {
 std::unordered_set<const TraceEntry*> AwaitedMessages(const RankTrace& trace) {
   std::unordered_set<const TraceEntry*> messages;
   std::unordered_set<std::int64_t> awaited;
-  for (auto entry = trace.entries.rbegin(); entry != trace.entries.rend(); ++entry) {
-    if (entry->request == kNotRecorded) continue;
-    if (entry->operation->kind == EntryKind::Wait) awaited.insert(entry->request);
-    if (entry->operation->IsPointToPoint() && awaited.contains(entry->request)) {
-      messages.insert(&*entry);
-    }
-  }
+  std::for_each(trace.entries.rbegin(), trace.entries.rend(), [&](const TraceEntry& entry) {
+    if (entry.request == kNotRecorded) return;
+    if (entry.operation->kind == EntryKind::Wait) awaited.insert(entry.request);
+    if (entry.operation->IsPointToPoint() && awaited.contains(entry.request))
+      messages.insert(&entry);
+  });
   return messages;
 }
 

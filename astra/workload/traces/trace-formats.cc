@@ -11,20 +11,26 @@
 namespace railyard {
 namespace {
 
+/// Gives whether it warned.
+bool WarnIfSplitDoesNotAddUp(const RankTrace& trace, const TraceEntry& entry, bool isInput,
+                             Log& log) {
+  const auto split = trace.List(isInput ? entry.inSplit : entry.outSplit);
+  const std::int64_t bytes = isInput ? entry.inBytes : entry.outBytes;
+  const std::uint64_t sum = std::reduce(split.begin(), split.end());
+  if (std::ranges::count(split, kCutShare) > 0) return false;
+  if (split.empty() || bytes < 0 || sum == static_cast<std::uint64_t>(bytes)) return false;
+  log.Warn(trace.Where(entry).Say(
+      fmt::format("the {} split of {} adds up to {} bytes, expected the {} of its size{}",
+                  isInput ? "input" : "output", entry.operation->name, sum, bytes,
+                  isInput ? "; the split is what is sent" : "")));
+  return true;
+}
+
 /// Names only the first, since a generator that errs does so throughout a file.
 void WarnOfSplitThatDoesNotAddUp(const RankTrace& trace, Log& log) {
   for (const TraceEntry& entry : trace.entries) {
     for (const bool isInput : {true, false}) {
-      const auto split = trace.List(isInput ? entry.inSplit : entry.outSplit);
-      const std::int64_t bytes = isInput ? entry.inBytes : entry.outBytes;
-      const std::uint64_t sum = std::reduce(split.begin(), split.end());
-      if (std::ranges::count(split, kCutShare) > 0) continue;
-      if (split.empty() || bytes < 0 || sum == static_cast<std::uint64_t>(bytes)) continue;
-      log.Warn(trace.Where(entry).Say(
-          fmt::format("the {} split of {} adds up to {} bytes, expected the {} of its size{}",
-                      isInput ? "input" : "output", entry.operation->name, sum, bytes,
-                      isInput ? "; the split is what is sent" : "")));
-      return;
+      if (WarnIfSplitDoesNotAddUp(trace, entry, isInput, log)) return;
     }
   }
 }
