@@ -74,8 +74,8 @@ TEST(Csv, WritesTextSoThatNoSpreadsheetRunsIt) {
 }
 
 TEST(Csv, ReadsBackWhatItWrites) {
-  for (const std::string text :
-       {"plain", "=1", "'=1", "'a", " a ", "a,b", "a;b;c", "a|b|c", "\"", "a|b\nc|d\ne|f", "\t1", "-"}) {
+  for (const std::string text : {"plain", "=1", "'=1", "'a", " a ", "a,b", "a;b;c", "a|b|c", "\"",
+                                 "a|b\nc|d\ne|f", "\t1", "-"}) {
     EXPECT_THAT(CsvTextsOf("n,name\n1," + CsvField(text) + '\n', "name"), ElementsAre(text));
   }
 }

@@ -80,7 +80,9 @@ TEST_P(RealPlateaus, AgreeWithinTheStatedError) {
 }
 
 INSTANTIATE_TEST_SUITE_P(LargeCases, RealClusters, ::testing::Values("512M"));
-INSTANTIATE_TEST_SUITE_P(LargeCases, RealPlateaus, ::testing::Values("4n-all_reduce-ring", "4n-all_reduce-tree", "4n-all_reduce-nvlstree"));
+INSTANTIATE_TEST_SUITE_P(LargeCases, RealPlateaus,
+                         ::testing::Values("4n-all_reduce-ring", "4n-all_reduce-tree",
+                                           "4n-all_reduce-nvlstree"));
 
 }  // namespace
 }  // namespace railyard::testing
