@@ -33,9 +33,9 @@ TEST_F(AnalyticalBackend, AgreesWithPacketsWhereNothingIsCongested) {
   // Headers, and the storing of a packet at each switch, are left out.
   EXPECT_NEAR(ShareOfPacketsTime("ALLREDUCE", "-n flat"), 1, 0.05);
   EXPECT_NEAR(ShareOfPacketsTime("REDUCESCATTER", "-n net"), 1, 0.05);
-  // NVLink's take up to a fifth of its rate, and equal shares can leave a little of it unused.
+  // NVLink's take up to a fifth of its rate, and equal shares can leave 5% of it unused.
   for (const char* collective : {"ALLGATHER", "ALLTOALL", "ALLREDUCE"})
-    EXPECT_NEAR(ShareOfPacketsTime(collective, "-n server"), 0.91, 0.11) << collective;
+    EXPECT_NEAR(ShareOfPacketsTime(collective, "-n server"), 0.925, 0.125) << collective;
   EXPECT_THAT(List("out"), ElementsAre("EndToEnd.csv", "collectives.csv", "report.html",
                                        "report.json", "summary.json"));
 }

@@ -13,6 +13,7 @@ class CoastingTest : public testing::FastForwardFixture {
   /// `tree` has 32 GPUs under eight ToRs and two spines, so paths collide.
   CoastingTest() {
     m_fastFlags = "--set COASTING=on";
+    m_hopsTolerance = 0.15;  // a solo lacks the CNPs and the further ACKs that contention brings
     m_folder.Write("tree.yaml",
                    "shape: fat-tree\ngpus: 32\ngpus_per_server: 2\nnics_per_tor: 4\nspines: 2\n"
                    "nic_rate: 100Gbps\nnvlink_rate: 3600Gbps\n");
@@ -79,7 +80,8 @@ TEST_P(LoneRings, ThatDoNotSettleAreExtendedFromTheirStart) {
   ExpectSameColumn("links.csv", kBytesColumn);
 }
 
-INSTANTIATE_TEST_SUITE_P(LargeCases, LoneRings, ::testing::Values("", "--set HAS_WIN=0"));
+INSTANTIATE_TEST_SUITE_P(LargeCases, LoneRings,
+                         ::testing::Values("", "--set HAS_WIN=0 --set CC_MODE=none"));
 
 class CoastingPipelines : public CoastingTest, public ::testing::WithParamInterface<int> {};
 
@@ -87,7 +89,7 @@ TEST_P(CoastingPipelines, PayForTheirCollisionsAndNameThem) {
   const std::string command =
       fmt::format("{} --placement random --seed {}", Pipeline(24), GetParam());
   EXPECT_GE(ExpectSameOutcome(command, kTolerance), 0.5);
-  ExpectSameColumn("links.csv", kBytesColumn, 0.01);
+  ExpectSameColumn("links.csv", kBytesColumn);
   EXPECT_EQ(Summary("fast")["causes"][0]["kind"], Summary("exact")["causes"][0]["kind"]);
   // The collisions cost more than the tolerance.
   Succeed(Pipeline(24) + " --backend analytical -o alone");

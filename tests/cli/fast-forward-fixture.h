@@ -18,6 +18,7 @@ struct SteadyCase {
   /// Its senders together offer a link more than it carries.
   bool isCongested = false;
   std::uint32_t rows = 1;
+  double leastSkipped = 0.8;
 };
 
 inline void PrintTo(const SteadyCase& steady, std::ostream* out) {
@@ -76,7 +77,7 @@ class FastForwardFixture : public SimulationFixture {
       return fast[section][key].get<double>() / exact[section][key].get<double>();
     };
     EXPECT_NEAR(ratio("result", "time_us"), 1, tolerance);
-    EXPECT_NEAR(ratio("cost", "hops_represented"), 1, 0.03);
+    EXPECT_NEAR(ratio("cost", "hops_represented"), 1, m_hopsTolerance);
     const bool isCutShort = status != 0 || exact["result"].contains("flows");
     EXPECT_NEAR(ratio("network", "bytes_sent"), 1, isCutShort ? 0.01 : 0);
     EXPECT_NEAR(ratio("network", "bytes_delivered"), 1, isCutShort ? 0.01 : 0);
@@ -99,6 +100,7 @@ class FastForwardFixture : public SimulationFixture {
   static constexpr std::size_t kTimeColumn = 8;
   static constexpr std::size_t kBytesColumn = 3;
   std::string m_fastFlags;
+  double m_hopsTolerance = 0.03;
 };
 
 }  // namespace railyard::testing

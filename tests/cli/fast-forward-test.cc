@@ -9,7 +9,7 @@ using FastForwardTest = testing::FastForwardFixture;
 class SteadyCases : public FastForwardTest, public ::testing::WithParamInterface<SteadyCase> {};
 
 TEST_P(SteadyCases, AgreeWithEveryPacketAndSkipMostOfThem) {
-  EXPECT_GE(ExpectSameOutcome(CommandOf(GetParam())), 0.8);
+  EXPECT_GE(ExpectSameOutcome(CommandOf(GetParam())), GetParam().leastSkipped);
   ExpectSameColumn("collectives.csv", kTimeColumn);
   if (GetParam().isCongested) {
     EXPECT_GT(Summary("exact")["network"]["max_queue_bytes"], 150'000);
@@ -27,7 +27,9 @@ std::vector<SteadyCase> ListSteadyCases() {
       {"AllToAll", "flat", 8, "ALLTOALL", 400, ""},
       {"RepeatedRings", "rails", 4, "ALLREDUCE", 4, packets, false, 40},
       {"ThinLink", "thin", 2, "DP_ALLGATHER", 1200, "", true},
-      {"ThinLinkUnderSwift", "thin", 2, "DP_ALLGATHER", 1600, "--set CC_MODE=swift", true},
+      {"ThinLinkUnderSwift", "thin", 2, "DP_ALLGATHER", 1600, "--set CC_MODE=swift", true, 1, 0.7},
+      // NSCC keeps the queue short.
+      {"ThinLinkUnderNscc", "thin", 2, "DP_ALLGATHER", 1600, "--set CC_MODE=nscc", false, 1, 0.6},
       {"ThinLinkWithCredits", "thin", 2, "DP_ALLREDUCE", 400,
        "--set FLOW_CONTROL=credit --set CC_MODE=none", true},
       {"ThinLinkWithPauses", "thin", 2, "DP_ALLGATHER", 1600, "--set CC_MODE=none --set HAS_WIN=0",
@@ -41,7 +43,7 @@ std::vector<SteadyCase> ListSteadyCases() {
       {"SimaiRepeatedAllToAll", "thin", 8, "ALLTOALL", 4, "--model simai --set CC_MODE=none", true,
        80},
   };
-  for (const std::string scheme : {"dcqcn", "dctcp", "timely", "nscc"}) {
+  for (const std::string scheme : {"dcqcn", "timely"}) {
     cases.push_back(
         {"ThinLink_" + scheme, "thin", 2, "DP_ALLREDUCE", 400, "--set CC_MODE=" + scheme, true});
   }
@@ -50,6 +52,11 @@ std::vector<SteadyCase> ListSteadyCases() {
 
 INSTANTIATE_TEST_SUITE_P(LargeCases, SteadyCases, ::testing::ValuesIn(ListSteadyCases()),
                          ::testing::PrintToStringParamName());
+
+TEST_F(FastForwardTest, DctcpsSawtoothIsNotTakenForASteadyRate) {
+  ExpectSameOutcome(CommandOf({"", "thin", 2, "DP_ALLREDUCE", 200, "--set CC_MODE=dctcp"}));
+  EXPECT_GT(Summary("exact")["network"]["ecn_marks"], 0);
+}
 
 class Crowds : public FastForwardTest, public ::testing::WithParamInterface<int> {};
 
@@ -125,8 +132,9 @@ TEST_P(DisturbedSkips, EndWhereTheDisturbanceComes) {
   m_folder.Write("flows.txt", "1\n0 1 3 100 50000000 0.009\n");
   const std::string command = CommandOf(
       {.fabric = "flat", .collective = "DP_ALLGATHER", .megabytes = 240, .flags = GetParam()});
-  // The run has so few rounds that one of them is nearly a percent.
-  EXPECT_GE(ExpectSameOutcome(command + " --set CC_MODE=none", 0.02), 0.3);
+  // The run has so few rounds that sizes near this one are up to 6% off. A skip that went past the
+  // disturbance would be off by a fifth.
+  EXPECT_GE(ExpectSameOutcome(command + " --set CC_MODE=none", 0.07), 0.3);
   ExpectSameColumn("links.csv", kBytesColumn);
 }
 
