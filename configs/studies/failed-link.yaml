@@ -9,4 +9,4 @@ grid:
   set.LOAD_BALANCER: [ecmp, spray, adaptive]
   fabric:
     healthy: {}
-    one uplink down: {set.FAULTS: 50us link-down 16 20, set.REROUTE_DELAY: 20us}
+    one uplink down: {set.FAULTS: 0us link-down 16 20}
