@@ -117,7 +117,7 @@ std::string NcclTestsRow(const BenchRecord& record) {
   const std::string result = fmt::format("  {:7.{}f}  {:6.2f}  {:6.2f}  {:>5}", timeUs, decimals,
                                          AlgorithmGbs(record, timeUs), BusGbs(record, timeUs),
                                          record.faults ? std::to_string(*record.faults) : "N/A");
-  const bool hasRoot = IsRooted(record.kind);
+  const bool hasRoot = IsRooted(record.kind) && record.kind != CollectiveKind::SendReceive;
   const std::uint64_t count =
       record.bytes / record.dataType.bytes / (HasShares(record.kind) ? record.ranks : 1);
   // Where a result is stored makes no difference to the network, so both halves are the same.

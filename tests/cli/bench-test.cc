@@ -146,6 +146,7 @@ TEST_F(BenchRun, SendrecvSendsTheWholeSizeToTheNextRank) {
   EXPECT_EQ(BytesSent(flags), 3'000'000);
   // 800 us on the wire. Headers and latencies add under 12%.
   EXPECT_NEAR(std::stod(Column(kTime).at(0)), 848, 48);
+  EXPECT_THAT(Bench(flags + " --format nccl-tests"), HasSubstr(" -1 ")) << "it has no root";
   Refuse(flags + " --multi-comms 3", "several groups");
 }
 
