@@ -12,14 +12,22 @@
 namespace railyard {
 namespace {
 
+std::string GpuTypeOfRun(const HardwareRun& run) {
+  const std::string stock = StockProfileNamedIn(run.hardware);
+  return ToUpper(stock.empty() ? run.hardware : stock);
+}
+
+void SetKeysOfRun(const HardwareRun& run, Settings& settings) {
+  for (const auto& [key, value] : run.settings) {
+    settings.Set(key, value, Settings::Origin::CommandLine, run.where);
+  }
+}
+
 /// Under SimAI's model a run's NCCL variables would mean nothing.
 Settings SettingsOfRun(const HardwareRun& run, const std::string& model, Log& log) {
   Settings settings =
       LoadSettings({.readsEnvironment = false, .model = model}, GraphJob::DeclareKeys, log);
-  if (model != kNcclModel) return settings;
-  for (const auto& [key, value] : run.settings) {
-    settings.Set(key, value, Settings::Origin::CommandLine, run.where);
-  }
+  if (model == kNcclModel) SetKeysOfRun(run, settings);
   return settings;
 }
 
@@ -38,7 +46,7 @@ std::vector<SimulatedPoint> SimulateSizes(const HardwareRun& run, std::vector<st
   PlainCluster cluster{
       .gpus = run.gpus,
       .gpusInADomain = run.gpusInADomain,
-      .gpuType = ToUpper(run.hardware),
+      .gpuType = GpuTypeOfRun(run),
       .nvlinkGbps = run.nvlinkGbps ? *run.nvlinkGbps : ProfileOfRun(run, log).nvlinkGbps,
       .portsOfANic = run.portsOfANic,
       .nicsInADomain = run.nicsInADomain};
@@ -59,6 +67,8 @@ std::vector<SimulatedPoint> SimulateSizes(const HardwareRun& run, std::vector<st
                                           const HardwareProfile& profile, Log& log) {
   Settings settings = SettingsOfRun(run, kNcclModel, log);
   SetHardwareConstants(profile, settings);
+  // A constant that the run gives is its own: no fit changes it, or learns it from this run.
+  SetKeysOfRun(run, settings);
   return SimulateSizes(run, std::move(sizes), std::move(settings), log);
 }
 
@@ -77,7 +87,7 @@ double SecondsOfSize(const HardwareRun& run, std::uint64_t bytes) {
 
 HardwareProfile ProfileOfRun(const HardwareRun& run, Log& log) {
   Settings settings = SettingsOfRun(run, kNcclModel, log);
-  return ChooseHardwareProfile(settings, ToUpper(run.hardware), log);
+  return ChooseHardwareProfile(settings, GpuTypeOfRun(run), log);
 }
 
 std::vector<SimulatedPoint> SimulateRun(const HardwareRun& run, const std::string& model,

@@ -15,7 +15,7 @@ namespace railyard {
 HardwareProfile ProfileOfRun(const HardwareRun& run, Log& log);
 
 std::vector<SimulatedPoint> SimulateRun(const HardwareRun& run, const std::string& model, Log& log);
-/// Under NCCL's model, with the constants of `profile`.
+/// Under NCCL's model, with the constants of `profile` that the run's settings do not give.
 std::vector<SimulatedPoint> SimulateRun(const HardwareRun& run, const HardwareProfile& profile,
                                         Log& log);
 /// `simulated` is what SimulateRun gave under NCCL's model.

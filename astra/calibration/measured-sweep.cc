@@ -103,15 +103,20 @@ std::vector<MeasuredSweep> ChooseSweeps(const std::vector<LoggedRun>& runs, cons
   return sweeps;
 }
 
+std::string StockProfileNamedIn(std::string_view device) {
+  const std::string text = ToLower(device);
+  std::string name = text.find("a800") == std::string::npos ? "" : "a100";
+  for (const std::string& stock : StockProfileNames()) {
+    if (text.find(stock) != std::string::npos && stock.size() > name.size()) name = stock;
+  }
+  return name;
+}
+
 std::string ProfileNameOf(const std::vector<LoggedRun>& runs, bool mustBeKnown) {
   std::string found;
   for (const LoggedRun& run : runs) {
     if (run.device.empty()) continue;
-    const std::string device = ToLower(run.device);
-    std::string name = device.find("a800") == std::string::npos ? "" : "a100";
-    for (const std::string& stock : StockProfileNames()) {
-      if (device.find(stock) != std::string::npos && stock.size() > name.size()) name = stock;
-    }
+    const std::string name = StockProfileNamedIn(run.device);
     if (name.empty() && mustBeKnown) {
       throw InputError(run.where, fmt::format("no stock profile is for the {}; expected --hardware "
                                               "with the nearest, of {}",

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "astra/calibration/nccl-tests-log.h"
@@ -42,5 +43,8 @@ std::vector<MeasuredSweep> ChooseSweeps(const std::vector<LoggedRun>& runs, cons
 /// The stock profile for the runs' GPU; empty if they name none. Throws InputError if they name
 /// several, or if `mustBeKnown` and there is no such profile.
 std::string ProfileNameOf(const std::vector<LoggedRun>& runs, bool mustBeKnown);
+
+/// "h100" for "NVIDIA H100 80GB HBM3"; empty if no stock profile is for the device.
+std::string StockProfileNamedIn(std::string_view device);
 
 }  // namespace railyard

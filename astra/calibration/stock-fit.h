@@ -57,7 +57,8 @@ LinearRun Linearise(const SimulatedSweep& sweep, const SizeSimulator& simulate);
 
 /// The constants that best explain some runs. The search starts from figures of NCCL's tuner, and a
 /// constant that a generation's runs do not show follows the other generations' or else stays
-/// there. It never starts from a profile, so a run that is left out has no part in the result.
+/// there. A run that is left out bears on the result only through the profile at which the others
+/// were linearised, as far as their times are not linear in the constants.
 class StockFit {
  public:
   explicit StockFit(const std::vector<LinearRun>& runs, std::optional<std::size_t> leftOut = {});

@@ -32,19 +32,27 @@ void VisitMeasuredRows(const std::filesystem::path& path, const std::vector<std:
   VisitCsvRows(ReadTextFile(path), path.string(), visit, required);
 }
 
+/// The whole cell, whose first word alone may mean something else.
+std::string NameInCell(const CsvRow& row, const std::string& column) {
+  row[column].Word(column);
+  return row.Text(column);
+}
+
 /// Nothing for a program of nccl-tests that cannot be simulated.
 std::optional<CollectiveKind> ReadMeasuredKind(const CsvRow& row) {
   using enum CollectiveKind;
   constexpr std::array kKinds = {AllReduce, AllGather, ReduceScatter, AllToAll,   Broadcast,
                                  Reduce,    Gather,    Scatter,       SendReceive};
-  const std::string name = WithoutSeparators(row.Text("collective"));
+  const std::string cell = NameInCell(row, "collective");
+  std::string name = WithoutSeparators(cell);
+  std::erase(name, ' ');
   if (name == "alltoallv" || name == "hypercube") return std::nullopt;
   std::vector<std::string> names;
   for (const CollectiveKind kind : kKinds) {
     if (WithoutSeparators(NameOf(kind)) == name) return kind;
     names.emplace_back(NameOf(kind));
   }
-  return kKinds.at(row["collective"].Choice("collective", names));
+  return kKinds.at(Fields({cell}, row.Where()).Choice("collective", names));
 }
 
 /// Gives the reason if no fabric has such NICs.
@@ -77,7 +85,7 @@ std::map<std::string, std::string> ReadRunSettings(const CsvRow& row) {
 
 /// Gives the reason if the run cannot be simulated.
 std::string ReadCluster(const CsvRow& row, HardwareRun& run) {
-  run.hardware = row["hardware"].Word("hardware");
+  run.hardware = NameInCell(row, "hardware");
   run.gpus = row["gpus"].Count32("gpus", 2, kMostMeasuredGpus);
   run.gpusInADomain = std::min(row["nvlink_domain"].Count32("nvlink_domain", 1), run.gpus);
   run.nvlinkGbps = PositiveCell(row, "nvlink_gbps");
@@ -153,7 +161,7 @@ class MeasuredRunReader {
     if (Fields least = row["score_from_bytes"]; least.AtEnd()) {
       entry.obstacle = "their score_from_bytes is empty, which marks a run as unfit to judge by";
     } else {
-      entry.leastBytes = least.Count("score_from_bytes", 1);
+      entry.leastBytes = std::max<std::uint64_t>(least.Count("score_from_bytes"), 1);
       entry.obstacle = ReadCluster(row, entry.run);
     }
     if (id.find(m_selection.only) == std::string::npos) entry.obstacle = kNotSelected;
@@ -194,7 +202,8 @@ void ReadPlateauAlgorithm(const CsvRow& row, Plateau& plateau) {
   std::string names;
   while (!words.AtEnd()) {
     const std::string name = ToLower(words.Word("algorithm"));
-    if (name != "or" && name != "default") names += (names.empty() ? "" : ",") + name;
+    // "NVLS tree" is one name.
+    if (name != "default") names += name == "or" ? "," : name;
   }
   run.id += '-' + (names.empty() ? "default" : names.substr(names.rfind(',') + 1));
   if (!names.empty()) run.settings["NCCL_ALGO"] = names;
@@ -213,7 +222,7 @@ void ReadPlateau(const CsvRow& row, const RunSelection& selection, MeasuredRuns&
   if (servers * gpus < 2) throw InputError(row.Where(), "there is one GPU, expected at least two");
   const std::optional<CollectiveKind> kind = ReadMeasuredKind(row);
   Plateau plateau{{.where = row.Where(),
-                   .hardware = ToLower(row["gpu"].Word("gpu")),
+                   .hardware = ToLower(NameInCell(row, "gpu")),
                    .gpus = servers * gpus,
                    .gpusInADomain = gpus,
                    .portGbps = servers > 1 ? PositiveCell(row, "nic_gbps") : 0,
@@ -222,8 +231,8 @@ void ReadPlateau(const CsvRow& row, const RunSelection& selection, MeasuredRuns&
   HardwareRun& run = plateau.run;
   run.id = fmt::format("plateau-{}-{}n-{}", run.hardware, servers, row.Text("collective"));
   ReadPlateauAlgorithm(row, plateau);
-  if (const std::string fabric = ToLower(row.Text("fabric"));
-      fabric == "ib" || fabric == "infiniband") {
+  if (const Fields fabric = Fields::Of(ToLower(row.Text("fabric")), row.Where());
+      fabric.Peek() == "ib" || fabric.Peek() == "infiniband") {
     // Rails leave adaptive routing no choice, and it would rule out fast-forward.
     run.settings.insert({{"TRANSPORT", "infiniband"}, {"LOAD_BALANCER", "ecmp"}});
   }

@@ -97,6 +97,34 @@ TEST_F(Validate, ARunThatIsLeftOutHasNoPartInItsOwnPrediction) {
   EXPECT_THAT(List("out"), Not(::testing::Contains("h100.conf")));
 }
 
+TEST_F(Validate, AConstantThatARunGivesIsItsOwnAndTeachesTheFitNothing) {
+  const double usualUs = BenchUs("all_reduce", "1024");
+  const double lateUs = BenchUs("all_reduce", "1024", "--set HW_LAUNCH_US=100");
+  WriteRuns(
+      "late,h100,4,4,3600,,,all_reduce,HW_LAUNCH_US=100,1\n"
+      "usual,h100,4,4,3600,,,all_reduce,,1\n",
+      fmt::format("late,1024,{}\nusual,1024,{}\n", lateUs, usualUs));
+  Run();
+  EXPECT_THAT(Numbers("leave_one_out_error_percent"),
+              ElementsAre(DoubleNear(0, 2), DoubleNear(0, 15)));
+}
+
+TEST_F(Validate, ANameOfSeveralWordsIsReadWhole) {
+  WriteRuns(
+      "plain,a100,4,4,2400,,,reduce_scatter,,1\n"
+      "worded,NVIDIA A100-SXM4-80GB,4,4,2400,,,Reduce Scatter,,0\n",
+      "plain,65536,20\nworded,0,1\nworded,65536,20\n");
+  m_folder.Write("plateaus.csv",
+                 "gpu,gpus_per_node,nodes,nic_gbps,collective,algorithm,size_bytes,busbw_gbs\n"
+                 "NVIDIA H100,4,2,400,all_reduce,NVLS tree,65536,5\n");
+  Run("--leave-one-out off");
+  const std::vector<double> timesUs = Numbers("simulated_us");
+  EXPECT_THAT(timesUs, ElementsAre(timesUs.at(0), timesUs.at(0)));
+  EXPECT_THAT(Contents("out/plateau-errors.csv"), ContainsRegex("-nvlstree,nvls.?tree/"));
+  WriteRuns("a,h100,2,2,3600,,,reduce all,,1\n", "a,64,10\n");
+  ExpectRefusal("railyard validate . -o out", "runs.csv:2: collective is 'reduce all'");
+}
+
 TEST_F(Validate, SaysHowManyRunsItLeavesOutAndWhy) {
   WriteRuns(
       "kept,h100,2,2,3600,,,all_reduce,,1\n"
