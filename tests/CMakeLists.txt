@@ -28,7 +28,7 @@ function(railyard_test folder)
   endif()
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 600 LABELS ${target})
+                       PROPERTIES TIMEOUT 1200 LABELS ${target})
 endfunction()
 
 railyard_test(common common)

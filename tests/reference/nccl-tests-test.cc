@@ -59,8 +59,7 @@ TEST_P(RealClusters, TimesAgreeWithinTheStatedErrors) {
     const std::vector<double> small = Errors("errors.csv", column, std::not_fn(IsLargePoint));
     ASSERT_GT(std::min(small.size(), large.size()), 100);
     EXPECT_LE(PercentileOfUnsorted(large, 50), 5) << column;
-    // The bound is 12% over all sizes. Those that are left out here for speed agree best.
-    EXPECT_LE(PercentileOfUnsorted(large, 90), 13) << column;
+    EXPECT_LE(PercentileOfUnsorted(large, 90), 12) << column;
     EXPECT_LE(PercentileOfUnsorted(small, 50), 10) << column;
   }
   const auto hasRoot = [](const CsvRow& row) {
@@ -79,7 +78,7 @@ TEST_P(RealPlateaus, AgreeWithinTheStatedError) {
               ::testing::ElementsAre(::testing::Le(8)));
 }
 
-INSTANTIATE_TEST_SUITE_P(LargeCases, RealClusters, ::testing::Values("512M"));
+INSTANTIATE_TEST_SUITE_P(LargeCases, RealClusters, ::testing::Values("2G"));
 INSTANTIATE_TEST_SUITE_P(LargeCases, RealPlateaus,
                          ::testing::Values("4n-all_reduce-ring", "4n-all_reduce-tree",
                                            "4n-all_reduce-nvlstree"));
