@@ -24,7 +24,10 @@ constexpr const char* kTooManyServers = "they have more servers than --plateaus 
 constexpr const char* kNoSuchCollective = "alltoallv and hypercube cannot be simulated";
 
 double PositiveCell(const CsvRow& row, const std::string& column) {
-  return row[column].Number(column, 1e-3, 1e9);
+  Fields cell = row[column];
+  const double number = cell.Number(column, 1e-3, 1e9);
+  cell.ExpectEnd(column);
+  return number;
 }
 
 void VisitMeasuredRows(const std::filesystem::path& path, const std::vector<std::string>& required,
