@@ -116,7 +116,7 @@ void Forecast::Announce(const CostModel& model, Simulation& simulation) const {
       shortcuts.push_back({"--reuse on", base, "the same results"});
       shortcuts.back().model.speedUps.reuse = true;
     }
-    if (maySkip) {
+    if (maySkip && !model.speedUps.fastForward) {
       shortcuts.push_back({"--fast-forward", model, "approximate"});
       shortcuts.back().model.speedUps.fastForward = true;
     }
