@@ -69,19 +69,20 @@ INSTANTIATE_TEST_SUITE_P(LargeCases, CoastingRings,
 class LoneRings : public CoastingRings {};
 
 TEST_P(LoneRings, ThatDoNotSettleAreExtendedFromTheirStart) {
+  // Without a window, DCQCN's deep cuts come after the start, which the manual gives as a limit.
+  const double tolerance = GetParam().empty() ? kTolerance : 0.25;
   EXPECT_GE(ExpectSameOutcome(CommandOf({.fabric = "tree",
                                          .collective = "DP_ALLGATHER",
                                          .megabytes = 600,
                                          .flags = "--placement random-gpus " + GetParam()}),
-                              kTolerance),
+                              tolerance),
             0.3);
   EXPECT_EQ(Summary("fast")["network"]["ecn_marks"] > 0,
             Summary("exact")["network"]["ecn_marks"] > 0);
   ExpectSameColumn("links.csv", kBytesColumn);
 }
 
-INSTANTIATE_TEST_SUITE_P(LargeCases, LoneRings,
-                         ::testing::Values("", "--set HAS_WIN=0 --set CC_MODE=none"));
+INSTANTIATE_TEST_SUITE_P(LargeCases, LoneRings, ::testing::Values("", "--set HAS_WIN=0"));
 
 class CoastingPipelines : public CoastingTest, public ::testing::WithParamInterface<int> {};
 
