@@ -7,7 +7,7 @@ namespace railyard {
 
 Console::Console(bool quiet) : m_quiet(quiet), m_log(Print) {}
 
-void Console::Note(std::string_view message) {
+void Console::Note(std::string_view message) const {
   if (!m_quiet) Print("note: " + std::string(message));
 }
 

@@ -19,7 +19,7 @@ class Console {
 
   Log& GetLog() { return m_log; }
   /// Something about this invocation that, unlike a warning, has no bearing on the results.
-  void Note(std::string_view message);
+  void Note(std::string_view message) const;
   static void Print(std::string_view line);
 
   /// The activity of a command that goes through some cases.

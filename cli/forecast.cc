@@ -49,6 +49,11 @@ double SecondsOfFlows(const std::optional<Work>& flows, CostModel model) {
   return flows ? model.Seconds(*flows) : 0;
 }
 
+bool SeesEveryPacket(const GraphJob* job, Simulation& simulation) {
+  return (job != nullptr && job->ChecksResults()) ||
+         WantsMonitors(simulation.Options(), simulation.GetSettings());
+}
+
 Shortcut WithAllCores(const CostModel& model) {
   Shortcut threads{.flag = fmt::format("-t {}", CoresOfThisMachine()),
                    .model = model,
@@ -110,8 +115,7 @@ void Forecast::Announce(const CostModel& model, Simulation& simulation) const {
   std::vector<Shortcut> shortcuts;
   const bool hasPackets = model.network == CostModel::Network::Packets;
   if (hasPackets && m_circumstances.hasShortcutFlags) {
-    const bool maySkip = !(m_job != nullptr && m_job->ChecksResults()) &&
-                         !WantsMonitors(simulation.Options(), simulation.GetSettings());
+    const bool maySkip = !SeesEveryPacket(m_job, simulation);
     if (maySkip && isLong && !hasFlows) {
       shortcuts.push_back({"--reuse on", base, "the same results"});
       shortcuts.back().model.speedUps.reuse = true;
