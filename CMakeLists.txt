@@ -21,17 +21,18 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 include(cmake/stock-profiles.cmake)
 
-railyard_layer(common USES fmt::fmt)
+railyard_layer(common USES fmt::fmt EXCEPT yaml)
+railyard_layer(common/yaml USES common HIDES ${YAML_CPP_LIBRARIES})
+add_subdirectory(ns3-module)
+
 railyard_layer(astra/records USES common)
-railyard_layer(astra/yaml USES common HIDES ${YAML_CPP_LIBRARIES})
 railyard_layer(astra/workload USES common HIDES ZLIB::ZLIB)
 railyard_layer(astra/collectives USES common HIDES pugixml::pugixml)
 railyard_embed_profiles(astra_collectives)
-railyard_layer(astra/calibration USES astra_collectives)
+railyard_layer(astra/topology USES astra_records common_yaml gpu_fabric
+               HIDES astra_collectives Boost::headers)
 railyard_layer(astra/system USES astra_workload astra_collectives astra_records)
-railyard_layer(astra/results USES astra_records HIDES nlohmann_json::nlohmann_json)
-railyard_layer(astra/analytical USES astra_workload astra_records HIDES astra_yaml)
-railyard_layer(astra/backends/analytical USES astra_system astra_analytical)
+railyard_layer(astra/backends/analytical USES astra_system)
 railyard_layer(astra/backends/mpi USES astra_system HIDES ${CMAKE_DL_LIBS})
 if(MPI_FOUND) # loaded only by --backend mpi
   add_library(railyard-mpi MODULE astra/backends/mpi-library/world-communicator.cc)
@@ -39,15 +40,19 @@ if(MPI_FOUND) # loaded only by --backend mpi
   railyard_include_root(railyard-mpi PRIVATE astra/backends/mpi)
   add_dependencies(astra_backends_mpi railyard-mpi)
 endif()
-railyard_layer(astra/experiments USES astra_results astra_yaml
-               HIDES nlohmann_json::nlohmann_json Boost::headers)
-add_subdirectory(astra/report)
-add_subdirectory(ns3-module)
 railyard_layer(astra/backends/ns3 USES astra_system
                HIDES astra_backends_analytical gpu_fabric gpu_fabric_internals ${CMAKE_DL_LIBS})
-railyard_layer(astra/fabrics USES astra_results astra_yaml gpu_fabric
-               HIDES astra_collectives Boost::headers)
-railyard_layer(astra/studies USES astra_experiments HIDES nlohmann_json::nlohmann_json Boost::headers)
+railyard_layer(astra/analysis USES astra_records astra_topology)
+
+railyard_layer(formats USES astra_analysis astra_backends_analytical
+               HIDES nlohmann_json::nlohmann_json)
+
+railyard_layer(tools/chart USES astra_topology)
+railyard_layer(tools/calibrate USES formats tools_chart HIDES Boost::headers)
+railyard_layer(tools/study USES formats tools_chart
+               HIDES nlohmann_json::nlohmann_json Boost::headers)
+add_subdirectory(tools/report)
+
 add_subdirectory(cli)
 
 include(packaging/install.cmake)

@@ -1,6 +1,5 @@
-railyard_layer(cli USES astra_backends_analytical astra_backends_mpi astra_backends_ns3 astra_results
-               astra_calibration astra_experiments astra_fabrics astra_report astra_studies
-               gpu_fabric
+railyard_layer(cli USES astra_backends_analytical astra_backends_mpi astra_backends_ns3
+               tools_calibrate tools_report tools_study
                HIDES Boost::program_options gpu_fabric_internals nlohmann_json::nlohmann_json
                ZLIB::ZLIB)
 target_compile_definitions(cli PRIVATE RAILYARD_VERSION="${PROJECT_VERSION}")

@@ -5,16 +5,16 @@
 
 #include <fmt/core.h>
 
-#include "astra/analytical/busbw-cost.h"
-#include "astra/analytical/hardware-cost.h"
-#include "astra/analytical/iteration-estimate.h"
-#include "astra/analytical/result-name.h"
 #include "cli/busbw-measurement.h"
-#include "cli/flag-values.h"
+#include "cli/flags/flag-values.h"
 #include "cli/server-flags.h"
 #include "cli/workload-flag.h"
 #include "common/text-reader.h"
 #include "common/words.h"
+#include "formats/simai/busbw-cost.h"
+#include "formats/simai/hardware-cost.h"
+#include "formats/simai/iteration-estimate.h"
+#include "formats/simai/result-name.h"
 
 namespace railyard {
 namespace {

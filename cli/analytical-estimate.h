@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "astra/analytical/bus-bandwidths.h"
 #include "astra/records/job-record.h"
 #include "astra/records/layer-table.h"
-#include "cli/command-line.h"
+#include "cli/shell/command-line.h"
 #include "common/log.h"
+#include "formats/simai/bus-bandwidths.h"
 
 namespace railyard {
 

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "astra/workload/flow-file.h"
+#include "astra/workload/flows/flow-file.h"
 #include "cli/traffic-flags.h"
 
 namespace railyard {

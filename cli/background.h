@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cli/command-line.h"
+#include "cli/shell/command-line.h"
 #include "cli/simulation.h"
 #include "cli/traffic-run.h"
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/flag-values.h"
+#include "cli/flags/flag-values.h"
 #include "common/words.h"
 
 namespace railyard {

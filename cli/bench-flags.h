@@ -1,9 +1,9 @@
 #pragma once
 
 #include "astra/system/network-api.h"
-#include "astra/workload/bench-spec.h"
-#include "cli/command-line.h"
+#include "astra/workload/bench/bench-spec.h"
 #include "cli/param-flags.h"
+#include "cli/shell/command-line.h"
 
 namespace railyard {
 

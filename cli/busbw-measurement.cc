@@ -4,9 +4,9 @@
 
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/backends/ns3/topology-wiring.h"
-#include "astra/results/run-report.h"
+#include "astra/records/run-report.h"
 #include "astra/system/graph-job.h"
-#include "cli/flag-values.h"
+#include "cli/flags/flag-values.h"
 #include "cli/server-flags.h"
 #include "cli/simulation.h"
 

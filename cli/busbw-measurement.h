@@ -6,12 +6,12 @@
 
 #include "ns3/fabric-topology.h"
 
-#include "astra/analytical/bus-bandwidths.h"
-#include "astra/analytical/busbw-probes.h"
 #include "astra/system/network-api.h"
-#include "cli/command-line.h"
+#include "cli/shell/command-line.h"
 #include "cli/simulation-options.h"
 #include "common/settings.h"
+#include "formats/simai/bus-bandwidths.h"
+#include "formats/simai/busbw-probes.h"
 
 namespace railyard {
 

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "astra/results/summary-json.h"
 #include "cli/folder-index.h"
 #include "cli/subcommand-process.h"
+#include "formats/results/summary-json.h"
 
 namespace railyard {
 

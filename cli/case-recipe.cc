@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
-#include "astra/fabrics/spec-reader.h"
-#include "cli/command.h"
-#include "cli/keys-page.h"
+#include "astra/topology/spec-reader.h"
+#include "cli/commands/keys-page.h"
 #include "cli/presets.h"
+#include "cli/shell/command.h"
 #include "common/input-files.h"
 #include "common/words.h"
 

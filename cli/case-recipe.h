@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "astra/studies/study.h"
+#include "tools/study/study.h"
 
 namespace railyard {
 

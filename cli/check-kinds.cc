@@ -10,16 +10,16 @@
 #include "ns3/fabric-topology-file.h"
 
 #include "astra/collectives/nccl/hardware-profile.h"
-#include "astra/fabrics/spec-reader.h"
-#include "astra/results/summary-json.h"
-#include "astra/studies/study-manifest.h"
-#include "astra/workload/simai-policy.h"
+#include "astra/topology/spec-reader.h"
 #include "astra/workload/traces/groups-file.h"
 #include "astra/workload/traces/trace-formats.h"
+#include "astra/workload/training/simai-policy.h"
 #include "cli/folder-index.h"
 #include "cli/subcommand-process.h"
 #include "common/columns.h"
 #include "common/words.h"
+#include "formats/results/summary-json.h"
+#include "tools/study/study-manifest.h"
 
 namespace railyard {
 namespace {

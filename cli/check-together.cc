@@ -7,9 +7,9 @@
 
 #include "astra/collectives/msccl/msccl-selector.h"
 #include "astra/system/graph-job.h"
-#include "astra/workload/flow-file.h"
+#include "astra/workload/flows/flow-file.h"
 #include "cli/analytical-estimate.h"
-#include "cli/flag-values.h"
+#include "cli/flags/flag-values.h"
 #include "cli/job-flags.h"
 #include "cli/replay-flags.h"
 

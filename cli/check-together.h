@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/check-facts.h"
-#include "cli/command-line.h"
+#include "cli/shell/command-line.h"
 #include "common/log.h"
 
 namespace railyard {

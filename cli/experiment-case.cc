@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/interrupt.h"
+#include "cli/shell/interrupt.h"
 #include "cli/subcommand-process.h"
 #include "common/text-reader.h"
 

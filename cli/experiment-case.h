@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "astra/experiments/experiment.h"
-#include "cli/command.h"
-#include "cli/console.h"
+#include "cli/shell/command.h"
+#include "cli/shell/console.h"
+#include "tools/study/experiment.h"
 
 namespace railyard {
 

@@ -11,9 +11,9 @@
 
 #include <fmt/core.h>
 
-#include "astra/report/report-page.h"
-#include "astra/results/summary-json.h"
-#include "astra/studies/study-manifest.h"
+#include "formats/results/summary-json.h"
+#include "tools/report/report-page.h"
+#include "tools/study/study-manifest.h"
 
 namespace railyard {
 namespace {

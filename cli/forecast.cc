@@ -9,7 +9,7 @@
 
 #include "astra/backends/ns3/packet-costs.h"
 #include "astra/system/collective-model.h"
-#include "cli/progress-reporter.h"
+#include "cli/shell/progress-reporter.h"
 #include "cli/simulation.h"
 #include "common/words.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "astra/system/training-job.h"
-#include "cli/command-line.h"
 #include "cli/forecast.h"
+#include "cli/shell/command-line.h"
 #include "cli/simulation.h"
 
 namespace railyard {

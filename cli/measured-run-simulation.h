@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "astra/calibration/stock-fit.h"
-#include "astra/experiments/hardware-report.h"
 #include "common/log.h"
+#include "tools/calibrate/hardware-report.h"
+#include "tools/calibrate/stock-fit.h"
 
 // How `railyard validate` simulates a measured run. After an interrupt, each gives no points.
 

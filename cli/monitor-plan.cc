@@ -7,10 +7,10 @@
 
 #include <fmt/format.h>
 
-#include "astra/results/monitors/frame-trace.h"
-#include "astra/workload/node-list.h"
+#include "astra/workload/flows/node-list.h"
 #include "cli/simulation-settings.h"
 #include "common/words.h"
+#include "formats/monitors/frame-trace.h"
 
 namespace railyard {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "astra/results/monitors/monitor-scope.h"
 #include "cli/simulation-options.h"
 #include "common/settings.h"
+#include "formats/monitors/monitor-scope.h"
 
 namespace railyard {
 

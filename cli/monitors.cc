@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "astra/backends/ns3/fabric-probe.h"
-#include "astra/results/monitors/frame-trace.h"
-#include "astra/results/monitors/pcap-file.h"
-#include "astra/results/monitors/time-series.h"
+#include "formats/monitors/frame-trace.h"
+#include "formats/monitors/pcap-file.h"
+#include "formats/monitors/time-series.h"
 
 namespace railyard {
 namespace {

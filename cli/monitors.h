@@ -6,9 +6,9 @@
 #include <string>
 
 #include "astra/backends/ns3/ns3-network.h"
-#include "astra/results/monitors/queue-histogram.h"
 #include "cli/monitor-plan.h"
 #include "cli/result-folder.h"
+#include "formats/monitors/queue-histogram.h"
 
 namespace railyard {
 

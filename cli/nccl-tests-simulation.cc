@@ -6,12 +6,12 @@
 #include <fmt/core.h>
 
 #include "astra/backends/ns3/ns3-network.h"
-#include "astra/fabrics/fabric-builder.h"
-#include "astra/fabrics/fabric-plan.h"
 #include "astra/system/bench-times.h"
 #include "astra/system/collective-model.h"
 #include "astra/system/graph-job.h"
-#include "cli/interrupt.h"
+#include "astra/topology/fabric-builder.h"
+#include "astra/topology/fabric-plan.h"
+#include "cli/shell/interrupt.h"
 #include "cli/simulation-settings.h"
 
 namespace railyard {

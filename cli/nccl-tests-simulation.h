@@ -6,11 +6,11 @@
 
 #include "ns3/fabric-topology.h"
 
-#include "astra/calibration/measured-sweep.h"
 #include "astra/collectives/nccl/hardware-profile.h"
 #include "astra/records/bench-record.h"
 #include "astra/records/speed-ups.h"
 #include "common/settings.h"
+#include "tools/calibrate/measured-sweep.h"
 
 // How `railyard calibrate` and `railyard validate` simulate a run of nccl-tests.
 

@@ -8,8 +8,8 @@
 
 #include <fmt/core.h>
 
-#include "cli/console.h"
 #include "cli/folder-index.h"
+#include "cli/shell/console.h"
 #include "common/error.h"
 #include "common/input-files.h"
 

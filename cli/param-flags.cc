@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
-#include "cli/console.h"
-#include "cli/flag-values.h"
+#include "cli/flags/flag-values.h"
+#include "cli/shell/console.h"
 #include "common/words.h"
 
 namespace railyard {

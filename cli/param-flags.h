@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "astra/workload/quantisation.h"
-#include "cli/command-line.h"
+#include "astra/workload/graph/quantisation.h"
+#include "cli/shell/command-line.h"
 #include "cli/simulation-options.h"
 #include "common/data-type.h"
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "astra/workload/placement.h"
-#include "cli/command-line.h"
+#include "astra/workload/graph/placement.h"
+#include "cli/shell/command-line.h"
 #include "cli/simulation.h"
 
 namespace railyard {

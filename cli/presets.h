@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/command-line.h"
+#include "cli/shell/command-line.h"
 
 namespace railyard {
 

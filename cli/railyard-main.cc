@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "cli/executable.h"
+#include "cli/shell/executable.h"
 
 namespace railyard {
 namespace {

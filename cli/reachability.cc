@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "astra/backends/ns3/topology-wiring.h"
-#include "astra/fabrics/connected-parts.h"
+#include "astra/topology/connected-parts.h"
 
 namespace railyard {
 

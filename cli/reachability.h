@@ -5,8 +5,8 @@
 
 #include "ns3/fabric-topology.h"
 
-#include "astra/workload/flow-stream.h"
-#include "astra/workload/task-graph.h"
+#include "astra/workload/flows/flow-stream.h"
+#include "astra/workload/graph/task-graph.h"
 #include "common/error.h"
 #include "common/log.h"
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "astra/workload/traces/trace-edits.h"
-#include "cli/flag-values.h"
+#include "cli/flags/flag-values.h"
 #include "common/words.h"
 
 namespace railyard {

@@ -6,8 +6,8 @@
 
 #include "astra/workload/traces/replay-graph.h"
 #include "astra/workload/traces/trace-set.h"
-#include "cli/command-line.h"
 #include "cli/param-flags.h"
+#include "cli/shell/command-line.h"
 #include "cli/simulation.h"
 
 namespace railyard {

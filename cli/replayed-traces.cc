@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "astra/results/replay-json.h"
+#include "formats/param/replay-json.h"
 
 namespace railyard {
 namespace {

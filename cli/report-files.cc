@@ -1,9 +1,9 @@
 #include "cli/report-files.h"
 
-#include "astra/report/diagnosis.h"
-#include "astra/report/report-data.h"
-#include "astra/report/report-page.h"
-#include "astra/report/timeline.h"
+#include "astra/analysis/diagnosis.h"
+#include "tools/report/report-data.h"
+#include "tools/report/report-page.h"
+#include "tools/report/timeline.h"
 
 namespace railyard {
 

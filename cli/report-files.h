@@ -1,6 +1,6 @@
 #pragma once
 
-#include "astra/results/run-report.h"
+#include "astra/records/run-report.h"
 #include "cli/result-folder.h"
 #include "cli/simulation-options.h"
 #include "common/log.h"

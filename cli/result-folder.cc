@@ -7,11 +7,11 @@
 #include <unistd.h>
 #include <utility>
 
-#include "astra/results/summary-json.h"
-#include "cli/console.h"
-#include "cli/interrupt.h"
 #include "cli/saved-file.h"
+#include "cli/shell/console.h"
+#include "cli/shell/interrupt.h"
 #include "common/error.h"
+#include "formats/results/summary-json.h"
 
 namespace railyard {
 namespace {

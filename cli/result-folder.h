@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "astra/results/run-report.h"
+#include "astra/records/run-report.h"
 #include "cli/folder-index.h"
 #include "cli/output-claim.h"
 #include "common/output-file.h"

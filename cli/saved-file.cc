@@ -5,8 +5,8 @@
 #include <system_error>
 #include <unistd.h>
 
-#include "cli/console.h"
 #include "cli/folder-index.h"
+#include "cli/shell/console.h"
 #include "common/error.h"
 
 namespace railyard {

@@ -1,6 +1,6 @@
 #include "cli/server-flags.h"
 
-#include "cli/flag-values.h"
+#include "cli/flags/flag-values.h"
 
 namespace railyard {
 namespace {}  // namespace

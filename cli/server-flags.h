@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "astra/analytical/server-hardware.h"
-#include "cli/command-line.h"
+#include "astra/backends/analytical/server-hardware.h"
+#include "cli/shell/command-line.h"
 #include "common/log.h"
 
 namespace railyard {

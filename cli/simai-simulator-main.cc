@@ -1,4 +1,4 @@
-#include "cli/executable.h"
+#include "cli/shell/executable.h"
 
 int main(int argc, char** argv) {
   return RunExecutable(railyard::Executable::Of(railyard::SimaiSimulatorCommand()),

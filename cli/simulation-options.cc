@@ -2,7 +2,7 @@
 
 #include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/system/collective-model.h"
-#include "cli/flag-values.h"
+#include "cli/flags/flag-values.h"
 #include "common/words.h"
 
 namespace railyard {

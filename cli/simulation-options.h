@@ -6,7 +6,7 @@
 
 #include "astra/records/speed-ups.h"
 #include "cli/backends.h"
-#include "cli/command-line.h"
+#include "cli/shell/command-line.h"
 
 namespace railyard {
 

@@ -9,13 +9,13 @@
 #include "astra/backends/ns3/model-presets.h"
 #include "astra/backends/ns3/plugins.h"
 #include "astra/backends/ns3/transport-presets.h"
-#include "astra/results/capped-file.h"
 #include "astra/system/collective-model.h"
 #include "astra/system/task-log.h"
 #include "cli/monitor-plan.h"
 #include "common/input-files.h"
 #include "common/text-reader.h"
 #include "common/words.h"
+#include "formats/results/capped-file.h"
 
 namespace railyard {
 namespace {

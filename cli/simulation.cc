@@ -7,13 +7,13 @@
 #include <fmt/core.h>
 
 #include "astra/backends/ns3/flow-player.h"
-#include "astra/fabrics/nvlink-rate.h"
-#include "astra/fabrics/topology-input.h"
-#include "astra/results/closing-summary.h"
-#include "astra/results/csv-tables.h"
-#include "astra/results/flow-logs.h"
 #include "astra/system/collective-model.h"
-#include "cli/interrupt.h"
+#include "astra/topology/nvlink-rate.h"
+#include "astra/topology/topology-input.h"
+#include "cli/shell/interrupt.h"
+#include "formats/hpcc/flow-logs.h"
+#include "formats/results/closing-summary.h"
+#include "formats/results/csv-tables.h"
 
 namespace railyard {
 namespace {

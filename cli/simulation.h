@@ -7,18 +7,18 @@
 #include <string>
 
 #include "astra/backends/ns3/ns3-network.h"
-#include "astra/results/capped-file.h"
-#include "astra/results/run-report.h"
-#include "cli/command.h"
-#include "cli/console.h"
+#include "astra/records/run-report.h"
 #include "cli/forecast.h"
 #include "cli/monitors.h"
-#include "cli/rank-process.h"
 #include "cli/reachability.h"
 #include "cli/report-files.h"
 #include "cli/result-folder.h"
+#include "cli/shell/command.h"
+#include "cli/shell/console.h"
+#include "cli/shell/rank-process.h"
 #include "cli/simulation-options.h"
 #include "cli/simulation-settings.h"
+#include "formats/results/capped-file.h"
 
 namespace railyard {
 

@@ -8,14 +8,14 @@
 
 #include <fmt/format.h>
 
-#include "astra/studies/study-manifest.h"
 #include "cli/case-folder.h"
-#include "cli/command.h"
 #include "cli/folder-index.h"
-#include "cli/interrupt.h"
+#include "cli/shell/command.h"
+#include "cli/shell/interrupt.h"
 #include "cli/subcommand-process.h"
 #include "common/text-reader.h"
 #include "common/words.h"
+#include "tools/study/study-manifest.h"
 
 namespace railyard {
 namespace {

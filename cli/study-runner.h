@@ -6,11 +6,11 @@
 #include <optional>
 #include <vector>
 
-#include "astra/studies/case-claim.h"
-#include "astra/studies/study-lock.h"
-#include "astra/studies/study.h"
 #include "cli/case-recipe.h"
-#include "cli/console.h"
+#include "cli/shell/console.h"
+#include "tools/study/case-claim.h"
+#include "tools/study/study-lock.h"
+#include "tools/study/study.h"
 
 namespace railyard {
 

@@ -13,8 +13,8 @@
 #include <unistd.h>
 #include <utility>
 
-#include "cli/interrupt.h"
-#include "cli/progress-reporter.h"
+#include "cli/shell/interrupt.h"
+#include "cli/shell/progress-reporter.h"
 #include "common/words.h"
 
 namespace railyard {

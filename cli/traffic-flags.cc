@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
-#include "astra/workload/flow-file.h"
-#include "astra/workload/flow-generators.h"
+#include "astra/workload/flows/flow-file.h"
+#include "astra/workload/flows/flow-generators.h"
 #include "common/words.h"
 
 namespace railyard {

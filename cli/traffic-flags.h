@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "astra/system/cost-model.h"
-#include "astra/workload/flow-stream.h"
-#include "cli/command-line.h"
+#include "astra/workload/flows/flow-stream.h"
+#include "cli/shell/command-line.h"
 
 namespace railyard {
 

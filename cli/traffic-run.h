@@ -3,8 +3,8 @@
 #include <string>
 
 #include "astra/backends/ns3/flow-player.h"
-#include "astra/results/flow-results.h"
 #include "cli/result-folder.h"
+#include "formats/results/flow-results.h"
 
 namespace railyard {
 

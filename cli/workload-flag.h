@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "cli/command-line.h"
+#include "cli/shell/command-line.h"
 
 namespace railyard {
 

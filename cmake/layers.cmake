@@ -10,12 +10,16 @@ function(railyard_include_root target scope folder)
 endfunction()
 
 # railyard_layer(a/b USES ... HIDES ...) makes the library a_b of the sources in and below a/b.
-# Its users also see what it USES, but not what it HIDES.
+# Its users also see what it USES, but not what it HIDES. EXCEPT names subfolders that are
+# layers of their own.
 function(railyard_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 LAYER "" "" "USES;HIDES")
+  cmake_parse_arguments(PARSE_ARGV 1 LAYER "" "" "USES;HIDES;EXCEPT")
   string(REPLACE "/" "_" target ${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
   list(FILTER sources EXCLUDE REGEX "-main\\.cc$")
+  foreach(subfolder ${LAYER_EXCEPT})
+    list(FILTER sources EXCLUDE REGEX "/${folder}/${subfolder}/")
+  endforeach()
   if(sources)
     set(scope PUBLIC)
     add_library(${target} STATIC ${sources})

@@ -6,9 +6,9 @@
 #include "astra/collectives/chain.h"
 #include "astra/collectives/direct.h"
 #include "astra/collectives/dissemination.h"
-#include "astra/collectives/nvls.h"
-#include "astra/collectives/pxn-ring.h"
 #include "astra/collectives/ring.h"
+#include "astra/collectives/simai/nvls.h"
+#include "astra/collectives/simai/pxn-ring.h"
 
 namespace railyard {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "astra/records/bench-record.h"
 #include "astra/system/graph-runner.h"
-#include "astra/workload/bench-graph.h"
+#include "astra/workload/bench/bench-graph.h"
 
 namespace railyard {
 

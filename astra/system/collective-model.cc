@@ -1,7 +1,7 @@
 #include "astra/system/collective-model.h"
 
 #include "astra/collectives/msccl/msccl-selector.h"
-#include "astra/collectives/simai-selector.h"
+#include "astra/collectives/simai/simai-selector.h"
 
 namespace railyard {
 

@@ -11,7 +11,7 @@
 #include "astra/collectives/algorithm-selector.h"
 #include "astra/system/network-api.h"
 #include "astra/system/process-groups.h"
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 #include "common/log.h"
 
 namespace railyard {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 #include "common/units.h"
 
 namespace railyard {

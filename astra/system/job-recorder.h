@@ -14,7 +14,7 @@
 #include "astra/system/collective-engine.h"
 #include "astra/system/collective-queue.h"
 #include "astra/system/parcel.h"
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 
 namespace railyard {
 

@@ -2,8 +2,8 @@
 
 #include "astra/records/layer-table.h"
 #include "astra/system/graph-runner.h"
-#include "astra/workload/simai-workload.h"
-#include "astra/workload/training-graph.h"
+#include "astra/workload/training/simai-workload.h"
+#include "astra/workload/training/training-graph.h"
 
 namespace railyard {
 

@@ -6,7 +6,7 @@
 
 #include "astra/system/collective-engine.h"
 #include "astra/system/network-api.h"
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 
 namespace railyard {
 

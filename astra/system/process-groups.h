@@ -6,7 +6,7 @@
 
 #include "astra/collectives/group-layout.h"
 #include "astra/system/network-api.h"
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 
 namespace railyard {
 

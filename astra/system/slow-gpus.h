@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 #include "common/settings.h"
 
 namespace railyard {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "astra/records/job-record.h"
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 #include "common/settings.h"
 
 namespace railyard {

@@ -7,9 +7,9 @@
 
 #include "astra/system/graph-job.h"
 #include "astra/system/layer-times.h"
-#include "astra/workload/pipeline-graph.h"
-#include "astra/workload/placed-graph.h"
-#include "astra/workload/training-graph.h"
+#include "astra/workload/graph/placed-graph.h"
+#include "astra/workload/training/pipeline-graph.h"
+#include "astra/workload/training/training-graph.h"
 #include "common/activity.h"
 
 namespace railyard {

@@ -9,9 +9,9 @@
 #include "astra/records/job-record.h"
 #include "astra/records/layer-table.h"
 #include "astra/system/backend.h"
-#include "astra/workload/placement.h"
-#include "astra/workload/simai-workload.h"
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/placement.h"
+#include "astra/workload/graph/task-graph.h"
+#include "astra/workload/training/simai-workload.h"
 #include "common/log.h"
 #include "common/settings.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 
 namespace railyard {
 

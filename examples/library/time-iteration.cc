@@ -7,10 +7,10 @@
 
 #include "astra/backends/ns3/model-presets.h"
 #include "astra/backends/ns3/ns3-network.h"
-#include "astra/fabrics/topology-input.h"
 #include "astra/system/collective-model.h"
 #include "astra/system/task-log.h"
 #include "astra/system/training-job.h"
+#include "astra/topology/topology-input.h"
 #include "common/text-reader.h"
 
 using namespace railyard;

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "astra/calibration/bounded-fit.h"
-#include "astra/calibration/measured-sweep.h"
-#include "astra/calibration/profile-fit.h"
 #include "astra/collectives/nccl/hardware-profile.h"
 #include "command-fixture.h"
+#include "tools/calibrate/bounded-fit.h"
+#include "tools/calibrate/measured-sweep.h"
+#include "tools/calibrate/profile-fit.h"
 
 namespace railyard::testing {
 namespace {

@@ -6,11 +6,11 @@
 #include "ns3/fabric-topology-file.h"
 
 #include "astra/backends/ns3/topology-wiring.h"
-#include "astra/fabrics/fabric-statistics.h"
-#include "astra/fabrics/topology-input.h"
-#include "astra/results/fabric-layout.h"
+#include "astra/topology/fabric-statistics.h"
+#include "astra/topology/topology-input.h"
 #include "command-fixture.h"
 #include "common/words.h"
+#include "tools/chart/fabric-layout.h"
 
 namespace railyard::testing {
 namespace {

@@ -1,11 +1,11 @@
 #include <cmath>
 #include <csignal>
 
-#include "astra/experiments/result-rows.h"
-#include "astra/studies/case-claim.h"
-#include "astra/studies/study-lock.h"
-#include "astra/studies/study-manifest.h"
 #include "mpirun-fixture.h"
+#include "tools/study/case-claim.h"
+#include "tools/study/result-rows.h"
+#include "tools/study/study-lock.h"
+#include "tools/study/study-manifest.h"
 
 namespace railyard::testing {
 namespace {

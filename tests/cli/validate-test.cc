@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "astra/calibration/stock-fit.h"
 #include "command-fixture.h"
 #include "common/csv-rows.h"
 #include "common/words.h"
+#include "tools/calibrate/stock-fit.h"
 
 namespace railyard::testing {
 namespace {

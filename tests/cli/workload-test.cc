@@ -1,7 +1,7 @@
 #include <map>
 
-#include "astra/workload/models/hugging-face-config.h"
-#include "astra/workload/simai-workload.h"
+#include "astra/workload/training/hugging-face-config.h"
+#include "astra/workload/training/simai-workload.h"
 #include "command-fixture.h"
 
 namespace railyard::testing {

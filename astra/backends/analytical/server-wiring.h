@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "astra/analytical/server-hardware.h"
+#include "astra/backends/analytical/server-hardware.h"
 #include "astra/system/wiring.h"
 
 namespace railyard {

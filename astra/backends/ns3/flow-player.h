@@ -8,7 +8,7 @@
 
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/records/job-record.h"
-#include "astra/workload/flow-stream.h"
+#include "astra/workload/flows/flow-stream.h"
 
 namespace ns3 {
 struct FabricFlowRecord;

@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 #include "astra/workload/traces/trace-operations.h"
 #include "common/error.h"
 #include "common/units.h"

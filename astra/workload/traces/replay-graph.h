@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "astra/workload/quantisation.h"
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/quantisation.h"
+#include "astra/workload/graph/task-graph.h"
 #include "astra/workload/traces/replay-program.h"
 #include "astra/workload/traces/trace-matching.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "astra/workload/task-graph.h"
+#include "astra/workload/graph/task-graph.h"
 #include "astra/workload/traces/trace-matching.h"
 
 namespace railyard {

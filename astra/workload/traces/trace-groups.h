@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "astra/workload/group-set.h"
+#include "astra/workload/graph/group-set.h"
 #include "astra/workload/traces/trace-set.h"
 
 namespace railyard {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "astra/workload/group-set.h"
+#include "astra/workload/graph/group-set.h"
 #include "astra/workload/traces/trace-set.h"
 
 namespace railyard {

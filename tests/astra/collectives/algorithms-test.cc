@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "astra/collectives/algorithms.h"
-#include "astra/collectives/simai-selector.h"
+#include "astra/collectives/simai/simai-selector.h"
 
 namespace railyard {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "astra/collectives/simai-selector.h"
+#include "astra/collectives/simai/simai-selector.h"
 #include "astra/system/graph-runner.h"
 #include "ideal-network.h"
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "astra/collectives/simai-selector.h"
+#include "astra/collectives/simai/simai-selector.h"
 #include "astra/system/replay-times.h"
 #include "ideal-network.h"
 #include "tests/support/files.h"

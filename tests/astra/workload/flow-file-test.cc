@@ -1,4 +1,4 @@
-#include "astra/workload/flow-file.h"
+#include "astra/workload/flows/flow-file.h"
 #include "tests/support/files.h"
 
 namespace railyard {

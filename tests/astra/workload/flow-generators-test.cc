@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "astra/workload/flow-generators.h"
+#include "astra/workload/flows/flow-generators.h"
 #include "tests/support/files.h"
 
 namespace railyard {

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "astra/workload/placement.h"
+#include "astra/workload/graph/placement.h"
 
 namespace railyard {
 namespace {

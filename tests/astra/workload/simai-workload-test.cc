@@ -2,7 +2,7 @@
 #include <map>
 #include <sstream>
 
-#include "astra/workload/simai-workload.h"
+#include "astra/workload/training/simai-workload.h"
 #include "tests/support/files.h"
 #include "workload-text.h"
 

@@ -1,4 +1,4 @@
-#include "astra/workload/training-graph.h"
+#include "astra/workload/training/training-graph.h"
 #include "tests/support/files.h"
 #include "workload-text.h"
 

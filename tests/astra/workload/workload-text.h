@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "astra/workload/simai-workload.h"
+#include "astra/workload/training/simai-workload.h"
 
 namespace railyard::testing {
 

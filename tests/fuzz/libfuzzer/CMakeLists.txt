@@ -42,17 +42,16 @@ function(add_readers folder)
 endfunction()
 
 add_readers(common *)
-add_readers(astra/yaml *)
-add_readers(astra/workload flow-file flow-sizes placement simai-* training-* pipeline-* stage-program
-            iteration-rows rank-grid group-set task-graph expert-skew quantisation
-            flow-stream node-list models/hugging-face-config)
+add_readers(common/yaml *)
+add_readers(astra/workload flows/flow-file flows/flow-sizes flows/flow-stream flows/node-list graph/*
+            training/*)
 add_readers(astra/workload/traces *)
 target_compile_options(astra_workload_traces PRIVATE
                        -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/ignored.txt)
-add_readers(astra/analytical bus-bandwidths ratio-table server-hardware)
-add_readers(astra/calibration nccl-tests-log)
+add_readers(astra/backends/analytical server-hardware)
 add_readers(astra/collectives msccl/msccl-reader msccl/msccl-verifier nccl/hardware-profile)
-add_readers(astra/experiments experiment-file case-reader)
-add_readers(astra/studies study-file)
-add_readers(astra/fabrics spec-* fabric-plan fabric-builder link-edits)
+add_readers(astra/topology spec-* fabric-plan fabric-builder link-edits)
+add_readers(formats/simai bus-bandwidths ratio-table)
+add_readers(tools/calibrate nccl-tests-log)
+add_readers(tools/study experiment-file case-reader study-file)
 add_readers(ns3-module/helper fabric-topology-file fabric-conf fabric-*-keys)

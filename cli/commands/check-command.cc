@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <iostream>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "astra/system/collective-model.h"
+#include "astra/workload/traces/groups-file.h"
+#include "astra/workload/traces/trace-input.h"
+#include "cli/check-together.h"
+#include "cli/flags/flag-values.h"
+#include "cli/presets.h"
+#include "cli/shell/command.h"
+#include "cli/shell/console.h"
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+std::vector<std::string> FileKindNames() {
+  return {kFileKindNames.begin(), kFileKindNames.end()};
+}
+
+void DeclareCheckFlags(CommandLine& line) {
+  line.AcceptOperands();
+  line.Add({{"--json"}, "", "prints a JSON object on a line for each file"});
+  line.Add({{"--strict"}, "", "exits with status 2 after a warning too"});
+  line.Add({{"--kind"}, "NAME", "reads every file as this: " + JoinAsList(FileKindNames(), "or")});
+  line.Add({{"--model"}, "NAME", "the model to check a job under: nccl (the default) or simai"});
+  line.Add({{"--hardware"}, "NAME|FILE", "the GPU's profile, as for a run"});
+  line.AddRepeatable({{"--set"}, "KEY=VALUE", "overrides a conf key, as for a run; repeatable"});
+  line.AddRepeatable({{"--plugin"}, "FILE.so", "loads a scheme that a conf names; repeatable"});
+}
+
+/// Such as "rows 18, policy DATA".
+std::string FormatFacts(const FileFacts& facts) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : facts.items()) {
+    const std::string text = value.is_object()   ? "(" + FormatFacts(value) + ")"
+                             : value.is_string() ? value.get<std::string>()
+                                                 : value.dump();
+    parts.push_back(fmt::format("{} {}", name, text));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// Prints the outcome of each check, and goes on after a refusal.
+class CheckPrinter {
+ public:
+  explicit CheckPrinter(bool asJson) : m_asJson(asJson) {}
+
+  /// `check` gives the JSON of its outcome and a line for people, or throws InputError.
+  template <typename Check>
+  void Try(Check check) {
+    Log log;
+    try {
+      auto [json, text] = check(log);
+      Warn(log);
+      json["warnings"] = log.Warnings();
+      if (m_asJson) text = json.dump(-1, ' ', false, FileFacts::error_handler_t::replace);
+      std::cout << text << std::endl;
+    } catch (const InputError& error) {
+      Warn(log);
+      Console::Print(fmt::format("error: {}", error.what()));
+      m_hasErrors = true;
+    }
+  }
+
+  Log& GetLog() { return m_console.GetLog(); }
+  bool HasErrors() const { return m_hasErrors; }
+
+ private:
+  void Warn(const Log& log) {
+    for (const std::string& warning : log.Warnings()) GetLog().Warn(warning);
+  }
+
+  bool m_asJson;
+  Console m_console;
+  bool m_hasErrors = false;
+};
+
+SimulationOptions OptionsForConfs(const CommandLine& line) {
+  const std::vector<std::string> models = {kNcclModel, kSimaiModel};
+  auto model = line.Value("--model");
+  return {.assignments = TextsOfFlag(line, "--set"),
+          .pluginPaths = TextsOfFlag(line, "--plugin"),
+          .model = models[model ? model->Choice("the model", models) : 0],
+          .hardware = line.Text("--hardware")};
+}
+
+std::filesystem::path FileOrPreset(const std::string& name) {
+  if (std::error_code absent; std::filesystem::exists(name, absent)) return name;
+  for (const PresetKind& kind : PresetKinds()) {
+    if (const std::string path = FindPreset(&kind, name); path != name) return path;
+  }
+  return name;
+}
+
+CheckedFile IdentifyFile(const std::filesystem::path& path, std::optional<FileKind> kind) {
+  if (std::error_code absent; is_other(path, absent)) {
+    throw InputError({path.string()}, "this can be read only once, expected a file or a folder");
+  }
+  return {path, kind ? *kind : DetectKind(path)};
+}
+
+/// The file of groups among the operands, which the traces among them need. Empty if there is none.
+std::filesystem::path FindGroupsFile(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    try {
+      if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) continue;
+      if (StartsAsGroupsFile(TraceInput(path).Head())) {
+        ReadGroupsFile(path);
+        return path;
+      }
+    } catch (const InputError&) {
+      continue;  // said when its own turn comes
+    }
+  }
+  return {};
+}
+
+void WarnOfFlagsWithoutFiles(const CommandLine& line, const std::vector<CheckedFile>& files,
+                             Log& log) {
+  const auto takesFlags = [](const CheckedFile& file) {
+    return file.kind == FileKind::Topology || file.kind == FileKind::Conf;
+  };
+  if (std::ranges::any_of(files, takesFlags)) return;
+  std::vector<std::string> idle = {"--model", "--hardware", "--set", "--plugin"};
+  std::erase_if(idle, [&](const std::string& flag) { return !line.Has(flag); });
+  WarnOfIdleFlags(idle, "without a topology or a conf", log);
+}
+
+ExitStatus CheckFiles(const CommandLine& line) {
+  if (line.Operands().empty()) line.Fail("no file is given, expected one or more");
+  std::optional<FileKind> kind;
+  if (auto name = line.Value("--kind")) {
+    kind = static_cast<FileKind>(name->Choice("the kind", FileKindNames()));
+  }
+  const SimulationOptions options = OptionsForConfs(line);
+  CheckPrinter printer(line.Has("--json"));
+  std::vector<CheckedFile> files;
+  const std::filesystem::path groupsPath = FindGroupsFile(line.Operands());
+  for (const std::string& path : line.Operands()) {
+    printer.Try([&](Log& log) {
+      CheckedFile& file = files.emplace_back(IdentifyFile(FileOrPreset(path), kind));
+      file.groupsPath = groupsPath;
+      const FileFacts facts = ReadFacts(file, options, log);
+      FileFacts json = {{"kind", NameOf(file.kind)}, {"file", path}};
+      json.update(facts);
+      return std::pair(json,
+                       fmt::format("{}: {}: {}", path, NameOf(file.kind), FormatFacts(facts)));
+    });
+  }
+  if (printer.HasErrors()) return ExitStatus::BadInput;
+
+  WarnOfFlagsWithoutFiles(line, files, printer.GetLog());
+  for (const FileCombination& combination : CombineFiles(files, line, printer.GetLog())) {
+    printer.Try([&](Log& log) {
+      combination.check(log);
+      return std::pair(FileFacts{{"kind", "together"}, {"files", combination.paths}},
+                       "these fit together: " + JoinAsList(combination.paths, "and"));
+    });
+  }
+  const bool isDoubtful = line.Has("--strict") && !printer.GetLog().Warnings().empty();
+  return printer.HasErrors() || isDoubtful ? ExitStatus::BadInput : ExitStatus::Done;
+}
+
+}  // namespace
+
+Command CheckCommand() {
+  return {"check", "FILE... [FLAG...]",
+          "Says what each input file holds, and whether they fit together.", DeclareCheckFlags,
+          CheckFiles};
+}
+
+}  // namespace railyard

@@ -1,0 +1,28 @@
+#include <iostream>
+
+#include "astra/backends/ns3/plugins.h"
+#include "cli/commands/keys-page.h"
+#include "cli/flags/flag-values.h"
+#include "cli/shell/command.h"
+
+namespace railyard {
+namespace {
+
+void DeclareKeysFlags(CommandLine& line) {
+  line.AddRepeatable({{"--plugin"}, "FILE.so", "also lists the keys of this plugin; repeatable"});
+}
+
+ExitStatus ListKeys(const CommandLine& line) {
+  LoadPlugins(TextsOfFlag(line, "--plugin"));
+  std::cout << FormatKeysPage();
+  return ExitStatus::Done;
+}
+
+}  // namespace
+
+Command KeysCommand() {
+  return {"keys", "[--plugin FILE.so]", "Lists every conf key, with its default and its meaning.",
+          DeclareKeysFlags, ListKeys};
+}
+
+}  // namespace railyard

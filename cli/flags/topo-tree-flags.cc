@@ -1,0 +1,63 @@
+#include "cli/flags/topo-tree-flags.h"
+
+#include "astra/topology/fabric-plan.h"
+#include "astra/topology/spec-reader.h"
+#include "cli/flags/flag-values.h"
+
+namespace railyard {
+namespace {
+
+/// SimAI's rates are those of a link, and a spec's those of a GPU or a NIC.
+FabricSpec SpecOfCluster(const ns3::FabricClusterSpec& cluster) {
+  return {.shape = cluster.railOptimised ? FabricShape::RailOptimised : FabricShape::FatTree,
+          .gpus = cluster.gpus,
+          .gpuType = cluster.gpuType,
+          .gpusPerServer = cluster.gpusPerServer,
+          .nvSwitches = cluster.nvSwitchesPerServer,
+          .nvlinkRateBps = cluster.nvlinkRateBps * cluster.nvSwitchesPerServer,
+          .nvlinkDelay = cluster.nvlinkDelayPs,
+          .nicRateBps = cluster.nicRateBps * (cluster.dualTor ? 2 : 1),
+          .planes = cluster.dualPlane ? 2U : 1U,
+          .dualTor = cluster.dualTor && !cluster.dualPlane,
+          .uplinkRateBps = {cluster.uplinkRateBps, cluster.uplinkRateBps},
+          .delay = {cluster.ethernetDelayPs, cluster.ethernetDelayPs, cluster.ethernetDelayPs},
+          .lossProbability = cluster.lossProbability};
+}
+
+}  // namespace
+
+void DeclareTreeFlags(CommandLine& line) {
+  line.Add({{"--tiers"}, "N", "sizes a fat tree of 2 or 3 tiers from the flags below"});
+  line.Add({{"--radix"}, "N", "the ports of its switches (default 128)"});
+  line.Add({{"--oversubscription"}, "RATIO", "at its ToRs (default 1)"});
+  line.Add({{"--pods"}, "N", "its pods (default: the fewest); -psn counts the spines of one"});
+}
+
+bool HasTreeFlags(const CommandLine& line) {
+  return line.Has("--tiers") || line.Has("--radix") || line.Has("--oversubscription") ||
+         line.Has("--pods");
+}
+
+FabricSpec ReadTreeFlags(const CommandLine& line, const ns3::FabricClusterSpec& cluster) {
+  if (cluster.dualPlane && !cluster.dualTor) line.Fail("a dual plane needs dual ToRs: add --dt");
+  FabricSpec spec = SpecOfCluster(cluster);
+  spec.flagOfKey = {{"gpus", "-g"},           {"tiers", "--tiers"},
+                    {"radix", "--radix"},     {"pods", "--pods"},
+                    {"nics_per_tor", "-npa"}, {"oversubscription", "--oversubscription"},
+                    {"spines", "-psn"},       {"nvswitches", "-nsps"}};
+  for (const auto& [key, flag] : spec.flagOfKey) {
+    if (line.Has(flag)) spec.given[key] = {flag};
+  }
+  // SimAI's default ToR has 64 NICs and 64 uplinks.
+  spec.radix.fill(CountOfFlag(line, "--radix", 2, kMostRadix).value_or(128));
+  spec.tiers = CountOfFlag(line, "--tiers", 2, 3).value_or(0);
+  spec.pods = CountOfFlag(line, "--pods", 1, kMostRadix).value_or(0);
+  spec.nicsPerTor = CountOfFlag(line, "-npa", 1, kMostRadix).value_or(0);
+  spec.spines = CountOfFlag(line, "-psn", 1, kMostRadix).value_or(0);
+  if (auto ratio = line.Value("--oversubscription")) {
+    spec.oversubscription[0] = ReadOversubscription(*ratio);
+  }
+  return spec;
+}
+
+}  // namespace railyard

@@ -1,0 +1,120 @@
+#include "cli/shell/executable.h"
+
+#include <algorithm>
+#include <iostream>
+#include <new>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "cli/presets.h"
+#include "cli/shell/completion.h"
+#include "cli/shell/interrupt.h"
+#include "cli/shell/man-page.h"
+#include "cli/shell/progress-reporter.h"
+#include "common/error.h"
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+ExitStatus Answer(std::string_view text) {
+  std::cout << text;
+  return ExitStatus::Done;
+}
+
+std::string VersionLine() {
+  return fmt::format("railyard {}\n", Version());
+}
+
+std::string Overview(const Executable& program) {
+  std::string text =
+      fmt::format("usage: {} SUBCOMMAND [FLAG...]\n\n{}\n\n", program.name, program.purpose);
+  for (const Command& command : program.commands) {
+    text += fmt::format("  {:<12}{}\n", command.name, command.purpose);
+  }
+  return text +
+         fmt::format("\n'{0} SUBCOMMAND --help' lists its flags; '{0} --version' the version.\n",
+                     program.name);
+}
+
+ExitStatus Execute(const Executable& program, const Command& command,
+                   const std::vector<std::string>& words) {
+  CommandLine line = program.FlagsOf(command);
+  line.Parse(words, program.HasSubcommands() ? 2 : 1);
+  if (line.Has("--help")) {
+    return Answer(fmt::format("usage: {} {}\n\n{}\n\n{}", program.InvocationOf(command),
+                              command.arguments, command.purpose, line.DescribeFlags()));
+  }
+  if (line.Has("--version")) return Answer(VersionLine());
+  const bool takesQuiet = std::ranges::any_of(line.Flags(), [](const CommandLine::Flag& flag) {
+    return std::ranges::count(flag.spellings, "--quiet") > 0;
+  });
+  std::optional<ProgressReporter> progress;
+  if (!takesQuiet || !line.Has("--quiet")) progress.emplace(program.InvocationOf(command));
+  ResolvePresets(line);
+  return command.run(line);
+}
+
+ExitStatus Dispatch(const Executable& program, const std::vector<std::string>& words) {
+  const std::string first = words.size() > 1 ? words[1] : "";
+  if (first == "--man-page") return Answer(FormatManPage(program));
+  if (first == "--complete") return Answer(Complete(program, {words.begin() + 2, words.end()}));
+  if (!program.HasSubcommands()) return Execute(program, program.commands.front(), words);
+  if (words.size() < 2) {
+    std::cerr << Overview(program);
+    return ExitStatus::BadInput;
+  }
+  if (first == "-h" || first == "--help" || first == "help") return Answer(Overview(program));
+  if (first == "--version") return Answer(VersionLine());
+  if (const Command* command = program.Find(first)) return Execute(program, *command, words);
+  std::vector<std::string> names;
+  names.reserve(program.commands.size());
+  for (const Command& command : program.commands) names.emplace_back(command.name);
+  throw InputError(fmt::format("unknown subcommand {}{}, expected {}", Quoted(first),
+                               SuggestSpelling(first, names), JoinAsList(names, "or")));
+}
+
+int ReportError(std::string_view error, ExitStatus status) {
+  std::cerr << "error: " << error << '\n';
+  return static_cast<int>(status);
+}
+
+}  // namespace
+
+const Command* Executable::Find(std::string_view subcommand) const {
+  for (const Command& command : commands) {
+    if (command.name == subcommand) return &command;
+  }
+  return nullptr;
+}
+
+std::string Executable::InvocationOf(const Command& command) const {
+  return HasSubcommands() ? fmt::format("{} {}", name, command.name) : std::string(name);
+}
+
+CommandLine Executable::FlagsOf(const Command& command) const {
+  CommandLine line(InvocationOf(command));
+  command.declareFlags(line);
+  line.Add({{"-h", "--help"}, "", "print this help"});
+  line.Add({{"--version"}, "", "print the version"});
+  return line;
+}
+
+int RunExecutable(const Executable& program, const std::vector<std::string>& words) {
+  ExitOnInterrupt();
+  try {
+    const ExitStatus status = Dispatch(program, words);
+    if (std::cout.flush() || HasLostItsReader()) return static_cast<int>(status);
+    return ReportError("cannot write to standard output",
+                       status == ExitStatus::Done ? ExitStatus::Failed : status);
+  } catch (const InputError& error) {
+    return ReportError(error.what(), ExitStatus::BadInput);
+  } catch (const std::bad_alloc&) {
+    return ReportError("out of memory", ExitStatus::Failed);
+  } catch (const std::exception& error) {
+    return ReportError(error.what(), ExitStatus::Failed);
+  }
+}
+
+}  // namespace railyard

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "formats/monitors/monitor-scope.h"
+#include "formats/results/capped-file.h"
+
+namespace railyard {
+
+// Each of these samples the network while it runs. It writes a tidy CSV, and SimAI's layout to
+// those of its other files that are not null.
+
+void MonitorQueues(Probe& probe, const MonitorScope& scope, Picoseconds interval, CappedFile& csv,
+                   CappedFile* simaiQlen);
+void MonitorThroughput(Probe& probe, const MonitorScope& scope, Picoseconds interval,
+                       CappedFile& csv, CappedFile* simaiBw);
+/// The flows with an end at a watched node.
+void MonitorFlows(Probe& probe, const MonitorScope& scope, Picoseconds interval, CappedFile& csv,
+                  CappedFile* simaiRate, CappedFile* simaiCnp);
+
+}  // namespace railyard

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/study/case-claim.h"
+#include "tools/study/study.h"
+
+namespace railyard {
+
+struct CaseResult {
+  /// "done", "failed", or "pending" in a study that was interrupted.
+  std::string status;
+  std::string error;
+  /// Numbers as the case wrote them, by metric. None tells of the machine that ran it.
+  NamedTexts metrics;
+};
+
+/// One metric over the seeds of a point.
+struct SeedStatistics {
+  std::size_t count = 0;
+  double mean = 0;
+  // These need two seeds.
+  std::optional<double> standardDeviation;
+  /// Of Student's 95% confidence interval of the mean.
+  std::optional<double> halfWidth;
+};
+
+struct StudyResults {
+  /// By case.
+  std::vector<CaseResult> cases;
+  /// By point, and then by metric. Only cases that are done count.
+  std::vector<std::map<std::string, SeedStatistics>> points;
+};
+
+/// `outcomes` go by case, and `folder` is the study's result folder.
+StudyResults GatherStudyResults(const Study& study,
+                                const std::vector<std::optional<CaseOutcome>>& outcomes,
+                                const std::filesystem::path& folder);
+
+/// Every metric that some case has, in order.
+std::vector<std::string> MetricsOf(const StudyResults& results);
+
+}  // namespace railyard

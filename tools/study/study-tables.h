@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "tools/study/study-results.h"
+
+namespace railyard {
+
+/// A row for each case, and a column for each metric.
+std::string FormatCasesCsv(const Study& study, const StudyResults& results);
+/// A row for each point and metric.
+std::string FormatStudyCsv(const Study& study, const StudyResults& results);
+/// For a terminal: the study's first metric at each point.
+std::string FormatStudySummary(const Study& study, const StudyResults& results);
+
+}  // namespace railyard
