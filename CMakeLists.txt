@@ -28,9 +28,8 @@ add_subdirectory(ns3-module)
 railyard_layer(astra/records USES common)
 railyard_layer(astra/workload USES common HIDES ZLIB::ZLIB)
 railyard_layer(astra/collectives USES common HIDES pugixml::pugixml)
-railyard_embed_profiles(astra_collectives)
-railyard_layer(astra/topology USES astra_records common_yaml gpu_fabric
-               HIDES astra_collectives Boost::headers)
+railyard_layer(astra/topology USES astra_records common_yaml gpu_fabric HIDES Boost::headers)
+railyard_embed_profiles(astra_collectives astra_topology)
 railyard_layer(astra/system USES astra_workload astra_collectives astra_records)
 railyard_layer(astra/backends/analytical USES astra_system)
 railyard_layer(astra/backends/mpi USES astra_system HIDES ${CMAKE_DL_LIBS})
@@ -41,8 +40,10 @@ if(MPI_FOUND) # loaded only by --backend mpi
   add_dependencies(astra_backends_mpi railyard-mpi)
 endif()
 railyard_layer(astra/backends/ns3 USES astra_system
-               HIDES astra_backends_analytical gpu_fabric gpu_fabric_internals ${CMAKE_DL_LIBS})
+               HIDES astra_backends_analytical astra_simulation_settings gpu_fabric
+               gpu_fabric_internals ${CMAKE_DL_LIBS})
 railyard_layer(astra/analysis USES astra_records astra_topology)
+railyard_layer(astra/simulation/settings USES astra_system)
 
 railyard_layer(formats USES astra_analysis astra_backends_analytical
                HIDES nlohmann_json::nlohmann_json)

@@ -10,7 +10,6 @@
 #include "astra/backends/mpi/mpi-network.h"
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/backends/ns3/topology-wiring.h"
-#include "astra/system/collective-model.h"
 #include "cli/simulation-settings.h"
 
 namespace railyard {

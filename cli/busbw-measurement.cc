@@ -5,6 +5,7 @@
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/records/run-report.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/graph-job.h"
 #include "cli/flags/flag-values.h"
 #include "cli/server-flags.h"
@@ -39,7 +40,7 @@ void BusbwMeasurement::WarnOfFlags(const CommandLine& line, Log& log) {
 BusbwMeasurement::BusbwMeasurement(const CommandLine& line, Log& log)
     : m_log(log),
       m_options(ReadMeasurementOptions(line)),
-      m_settings(LoadSettings(m_options, GraphJob::DeclareKeys, log)),
+      m_settings(LoadSettings(m_options, DeclareJobKeys, log)),
       m_topology(LoadTopology(m_options, m_settings, log).value_or(ns3::FabricTopology{})),
       m_cluster(WiringOf(m_topology).cluster) {
   if (auto size = line.Value("--measure-bytes")) {
@@ -60,7 +61,8 @@ BusBandwidths BusbwMeasurement::Run(const SimaiWorkload& workload, const Paralle
 
 float BusbwMeasurement::MeasureGibPerSecond(const BusbwProbe& probe) {
   Ns3Network network(m_topology, m_settings, m_options.seed, m_log);
-  const JobRecord job = GraphJob(probe.graph, m_cluster, {}, m_settings, m_log).Run(network).record;
+  const JobOptions options = ReadJobOptions(m_settings, m_cluster, m_log);
+  const JobRecord job = GraphJob(probe.graph, m_cluster, options, m_log).Run(network).record;
   if (!job.complete) {
     throw InputError({m_options.topologyPath}, fmt::format("{} cannot be measured: {}",
                                                            NameOf(probe.key), job.obstacles.at(0)));

@@ -9,7 +9,9 @@
 
 #include "astra/collectives/msccl/msccl-reader.h"
 #include "astra/collectives/nccl/nccl-options.h"
-#include "astra/system/collective-model.h"
+#include "astra/simulation/settings/hardware-settings.h"
+#include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/settings/nccl-settings.h"
 #include "astra/system/training-job.h"
 #include "astra/topology/topology-input.h"
 #include "astra/workload/flows/flow-file.h"
@@ -106,7 +108,7 @@ FileFacts FactsOfTopology(const FileReading& file) {
 FileFacts FactsOfConf(const FileReading& file) {
   SimulationOptions options = file.options;
   options.confPaths = {file.path.string()};
-  Settings settings = LoadSettings(options, TrainingJob::DeclareKeys, file.log);
+  Settings settings = LoadSettings(options, DeclareTrainingKeys, file.log);
   // What the presets have to say depends on the job, and is said when one is given.
   Log unheard;
   ns3::FabricTopology anyFabric;

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "astra/collectives/msccl/msccl-selector.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/graph-job.h"
 #include "astra/workload/flows/flow-file.h"
 #include "cli/analytical-estimate.h"
@@ -28,8 +28,10 @@ CommandLine ParseAs(const Command& command, const CommandWords& words) {
 
 void PrepareRun(const CommandLine& line, Simulation& simulation) {
   TrainingPlan plan = ReadJobFlags(line, simulation);
-  const TrainingJob job(std::move(plan), simulation.Network().GetCluster(),
-                        simulation.GetSettings(), simulation.GetLog());
+  const Cluster& cluster = simulation.Network().GetCluster();
+  const TrainingOptions options =
+      ReadTrainingOptions(simulation.GetSettings(), cluster, plan, simulation.GetLog());
+  const TrainingJob job(std::move(plan), cluster, options, simulation.GetLog());
   simulation.Paths().Require(job.Graph());
 }
 
@@ -45,7 +47,9 @@ void PrepareReplay(const CommandLine& line, Simulation& simulation) {
   flags.replay.ranks = FitToNetwork(set, flags, simulation);
   const ReplayGraph replay = BuildReplayGraph(set, flags.replay);
   simulation.Paths().Require(replay.graph);
-  const GraphJob job(replay.graph, simulation.Network().GetCluster(), {}, simulation.GetSettings(),
+  const Cluster& cluster = simulation.Network().GetCluster();
+  const GraphJob job(replay.graph, cluster,
+                     ReadJobOptions(simulation.GetSettings(), cluster, simulation.GetLog()),
                      simulation.GetLog());
 }
 
@@ -54,7 +58,7 @@ using Preparation = void (*)(const CommandLine& line, Simulation& simulation);
 void Rehearse(const CommandLine& line, Preparation prepare, bool hasModel, Log& log) {
   SimulationOptions options = hasModel ? ReadSimulationFlags(line) : ReadFlowSimulationFlags(line);
   options.logLevel = "ERROR";  // the warnings go to `log`, which knows those already given
-  Simulation simulation(options, TrainingJob::DeclareKeys);
+  Simulation simulation(options, DeclareTrainingKeys);
   prepare(line, simulation);
   for (const std::string& warning : simulation.GetLog().Warnings()) log.Warn(warning);
 }
@@ -125,7 +129,7 @@ std::vector<std::string> JobsOfTraces(std::vector<std::string> paths) {
 std::vector<FileCombination> CombineOnTopology(PathsByKind& paths, const CommandLine& line) {
   const SharedInputs fabric(paths, line);
   const SharedInputs job =
-      fabric.With(fmt::format("--set={}=", MscclSelector::kFilesKey), paths[FileKind::Msccl]);
+      fabric.With(fmt::format("--set={}=", kMscclFilesKey), paths[FileKind::Msccl]);
   std::vector<FileCombination> combinations;
   for (const std::string& workload : paths[FileKind::Workload]) {
     combinations.push_back(job.With("--placement=", paths[FileKind::Placement])

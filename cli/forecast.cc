@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "astra/backends/ns3/packet-costs.h"
-#include "astra/system/collective-model.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "cli/shell/progress-reporter.h"
 #include "cli/simulation.h"
 #include "common/words.h"

@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "astra/system/collective-model.h"
 #include "cli/placement-flag.h"
 #include "common/text-reader.h"
 
@@ -51,7 +50,7 @@ void DeclareJobFlags(CommandLine& line) {
 }
 
 TrainingPlan ReadJobFlags(const CommandLine& line, Simulation& simulation) {
-  TrainingPlan plan{.asInSimai = simulation.Model() != kNcclModel, .seed = simulation.Seed()};
+  TrainingPlan plan{.seed = simulation.Seed()};
   if (auto iterations = line.Value("--iterations")) {
     plan.iterations = iterations->Count32("the number of iterations", 1);
   }

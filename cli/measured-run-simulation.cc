@@ -3,7 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "astra/system/collective-model.h"
+#include "astra/simulation/settings/hardware-settings.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/graph-job.h"
 #include "cli/nccl-tests-simulation.h"
 #include "cli/simulation-settings.h"
@@ -26,7 +27,7 @@ void SetKeysOfRun(const HardwareRun& run, Settings& settings) {
 /// Under SimAI's model a run's NCCL variables would mean nothing.
 Settings SettingsOfRun(const HardwareRun& run, const std::string& model, Log& log) {
   Settings settings =
-      LoadSettings({.readsEnvironment = false, .model = model}, GraphJob::DeclareKeys, log);
+      LoadSettings({.readsEnvironment = false, .model = model}, DeclareJobKeys, log);
   if (model == kNcclModel) SetKeysOfRun(run, settings);
   return settings;
 }

@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "astra/backends/ns3/ns3-network.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/bench-times.h"
-#include "astra/system/collective-model.h"
 #include "astra/system/graph-job.h"
 #include "astra/topology/fabric-builder.h"
 #include "astra/topology/fabric-plan.h"
@@ -76,7 +76,9 @@ std::vector<BenchRecord> SimulateNcclTests(const MeasuredSweep& sweep,
                                  sweep.ranks, network.GetCluster().ranks));
   }
   const BenchGraph bench = BuildBenchGraph(BenchSpecOf(sweep), log);
-  const GraphJob job(bench.graph, network.GetCluster(), {.timeEveryRank = true}, settings, log);
+  JobOptions options = ReadJobOptions(settings, network.GetCluster(), log);
+  options.timeEveryRank = true;
+  const GraphJob job(bench.graph, network.GetCluster(), options, log);
   settings.WarnOfUnused(log);
   network.Observe(
       {.heartbeat = [](std::uint64_t /*bytesDelivered*/) { return !WasInterrupted(); }});

@@ -9,8 +9,8 @@
 #include "astra/backends/ns3/model-presets.h"
 #include "astra/backends/ns3/plugins.h"
 #include "astra/backends/ns3/transport-presets.h"
-#include "astra/system/collective-model.h"
-#include "astra/system/task-log.h"
+#include "astra/simulation/settings/hardware-settings.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "cli/monitor-plan.h"
 #include "common/input-files.h"
 #include "common/text-reader.h"
@@ -87,7 +87,7 @@ void DeclareProgramKeys(Settings& settings) {
   DeclareMonitorKeys(settings);
   DeclareModelKeys(settings);
   DeclareNcclNetworkKeys(settings);
-  TaskLog::DeclareKey(settings);
+  DeclareTimelineKey(settings);
 }
 
 Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFrontEndKeys, Log& log) {

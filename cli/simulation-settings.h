@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "astra/simulation/settings/job-settings.h"
 #include "cli/simulation-options.h"
 #include "common/log.h"
 #include "common/settings.h"
@@ -14,7 +15,7 @@ inline constexpr const char* kFlowFileKey = "FLOW_FILE";
 inline constexpr const char* kFctFileKey = "FCT_OUTPUT_FILE";
 inline constexpr const char* kPfcFileKey = "PFC_OUTPUT_FILE";
 
-/// Declares the keys of a front end, such as TrainingJob::DeclareKeys.
+/// Declares the keys of a front end, such as DeclareTrainingKeys.
 using KeyDeclarer = void (*)(Settings& settings);
 
 /// The keys that name a simulation's files and set its log.

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "astra/backends/ns3/flow-player.h"
-#include "astra/system/collective-model.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/topology/nvlink-rate.h"
 #include "astra/topology/topology-input.h"
 #include "cli/shell/interrupt.h"

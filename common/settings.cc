@@ -104,6 +104,10 @@ Location Settings::WhereSet(std::string_view key) const {
   return m_entries.at(std::string(key)).value.Where();
 }
 
+bool Settings::HasValue(std::string_view key) const {
+  return !m_entries.at(std::string(key)).value.AtEnd();
+}
+
 bool Settings::Flag(std::string_view key) {
   return Read(key, [&](Fields& value) { return value.Flag(key); });
 }

@@ -45,6 +45,8 @@ class Settings {
   Origin OriginOf(std::string_view key) const;
   Location WhereSet(std::string_view key) const;
   bool GivenByUser(std::string_view key) const { return OriginOf(key) > Origin::Preset; }
+  /// False for a key that has no default and that nothing has set.
+  bool HasValue(std::string_view key) const;
 
   /// Parses a key's value with `parse(Fields&)`, and notes that the key took effect.
   template <typename Parse>

@@ -1,28 +1,41 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "astra/collectives/algorithm-selector.h"
 #include "astra/collectives/nccl/hardware-profile.h"
+#include "astra/collectives/nccl/nccl-options.h"
+#include "astra/collectives/simai/simai-selector.h"
 #include "astra/system/network-api.h"
 #include "common/log.h"
-#include "common/settings.h"
 
 namespace railyard {
 
-/// Holds what --model names, as a preset. It is simai until something sets it.
-inline constexpr const char* kModelKey = "MODEL";
-inline constexpr const char* kNcclModel = "nccl";
-inline constexpr const char* kSimaiModel = "simai";
+enum class CollectiveModel : std::uint8_t {
+  Nccl,   ///< collectives run as NCCL's do, and pipelines as Megatron's
+  Simai,  ///< SimAI's algorithms and training loop, with their quirks
+};
 
-/// The model's own key, and those of NCCL and of hardware profiles.
-void DeclareModelKeys(Settings& settings);
+/// How collectives are planned. Each model ignores the other's fields.
+struct CollectiveOptions {
+  CollectiveModel model = CollectiveModel::Nccl;
 
-/// Whether collectives and pipelines behave as on real hardware, rather than as in SimAI.
-bool FollowsNccl(Settings& settings);
+  /// Without it, the stock profile of the cluster's GPUs.
+  std::optional<HardwareProfile> hardware;
+  NcclOptions nccl;
+  /// The first of these algorithms that fits a collective replaces NCCL's choice.
+  std::vector<std::filesystem::path> mscclFiles;
 
-/// The model's choice of algorithms on a cluster. Reads its keys and gives its warnings.
-std::unique_ptr<AlgorithmSelector> MakeSelector(const Cluster& cluster, Settings& settings,
-                                                Log& log);
+  SimaiSelector::Options simai;
+  /// Paid by every simulated chunk before it starts.
+  Picoseconds simaiSendLatency = 6 * kMicrosecond;
+};
+
+std::unique_ptr<AlgorithmSelector> MakeSelector(const Cluster& cluster,
+                                                const CollectiveOptions& options, Log& log);
 
 }  // namespace railyard

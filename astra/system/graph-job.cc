@@ -2,48 +2,41 @@
 
 #include <utility>
 
-#include "astra/system/task-log.h"
 #include "astra/system/work-limits.h"
 
 namespace railyard {
 namespace {
 
 CollectivePlanner PlanWithinLimits(const TaskGraph& graph, const Cluster& cluster,
-                                   const AlgorithmSelector& selector, Settings& settings,
+                                   const AlgorithmSelector& selector, CollectiveModel model,
                                    Log& log) {
-  RequireWithinLimits(graph, FollowsNccl(settings));
+  RequireWithinLimits(graph, model == CollectiveModel::Nccl);
   return {graph, cluster, selector, log};
+}
+
+RunOptions RunOptionsOf(const JobOptions& options, const Cluster& cluster) {
+  // Real processes pay their own latency, and NCCL's is in its plans.
+  const bool addsLatency = !cluster.ownRank && options.collectives.model == CollectiveModel::Simai;
+  // Processes keep to the order of the program, as does a GPU's stream.
+  return {.scheduling = cluster.ownRank ? SchedulingPolicy::Fifo
+                                        : options.scheduling.value_or(SchedulingPolicy::Fifo),
+          .sendLatency = addsLatency ? options.collectives.simaiSendLatency : 0,
+          .timeEveryRank = options.timeEveryRank,
+          .checkResults = options.checkResults,
+          .slowGpus = options.slowGpus,
+          .timelineRanks = options.timelineRanks};
 }
 
 }  // namespace
 
-void GraphJob::DeclareKeys(Settings& settings) {
-  settings.Declare({"AS_SEND_LAT", "6", "the wait before every chunk, on NVLink too"});
-  settings.Declare({"AS_NVLS_ENABLE", "0", "TP all-reduces of H100, H800 and H20 GPUs use NVLS"});
-  settings.Declare({"AS_PXN_ENABLE", "0",
-                    "all-reduce and reduce-scatter rings cross NVLink to stay on their rail"});
-  settings.Declare({"AS_NVLSTREE_ENABLE", "0", "has no effect, as in SimAI"});
-  DeclareModelKeys(settings);
-  SlowGpus::DeclareKeys(settings);
-  TaskLog::DeclareKey(settings);
-}
-
-GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions options,
-                   Settings& settings, Log& log)
+GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, const JobOptions& options,
+                   Log& log)
     : m_log(log),
-      m_options(std::move(options)),
-      m_selector(MakeSelector(cluster, settings, log)),
-      m_planner(PlanWithinLimits(graph, cluster, *m_selector, settings, log)) {
-  m_selector->ReviewChoices(m_options.checkResults || cluster.ownRank.has_value(), log);
-  // Real processes pay their own latency, and NCCL's is in its plans.
-  if (!cluster.ownRank && !FollowsNccl(settings)) {
-    m_options.sendLatency = settings.Duration("AS_SEND_LAT", kMicrosecond);
-  }
-  if (settings.OriginOf(kTimelineRanksKey) != Settings::Origin::Default) {
-    m_options.timelineRanks = settings.Count(kTimelineRanksKey);
-  }
-  m_options.slowGpus = SlowGpus(settings, graph.Ranks());
-  m_options.slowGpus.WarnOfIdle(graph, log);
+      m_options(RunOptionsOf(options, cluster)),
+      m_selector(MakeSelector(cluster, options.collectives, log)),
+      m_planner(PlanWithinLimits(graph, cluster, *m_selector, options.collectives.model, log)) {
+  m_selector->ReviewChoices(options.checkResults || cluster.ownRank.has_value(), log);
+  options.slowGpus.WarnOfIdle(graph, log);
 }
 
 GraphResult GraphJob::Run(NetworkApi& network, JobProgress* progress,

@@ -2,26 +2,33 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "astra/system/collective-model.h"
 #include "astra/system/collective-planner.h"
 #include "astra/system/graph-runner.h"
 #include "astra/system/network-api.h"
 #include "common/log.h"
-#include "common/settings.h"
 
 namespace railyard {
 
-/// Any task graph on a cluster, with the keys that say how its collectives run.
+struct JobOptions {
+  CollectiveOptions collectives;
+  /// Without it, oldest first, except in SimAI's training loop.
+  std::optional<SchedulingPolicy> scheduling;
+  SlowGpus slowGpus;
+  /// These are as in RunOptions.
+  std::uint64_t timelineRanks = 0;
+  bool timeEveryRank = false;
+  bool checkResults = false;
+};
+
+/// Any task graph on a cluster, with its collectives planned.
 class GraphJob {
  public:
-  static void DeclareKeys(Settings& settings);
-
-  /// Reads the keys, gives every warning, and throws InputError for work beyond the limits. The
-  /// graph has at least one rank and no more than the cluster; it and `log` must outlive the job.
-  /// The send latency in `options` comes from its key.
-  GraphJob(const TaskGraph& graph, const Cluster& cluster, RunOptions options, Settings& settings,
-           Log& log);
+  /// Gives every warning, and throws InputError for work beyond the limits. The graph has at least
+  /// one rank and no more than the cluster; it and `log` must outlive the job.
+  GraphJob(const TaskGraph& graph, const Cluster& cluster, const JobOptions& options, Log& log);
 
   /// The payload of all the chunks that a whole run sends.
   std::uint64_t PlannedBytes() const { return m_planner.TotalBytes(); }

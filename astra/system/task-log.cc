@@ -2,11 +2,6 @@
 
 namespace railyard {
 
-void TaskLog::DeclareKey(Settings& settings) {
-  settings.Declare(
-      {kTimelineRanksKey, "0", "how many GPUs timeline.json follows; 64 with --timeline"});
-}
-
 void TaskLog::AddCollective(std::uint32_t rank, std::uint32_t operation, Interval time) {
   m_tasks.push_back({rank, m_graph.groupSets[m_graph.operations[operation].groupSet].Name(),
                      m_graph.Describe(operation), time});

@@ -6,17 +6,12 @@
 
 #include "astra/records/job-record.h"
 #include "astra/workload/graph/task-graph.h"
-#include "common/settings.h"
 
 namespace railyard {
-
-inline constexpr const char* kTimelineRanksKey = "TIMELINE_RANKS";
 
 /// What the first ranks of a task graph did and when, for a timeline. It stops at a million tasks.
 class TaskLog {
  public:
-  static void DeclareKey(Settings& settings);
-
   TaskLog(const TaskGraph& graph, std::uint64_t ranks) : m_graph(graph), m_ranks(ranks) {}
 
   void NoteCompute(std::uint32_t rank, Interval time) {

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "astra/system/graph-job.h"
 #include "astra/system/layer-times.h"
 #include "astra/workload/graph/placed-graph.h"
 #include "astra/workload/training/pipeline-graph.h"
@@ -15,23 +14,24 @@
 namespace railyard {
 namespace {
 
-constexpr const char* kSchedulingKey = "SCHEDULING_POLICY";
+bool FollowsSimai(const TrainingOptions& options) {
+  return options.job.collectives.model == CollectiveModel::Simai;
+}
 
-RunOptions ReadRunOptions(const TrainingPlan& plan, const Cluster& cluster, Settings& settings) {
-  // Processes keep to the order of the program, as does a GPU's stream.
-  if (cluster.ownRank || !(plan.asInSimai || settings.GivenByUser(kSchedulingKey))) return {};
-  const bool lifo = settings.Choice(kSchedulingKey, {"LIFO", "FIFO"}) == 0;
-  return {.scheduling = lifo ? SchedulingPolicy::Lifo : SchedulingPolicy::Fifo};
+JobOptions WithScheduling(const TrainingOptions& options) {
+  JobOptions job = options.job;
+  if (!job.scheduling && FollowsSimai(options)) job.scheduling = SchedulingPolicy::Lifo;
+  return job;
 }
 
 /// 0 for a job that takes what the others leave.
-std::uint32_t RanksAskedBy(const JobRequest& job, const TrainingPlan& plan,
-                           const Cluster& cluster) {
+std::uint32_t RanksAskedBy(const JobRequest& job, const TrainingPlan& plan, const Cluster& cluster,
+                           const TrainingOptions& options) {
   if (job.gpus) return *job.gpus;
   if (job.placement->file) return static_cast<std::uint32_t>(job.placement->gpus.size());
   const std::uint32_t written = job.workload.allGpus.value_or(0);
   if (plan.jobs.size() > 1) return written;
-  return plan.asInSimai || written > cluster.ranks ? 0 : written;
+  return FollowsSimai(options) || written > cluster.ranks ? 0 : written;
 }
 
 /// For a job that runs alone.
@@ -43,21 +43,21 @@ void WarnOfIdleGpus(const JobRequest& job, std::uint32_t ranks, const Cluster& c
 }
 
 TrainingGraph BuildIteration(const SimaiWorkload& workload, const Machine& machine,
-                             const TrainingPlan& plan, Settings& settings, Log& log) {
-  if (!plan.asInSimai && workload.policy.IsTransformer()) {
-    return BuildPipelineGraph(workload, machine, ReadPipelineOptions(workload, settings, plan.seed),
-                              log);
+                             const TrainingOptions& options, std::uint64_t seed, Log& log) {
+  if (!FollowsSimai(options) && workload.policy.IsTransformer()) {
+    return BuildPipelineGraph(workload, machine, options.pipeline, seed, log);
   }
-  const bool broadcasts = !plan.asInSimai || settings.Flag("SIMULATE_BROADCAST");
+  const bool broadcasts = !FollowsSimai(options) || options.simaiBroadcasts;
   return BuildTrainingGraph(workload, machine, {.simulateBroadcast = broadcasts}, log);
 }
 
-std::vector<GpuDemand> DemandsOf(const TrainingPlan& plan, const Cluster& cluster) {
+std::vector<GpuDemand> DemandsOf(const TrainingPlan& plan, const Cluster& cluster,
+                                 const TrainingOptions& options) {
   std::vector<GpuDemand> demands;
   std::uint32_t gpusLeft = cluster.ranks;
   std::uint32_t unsized = 0;
   for (const JobRequest& job : plan.jobs) {
-    demands.push_back({*job.placement, RanksAskedBy(job, plan, cluster)});
+    demands.push_back({*job.placement, RanksAskedBy(job, plan, cluster, options)});
     gpusLeft -= std::min(gpusLeft, demands.back().ranks);
     if (demands.back().ranks == 0) ++unsized;
   }
@@ -70,23 +70,23 @@ std::vector<GpuDemand> DemandsOf(const TrainingPlan& plan, const Cluster& cluste
 }  // namespace
 
 struct TrainingJob::Parts {
-  Parts(TrainingPlan source, const Cluster& cluster, Settings& settings, Log& log)
+  Parts(TrainingPlan source, const Cluster& cluster, const TrainingOptions& options, Log& log)
       : plan(std::move(source)),
-        placed(Place(cluster, settings, log)),
-        job(placed, cluster, ReadRunOptions(plan, cluster, settings), settings, log),
+        placed(Place(cluster, options, log)),
+        job(placed, cluster, WithScheduling(options), log),
         timesAlone(plan.jobs.size()) {}
 
   /// Also fills `graphs`.
-  TaskGraph Place(const Cluster& cluster, Settings& settings, Log& log) {
+  TaskGraph Place(const Cluster& cluster, const TrainingOptions& options, Log& log) {
     Activity building("building the task graph");
     std::vector<std::vector<std::uint32_t>> gpusOfJob =
-        PlaceJobs(DemandsOf(plan, cluster), {cluster.ranks, cluster.gpusPerServer});
+        PlaceJobs(DemandsOf(plan, cluster, options), {cluster.ranks, cluster.gpusPerServer});
     TaskGraph all;
     for (std::size_t i = 0; i < plan.jobs.size(); ++i) {
       const auto ranks = static_cast<std::uint32_t>(gpusOfJob[i].size());
       const Machine machine{ranks, cluster.gpusPerServer, ranks < cluster.ranks};
       if (plan.jobs.size() == 1) WarnOfIdleGpus(plan.jobs[i], ranks, cluster, log);
-      graphs.push_back(BuildIteration(plan.jobs[i].workload, machine, plan, settings, log));
+      graphs.push_back(BuildIteration(plan.jobs[i].workload, machine, options, plan.seed, log));
       AddJob(all, graphs.back().graph, {std::move(gpusOfJob[i]), plan.jobs[i].start},
              plan.iterations);
       building.SetDone(i + 1, plan.jobs.size());
@@ -103,23 +103,11 @@ struct TrainingJob::Parts {
   GraphResult result;
 };
 
-void TrainingJob::DeclareKeys(Settings& settings) {
-  GraphJob::DeclareKeys(settings);
-  DeclarePipelineKeys(settings);
-  settings.Declare(
-      {kSchedulingKey, "LIFO",
-       "which waiting collective is next: LIFO, or FIFO, which is the default of --model nccl"});
-  settings.Declare({"SIMULATE_BROADCAST", "0", "runs the BROADCAST collectives that SimAI skips"});
-}
-
-TrainingJob::TrainingJob(TrainingPlan plan, const Cluster& cluster, Settings& settings, Log& log) {
+TrainingJob::TrainingJob(TrainingPlan plan, const Cluster& cluster, const TrainingOptions& options,
+                         Log& log) {
   if (cluster.ranks == 0) throw InputError("the topology has no GPU, expected at least one");
-  m_parts = std::make_unique<Parts>(std::move(plan), cluster, settings, log);
+  m_parts = std::make_unique<Parts>(std::move(plan), cluster, options, log);
 }
-
-TrainingJob::TrainingJob(const SimaiWorkload& workload, const Cluster& cluster, Settings& settings,
-                         Log& log)
-    : TrainingJob(TrainingPlan{.jobs = {{.workload = workload}}}, cluster, settings, log) {}
 
 TrainingJob::~TrainingJob() = default;
 

@@ -9,16 +9,14 @@
 #include "astra/records/job-record.h"
 #include "astra/records/layer-table.h"
 #include "astra/system/backend.h"
+#include "astra/system/graph-job.h"
 #include "astra/workload/graph/placement.h"
 #include "astra/workload/graph/task-graph.h"
+#include "astra/workload/training/pipeline-options.h"
 #include "astra/workload/training/simai-workload.h"
 #include "common/log.h"
-#include "common/settings.h"
 
 namespace railyard {
-
-class GraphJob;
-class JobProgress;
 
 /// A workload, and where and when it is to run.
 struct JobRequest {
@@ -35,21 +33,24 @@ struct JobRequest {
 struct TrainingPlan {
   std::vector<JobRequest> jobs;
   std::uint32_t iterations = 1;
-  /// Keeps SimAI's loop and its faults. Otherwise the stages of a pipeline run as Megatron's do.
-  bool asInSimai = true;
   std::uint64_t seed = 1;
+};
+
+struct TrainingOptions {
+  /// Its collective model also chooses the training loop.
+  JobOptions job;
+  /// For transformers under the NCCL model.
+  PipelineOptions pipeline;
+  /// Under SimAI's model: runs the broadcasts that SimAI skips.
+  bool simaiBroadcasts = false;
 };
 
 /// Training iterations of SimAI workloads on a cluster.
 class TrainingJob {
  public:
-  static void DeclareKeys(Settings& settings);
-
-  /// Reads the job's keys, gives every warning, and throws InputError for a job that cannot run.
-  /// Only `log` must outlive the job.
-  TrainingJob(TrainingPlan plan, const Cluster& cluster, Settings& settings, Log& log);
-  /// One iteration of one workload, as in SimAI.
-  TrainingJob(const SimaiWorkload& workload, const Cluster& cluster, Settings& settings, Log& log);
+  /// Gives every warning, and throws InputError for a job that cannot run. Only `log` must outlive
+  /// the job.
+  TrainingJob(TrainingPlan plan, const Cluster& cluster, const TrainingOptions& options, Log& log);
   ~TrainingJob();
 
   std::uint32_t Jobs() const;

@@ -1,11 +1,12 @@
 #include "astra/topology/nvlink-rate.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "astra/collectives/nccl/hardware-profile.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -13,6 +14,9 @@ namespace {
 
 constexpr std::uint64_t kSimaiReducedBps = 2'880'000'000'000;
 constexpr std::uint64_t kSimaiNominalBps = 3'600'000'000'000;
+constexpr auto kNvlinkGbpsOfProfile = std::to_array<std::pair<std::string_view, double>>({
+#include "nvlink-gbps.inc"
+});
 
 std::optional<std::uint32_t> GpuOfNvlink(const ns3::FabricTopology& topology,
                                          const ns3::FabricLink& link) {
@@ -28,11 +32,11 @@ std::optional<std::uint32_t> GpuOfNvlink(const ns3::FabricTopology& topology,
 std::uint64_t NominalNvlinkBps(std::string_view gpuType) {
   // An A800 has the profile of an A100, and 8 of its 12 links.
   if (EqualsIgnoringCase(gpuType, "A800")) return NominalNvlinkBps("A100") / 12 * 8;
-  Settings settings;
-  DeclareHardwareKeys(settings);
-  Log unheard;  // a run says which profile stands in
-  const double gbps = ChooseHardwareProfile(settings, gpuType, unheard).nvlinkGbps;
-  return static_cast<std::uint64_t>(std::llround(gbps * 1e9));
+  for (const auto& [name, gbps] : kNvlinkGbpsOfProfile) {
+    if (EqualsIgnoringCase(name, gpuType))
+      return static_cast<std::uint64_t>(std::llround(gbps * 1e9));
+  }
+  return NominalNvlinkBps("H100");
 }
 
 std::uint64_t SimaiNvlinkBps(std::string_view gpuType) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/bench-times.h"
 #include "astra/system/graph-job.h"
 #include "astra/workload/graph/placed-graph.h"
@@ -59,7 +60,7 @@ ExitStatus RunBench(const CommandLine& line) {
   if (asNcclTests && line.Has("--tag")) options.idleFlags.emplace_back("--tag");
   // Coasting would charge each message of a window its latency.
   options.simulation.speedUps.mayCoast = !line.Has("--pt2pt");
-  Simulation simulation(options.simulation, GraphJob::DeclareKeys);
+  Simulation simulation(options.simulation, DeclareJobKeys);
   WarnOfRepeatedSimulation(options, simulation.GetLog());
   if (auto ranks = line.Value("--ranks")) {
     simulation.ExpectRanks(ranks->Count32("the number of ranks", 1));
@@ -69,9 +70,11 @@ ExitStatus RunBench(const CommandLine& line) {
   const BenchGraph bench = BuildBenchGraph(spec, simulation.GetLog());
   const TaskGraph placed = PlaceBench(bench.graph, line, simulation);
   simulation.Paths().Require(placed);
-  const GraphJob job(placed, network.GetCluster(),
-                     {.timeEveryRank = true, .checkResults = options.checkResults},
-                     simulation.GetSettings(), simulation.GetLog());
+  JobOptions jobOptions =
+      ReadJobOptions(simulation.GetSettings(), network.GetCluster(), simulation.GetLog());
+  jobOptions.timeEveryRank = true;
+  jobOptions.checkResults = options.checkResults;
+  const GraphJob job(placed, network.GetCluster(), jobOptions, simulation.GetLog());
   NoteIdleFlags(options);
 
   OutputFile& csv = simulation.OpenResultFolder("bench").Add("bench.csv");

@@ -5,6 +5,8 @@
 
 #include "ns3/fabric-topology-file.h"
 
+#include "astra/simulation/settings/hardware-settings.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/graph-job.h"
 #include "cli/flags/flag-values.h"
 #include "cli/nccl-tests-simulation.h"
@@ -160,7 +162,7 @@ ExitStatus Calibrate(const CommandLine& line) {
   options.model = kNcclModel;
   options.hardware = line.Text("--hardware");
   options.assignments = TextsOfFlag(line, "--set");
-  Settings settings = LoadSettings(options, GraphJob::DeclareKeys, log);
+  Settings settings = LoadSettings(options, DeclareJobKeys, log);
   std::optional<ns3::FabricTopology> topology;
   if (line.Has("-n") || settings.GivenByUser(kTopologyFileKey)) {
     if (line.Has("--nic-rate") || line.Has("--nic-ports") || line.Has("--nvlink-domain")) {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "astra/system/collective-model.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/workload/traces/groups-file.h"
 #include "astra/workload/traces/trace-input.h"
 #include "cli/check-together.h"

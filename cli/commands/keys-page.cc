@@ -12,7 +12,8 @@
 #include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/backends/ns3/model-presets.h"
 #include "astra/backends/ns3/plugins.h"
-#include "astra/system/collective-model.h"
+#include "astra/simulation/settings/hardware-settings.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/graph-job.h"
 #include "astra/system/training-job.h"
 #include "cli/backends.h"
@@ -185,7 +186,7 @@ void DeclareNcclModelKeys(Settings& settings) {
 void DeclareEveryKey(Settings& settings) {
   DeclareProgramKeys(settings);
   DeclareBackendKeys(settings);
-  TrainingJob::DeclareKeys(settings);
+  DeclareTrainingKeys(settings);
 }
 
 std::string FormatKeysPage() {
@@ -196,7 +197,7 @@ std::string FormatKeysPage() {
   const std::string nccl = sorter.TableOf(DeclareNcclModelKeys);
   const std::string monitors = sorter.TableOf(DeclareMonitorKeys);
   const std::string files = sorter.TableOf(DeclareProgramKeys);
-  const std::string jobs = sorter.TableOf(TrainingJob::DeclareKeys);
+  const std::string jobs = sorter.TableOf(DeclareTrainingKeys);
   const std::string fabric = sorter.TableOf(DeclareEveryKey);
   std::string page(kKeysIntroduction);
   const auto add = [&](std::string_view title, std::string_view lead, const std::string& tables) {

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/graph-job.h"
 #include "astra/system/replay-times.h"
 #include "astra/workload/traces/trace-edits.h"
@@ -74,7 +75,7 @@ ReplayGraph BuildOrExplain(const TraceSet& set, const ReplayFlags& flags) {
 ExitStatus DescribeTraces(const ReplayFlags& flags) {
   Console console(flags.param.simulation.quiet);
   Log& log = console.GetLog();
-  LoadSettings(flags.param.simulation, GraphJob::DeclareKeys, log);  // for the log's level
+  LoadSettings(flags.param.simulation, DeclareJobKeys, log);  // for the log's level
   TraceSet set = LoadTraces(flags, log);
   if (flags.autoShrink && flags.ranks) ShrinkTraces(set, *flags.ranks, log);
   NoteIdleFlags(flags.param);
@@ -139,7 +140,7 @@ std::string ReportOnRankZero(const TraceSet& set, const ReplayTimes& times,
 ExitStatus ReplayTraces(const CommandLine& line) {
   ReplayFlags flags = ReadReplayFlags(line);
   if (flags.dryRun) return DescribeTraces(flags);
-  Simulation simulation(flags.param.simulation, GraphJob::DeclareKeys);
+  Simulation simulation(flags.param.simulation, DeclareJobKeys);
   WarnOfRepeatedSimulation(flags.param, simulation.GetLog());
   TraceSet set = LoadTraces(flags, simulation.GetLog());
   if (!flags.outputPath.empty() && set.traces.front().hasDependencies) {
@@ -155,10 +156,11 @@ ExitStatus ReplayTraces(const CommandLine& line) {
   const std::vector<std::uint32_t> outputRanks = OutputRanksOf(flags);
   const ReplayGraph replay = BuildOrExplain(set, flags);
   simulation.Paths().Require(replay.graph);
-  const GraphJob job(replay.graph, network.GetCluster(),
-                     {.timeEveryRank = flags.replay.order.warmUp || !outputRanks.empty(),
-                      .checkResults = flags.param.checkResults},
-                     simulation.GetSettings(), simulation.GetLog());
+  JobOptions jobOptions =
+      ReadJobOptions(simulation.GetSettings(), network.GetCluster(), simulation.GetLog());
+  jobOptions.timeEveryRank = flags.replay.order.warmUp || !outputRanks.empty();
+  jobOptions.checkResults = flags.param.checkResults;
+  const GraphJob job(replay.graph, network.GetCluster(), jobOptions, simulation.GetLog());
   FindFlagsIdleForTrace(line, set, flags);
   FindFlagsIdleForReplay(replay, flags);
   NoteIdleFlags(flags.param);

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "astra/simulation/settings/job-settings.h"
 #include "cli/background.h"
 #include "cli/forecast.h"
 #include "cli/job-flags.h"
@@ -35,10 +36,12 @@ std::vector<std::string> RunFileNames(std::uint32_t jobs, const Background& back
 
 ExitStatus RunWorkload(const CommandLine& line) {
   const std::filesystem::path workload = ReadFirstWorkloadFlag(line);
-  Simulation simulation(ReadSimulationFlags(line), TrainingJob::DeclareKeys);
+  Simulation simulation(ReadSimulationFlags(line), DeclareTrainingKeys);
   TrainingPlan plan = ReadJobFlags(line, simulation);
-  TrainingJob job(std::move(plan), simulation.Network().GetCluster(), simulation.GetSettings(),
-                  simulation.GetLog());
+  const Cluster& cluster = simulation.Network().GetCluster();
+  const TrainingOptions options =
+      ReadTrainingOptions(simulation.GetSettings(), cluster, plan, simulation.GetLog());
+  TrainingJob job(std::move(plan), cluster, options, simulation.GetLog());
   simulation.Paths().Require(job.Graph());
   Background background(line, simulation, LongestCompute(job.Graph()));
   if (job.Jobs() > 1) simulation.CheckResultFolder(RunFileNames(job.Jobs(), background));

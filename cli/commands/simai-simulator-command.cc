@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/training-job.h"
 #include "cli/shell/command.h"
 #include "cli/simulation.h"
@@ -21,14 +22,18 @@ TrainingJob LoadTrainingJob(const std::filesystem::path& workload, Simulation& s
   TextReader reader(workload);
   const SimaiWorkload rows = ReadSimaiWorkload(reader, simulation.GetLog());
   if (rows.allGpus) simulation.ExpectRanks(*rows.allGpus);
-  return {rows, simulation.Network().GetCluster(), simulation.GetSettings(), simulation.GetLog()};
+  const TrainingPlan plan{.jobs = {{.workload = rows}}};
+  const Cluster& cluster = simulation.Network().GetCluster();
+  return {plan, cluster,
+          ReadTrainingOptions(simulation.GetSettings(), cluster, plan, simulation.GetLog()),
+          simulation.GetLog()};
 }
 
 ExitStatus RunAsSimai(const CommandLine& line) {
   const std::filesystem::path workload = ReadWorkloadFlag(line);
   SimulationOptions options = ReadSimaiFlags(line);
   options.roundsAsSimai = true;
-  Simulation simulation(options, TrainingJob::DeclareKeys);
+  Simulation simulation(options, DeclareTrainingKeys);
   TrainingJob job = LoadTrainingJob(workload, simulation);
   simulation.Paths().Require(job.Graph());
 

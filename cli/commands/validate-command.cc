@@ -7,7 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "astra/system/collective-model.h"
+#include "astra/collectives/nccl/hardware-profile.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "cli/measured-run-simulation.h"
 #include "cli/result-folder.h"
 #include "cli/shell/command.h"

@@ -7,8 +7,7 @@
 
 #include "astra/backends/ns3/model-presets.h"
 #include "astra/backends/ns3/ns3-network.h"
-#include "astra/system/collective-model.h"
-#include "astra/system/task-log.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/training-job.h"
 #include "astra/topology/topology-input.h"
 #include "common/text-reader.h"
@@ -20,16 +19,16 @@ int main(int argc, char** argv) try {
   Log log([](std::string_view line) { std::cerr << line << '\n'; });
 
   Settings settings;
-  DeclareModelKeys(settings);
-  TaskLog::DeclareKey(settings);
-  TrainingJob::DeclareKeys(settings);
+  DeclareTrainingKeys(settings);
   Ns3Network::DeclareKeys(settings);
   settings.Set(kModelKey, kSimaiModel, Settings::Origin::Preset);
   ApplySimaiPresets(settings, false);
 
   TextReader workload(argv[1]);
   Ns3Network network(ReadTopologyOrSpec(argv[2], log), settings, 1, log);
-  TrainingJob job(ReadSimaiWorkload(workload, log), network.GetCluster(), settings, log);
+  const TrainingPlan plan{.jobs = {{.workload = ReadSimaiWorkload(workload, log)}}};
+  const Cluster& cluster = network.GetCluster();
+  TrainingJob job(plan, cluster, ReadTrainingOptions(settings, cluster, plan, log), log);
   const JobRecord record = job.Run(network);
   std::cout << record.time << " ps\n";
   return record.complete ? 0 : 3;

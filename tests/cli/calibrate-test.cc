@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "astra/collectives/nccl/hardware-profile.h"
+#include "astra/simulation/settings/hardware-settings.h"
 #include "command-fixture.h"
 #include "tools/calibrate/bounded-fit.h"
 #include "tools/calibrate/measured-sweep.h"

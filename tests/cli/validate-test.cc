@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "astra/simulation/settings/hardware-settings.h"
 #include "command-fixture.h"
 #include "common/csv-rows.h"
 #include "common/words.h"

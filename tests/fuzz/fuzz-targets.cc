@@ -8,6 +8,7 @@
 
 #include "astra/collectives/msccl/msccl-reader.h"
 #include "astra/collectives/nccl/hardware-profile.h"
+#include "astra/simulation/settings/hardware-settings.h"
 #include "astra/topology/fabric-builder.h"
 #include "astra/topology/spec-advice.h"
 #include "astra/topology/spec-reader.h"
@@ -56,7 +57,7 @@ void FuzzWorkload(const path& file) {
   BuildTrainingGraph(workload, machine, {}, log);
   constexpr std::uint32_t kMostMicroBatches = 64;
   if (workload.policy.IsTransformer() && workload.ga <= kMostMicroBatches) {
-    BuildPipelineGraph(workload, machine, {}, log);
+    BuildPipelineGraph(workload, machine, {}, 1, log);
   }
 }
 

@@ -14,7 +14,7 @@
 
 #include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/backends/ns3/preset-words.h"
-#include "astra/system/collective-model.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "ns3-module/helper/fabric-conf-internal.h"
 #include "ns3-module/model/core/construction.h"
 

@@ -6,7 +6,6 @@
 
 #include "astra/collectives/msccl/msccl-plan.h"
 #include "astra/collectives/msccl/msccl-reader.h"
-#include "common/words.h"
 
 namespace railyard {
 namespace {
@@ -20,9 +19,9 @@ bool Serves(const MscclProgram& program, const CollectiveRequest& request, std::
 
 }  // namespace
 
-MscclSelector::MscclSelector(NcclSetup setup, Settings& settings) : m_nccl(std::move(setup)) {
-  for (const std::string& path : Split(settings.InputPath(kFilesKey).string(), ':')) {
-    if (path.empty()) continue;
+MscclSelector::MscclSelector(NcclSetup setup, const std::vector<std::filesystem::path>& paths)
+    : m_nccl(std::move(setup)) {
+  for (const std::filesystem::path& path : paths) {
     File& file = m_files.emplace_back(File{.program = ReadMscclXml(path)});
     const auto plan = [this, &program = file.program](const CollectiveRequest& request,
                                                       const GroupLayout& layout) {

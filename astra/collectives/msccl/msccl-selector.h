@@ -1,21 +1,20 @@
 #pragma once
 
+#include <filesystem>
 #include <list>
+#include <vector>
 
 #include "astra/collectives/msccl/msccl-program.h"
 #include "astra/collectives/nccl/nccl-selector.h"
 #include "common/log.h"
-#include "common/settings.h"
 
 namespace railyard {
 
 /// Chooses the first of the user's MSCCL algorithms that fits, and otherwise leaves it to NCCL.
 class MscclSelector final : public AlgorithmSelector {
  public:
-  static constexpr const char* kFilesKey = "MSCCL_XML_FILES";
-
-  /// Reads the files that the key names. The selector must outlive its plans.
-  MscclSelector(NcclSetup setup, Settings& settings);
+  /// Reads the XML files. The selector must outlive its plans.
+  MscclSelector(NcclSetup setup, const std::vector<std::filesystem::path>& paths);
   MscclSelector(const MscclSelector&) = delete;
   MscclSelector& operator=(const MscclSelector&) = delete;
 

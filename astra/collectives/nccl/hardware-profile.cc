@@ -1,18 +1,16 @@
 #include "astra/collectives/nccl/hardware-profile.h"
 
+#include <algorithm>
 #include <array>
-#include <filesystem>
-#include <optional>
 
 #include <fmt/core.h>
 
+#include "common/text-reader.h"
 #include "common/words.h"
 
 namespace railyard {
 namespace {
 
-constexpr const char* kGenerationKey = "HW_GENERATION";
-constexpr const char* kGenerationMeaning = "ampere, hopper or blackwell; NVLS needs the last two";
 constexpr std::string_view kFallbackProfile = "h100";
 
 struct StockProfile {
@@ -67,6 +65,24 @@ constexpr auto kHardwareConstants = std::to_array<HardwareConstant>({
      "the synchronisation before a reduction or a multicast in the NVSwitch"},
 });
 
+/// The text is the program's own. A user's file needs the checks that a conf gets.
+HardwareProfile ParseStockProfile(const StockProfile& stock) {
+  HardwareProfile profile{.name = std::string(stock.name)};
+  TextReader reader(profile.name, std::string(stock.text));
+  while (std::optional<Fields> line = reader.NextLine()) {
+    const std::string key(line->Word("the key"));
+    const auto* constant = std::ranges::find(kHardwareConstants, key, &HardwareConstant::key);
+    if (constant == kHardwareConstants.end()) {
+      profile.generation = static_cast<GpuGeneration>(line->Choice(key, GenerationNames()));
+    } else {
+      profile.*constant->value = line->Number(key, constant->least, constant->most);
+    }
+  }
+  return profile;
+}
+
+}  // namespace
+
 const std::vector<std::string>& GenerationNames() {
   static const std::vector<std::string> kNames = {"ampere", "hopper", "blackwell"};
   return kNames;
@@ -75,65 +91,6 @@ const std::vector<std::string>& GenerationNames() {
 const std::string& GenerationNameOf(const HardwareProfile& profile) {
   return GenerationNames()[static_cast<std::size_t>(profile.generation)];
 }
-
-void DeclareConstants(Settings& settings) {
-  settings.Declare({kGenerationKey, "", kGenerationMeaning});
-  for (const HardwareConstant& constant : kHardwareConstants) {
-    settings.Declare({std::string(constant.key), "", std::string(constant.meaning)});
-  }
-}
-
-HardwareProfile ReadConstants(Settings& settings, std::string name) {
-  HardwareProfile profile{
-      .name = std::move(name),
-      .generation = static_cast<GpuGeneration>(settings.Choice(kGenerationKey, GenerationNames()))};
-  for (const HardwareConstant& constant : kHardwareConstants) {
-    profile.*constant.value = settings.Read(constant.key, [&](Fields& value) {
-      if (!constant.isWhole) return value.Number(constant.key, constant.least, constant.most);
-      return static_cast<double>(value.Count(constant.key,
-                                             static_cast<std::uint64_t>(constant.least),
-                                             static_cast<std::uint64_t>(constant.most)));
-    });
-  }
-  return profile;
-}
-
-std::optional<HardwareProfile> FindStockProfile(std::string_view name, Log& log) {
-  for (const StockProfile& stock : kStockProfiles) {
-    if (!EqualsIgnoringCase(stock.name, name)) continue;
-    TextReader reader(std::string(stock.name), std::string(stock.text));
-    return ReadHardwareProfile(reader, log);
-  }
-  return std::nullopt;
-}
-
-HardwareProfile ProfileOfGpu(std::string_view gpuType, Log& log) {
-  // An A800 is an A100 with fewer NVLinks, which the topology says.
-  const std::string_view name = EqualsIgnoringCase(gpuType, "A800") ? "a100" : gpuType;
-  if (auto stock = FindStockProfile(name, log)) return *stock;
-  // The HPCC simulator's topologies have no place for a type.
-  if (!gpuType.empty()) {
-    log.Warn(fmt::format(
-        "no hardware profile is named {}, so the {} profile stands in; --hardware chooses another",
-        Quoted(gpuType), kFallbackProfile));
-  }
-  return ProfileOfGpu(kFallbackProfile, log);
-}
-
-HardwareProfile NamedProfile(Settings& settings, std::string_view gpuType, Log& log) {
-  const std::filesystem::path named = settings.InputPath(kHardwareKey);
-  if (named.empty()) return ProfileOfGpu(gpuType, log);
-  if (auto stock = FindStockProfile(named.string(), log)) return *stock;
-  if (std::error_code unreadable; !std::filesystem::exists(named, unreadable)) {
-    throw InputError(settings.WhereSet(kHardwareKey),
-                     fmt::format("found {}, expected a profile file or {}", Quoted(named.string()),
-                                 JoinAsList(StockProfileNames(), "or")));
-  }
-  TextReader reader(named);
-  return ReadHardwareProfile(reader, log);
-}
-
-}  // namespace
 
 std::span<const HardwareConstant> HardwareConstants() {
   return kHardwareConstants;
@@ -146,18 +103,24 @@ std::vector<std::string> StockProfileNames() {
   return names;
 }
 
-HardwareProfile ReadHardwareProfile(TextReader& reader, Log& log) {
-  Settings settings;
-  DeclareConstants(settings);
-  settings.ReadConf(reader, log);
-  const std::string source = reader.Where().source;
-  for (const Settings::Key& key : settings.DeclaredKeys()) {
-    if (settings.GivenByUser(key.name)) continue;
-    throw InputError({source}, fmt::format("{} is missing, expected every constant of a hardware "
-                                           "profile, as in configs/hardware",
-                                           key.name));
+std::optional<HardwareProfile> FindStockProfile(std::string_view name) {
+  for (const StockProfile& stock : kStockProfiles) {
+    if (EqualsIgnoringCase(stock.name, name)) return ParseStockProfile(stock);
   }
-  return ReadConstants(settings, source);
+  return std::nullopt;
+}
+
+HardwareProfile ProfileOfGpu(std::string_view gpuType, Log& log) {
+  // An A800 is an A100 with fewer NVLinks, which the topology says.
+  const std::string_view name = EqualsIgnoringCase(gpuType, "A800") ? "a100" : gpuType;
+  if (auto stock = FindStockProfile(name)) return *stock;
+  // The HPCC simulator's topologies have no place for a type.
+  if (!gpuType.empty()) {
+    log.Warn(fmt::format(
+        "no hardware profile is named {}, so the {} profile stands in; --hardware chooses another",
+        Quoted(gpuType), kFallbackProfile));
+  }
+  return ProfileOfGpu(kFallbackProfile, log);
 }
 
 std::string FormatHardwareProfile(const HardwareProfile& profile,
@@ -174,21 +137,6 @@ std::string FormatHardwareProfile(const HardwareProfile& profile,
         constant.meaning);
   }
   return text;
-}
-
-void DeclareHardwareKeys(Settings& settings) {
-  settings.Declare({kHardwareKey, "", "the hardware profile, if --hardware is not given"});
-  DeclareConstants(settings);
-}
-
-HardwareProfile ChooseHardwareProfile(Settings& settings, std::string_view gpuType, Log& log) {
-  const HardwareProfile named = NamedProfile(settings, gpuType, log);
-  settings.Set(kHardwareKey, named.name, Settings::Origin::Preset);
-  settings.Set(kGenerationKey, GenerationNameOf(named), Settings::Origin::Preset);
-  for (const HardwareConstant& constant : kHardwareConstants) {
-    settings.Set(constant.key, fmt::format("{}", named.*constant.value), Settings::Origin::Preset);
-  }
-  return ReadConstants(settings, named.name);
 }
 
 }  // namespace railyard

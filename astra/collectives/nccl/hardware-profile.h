@@ -2,22 +2,23 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/log.h"
-#include "common/settings.h"
-#include "common/text-reader.h"
 
 namespace railyard {
 
-/// Names a stock profile or a file. Without it, the cluster's GPU type chooses.
-inline constexpr const char* kHardwareKey = "HARDWARE";
-
 /// Decides which algorithms there are, and which of its tables NCCL's tuner reads.
 enum class GpuGeneration : std::uint8_t { Ampere, Hopper, Blackwell };
+inline constexpr const char* kGenerationKey = "HW_GENERATION";
+inline constexpr const char* kGenerationMeaning =
+    "ampere, hopper or blackwell; NVLS needs the last two";
+/// In the order of GpuGeneration.
+const std::vector<std::string>& GenerationNames();
 
 /// What NCCL's speed depends on, beyond the topology. HardwareConstants() explains each number.
 struct HardwareProfile {
@@ -43,6 +44,8 @@ struct HardwareProfile {
   double nvlsStepUs = 0;
 };
 
+const std::string& GenerationNameOf(const HardwareProfile& profile);
+
 /// A number of a profile. Its key, which ends in its unit, is also a conf key.
 struct HardwareConstant {
   std::string_view key;
@@ -59,16 +62,12 @@ std::span<const HardwareConstant> HardwareConstants();
 
 /// Those of configs/hardware, which are built into the program.
 std::vector<std::string> StockProfileNames();
+std::optional<HardwareProfile> FindStockProfile(std::string_view name);
+/// The stock profile of that GPU. Another stands in for one that has none, with a warning.
+HardwareProfile ProfileOfGpu(std::string_view gpuType, Log& log);
 
-/// Throws InputError unless the text gives every constant.
-HardwareProfile ReadHardwareProfile(TextReader& reader, Log& log);
 /// The text of a profile file. `sources` say, by key, where the values came from.
 std::string FormatHardwareProfile(const HardwareProfile& profile,
                                   const std::map<std::string, std::string>& sources = {});
-
-void DeclareHardwareKeys(Settings& settings);
-/// The profile that the settings name, or else that of `gpuType`, with the constants that the
-/// settings override.
-HardwareProfile ChooseHardwareProfile(Settings& settings, std::string_view gpuType, Log& log);
 
 }  // namespace railyard

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <cstdint>
 #include <optional>
 
 #include "common/collective-kind.h"
-#include "common/settings.h"
 
 namespace railyard {
 
@@ -45,7 +45,10 @@ class Permissions {
   }
 
  private:
-  static std::size_t IndexOf(CollectiveKind kind);
+  static std::size_t IndexOf(CollectiveKind kind) {
+    return static_cast<std::size_t>(std::ranges::find(kTunedCollectives, kind) -
+                                    kTunedCollectives.begin());
+  }
 
   std::array<std::bitset<kNcclAlgorithms>, kTunedCollectives.size()> m_allowed;
 };
@@ -79,8 +82,5 @@ struct NcclOptions {
   /// The most that a send gives each channel under LL.
   std::uint64_t sendLlBytes = 16 << 10;
 };
-
-void DeclareNcclKeys(Settings& settings);
-NcclOptions ReadNcclOptions(Settings& settings);
 
 }  // namespace railyard

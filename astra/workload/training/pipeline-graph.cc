@@ -11,6 +11,15 @@
 namespace railyard {
 namespace {
 
+/// Drops the options that do not bear on the workload, and settles the number of chunks.
+PipelineOptions FittedTo(const SimaiWorkload& workload, PipelineOptions options) {
+  if (workload.pp == 1) options.schedule = PipelineSchedule::OneForwardOneBackward;
+  if (options.schedule != PipelineSchedule::Interleaved) options.chunks = 1;
+  if (options.chunks == 0) options.chunks = workload.vpp;
+  if (workload.ep == 1) options.expertSkew = 0;
+  return options;
+}
+
 void CheckInterleaving(const Pipeline& pipeline) {
   const auto [schedule, stages, microBatches, chunks] = pipeline.shape;
   if (schedule != PipelineSchedule::Interleaved) return;
@@ -45,7 +54,8 @@ void CheckPipelineSize(const Pipeline& pipeline, std::uint32_t stepsOfFile) {
 }  // namespace
 
 TrainingGraph BuildPipelineGraph(const SimaiWorkload& workload, const Machine& machine,
-                                 const PipelineOptions& options, Log& log) {
+                                 const PipelineOptions& asked, std::uint64_t seed, Log& log) {
+  const PipelineOptions options = FittedTo(workload, asked);
   const RankGrid grid(workload, machine, options.order);
   const IterationRows rows = DivideRows(workload, log);
   const Pipeline pipeline{
@@ -63,7 +73,7 @@ TrainingGraph BuildPipelineGraph(const SimaiWorkload& workload, const Machine& m
   TrainingGraph training{.isPipeline = true};
   TaskGraph& graph = training.graph;
   graph.streams = kTrainingStreams;
-  PipelineOperations operations(workload, pipeline.rows, grid, options, graph, log);
+  PipelineOperations operations(workload, pipeline.rows, grid, options, seed, graph, log);
   for (std::uint32_t stage = 0; stage < workload.pp; ++stage) {
     TrainingLoop loop = WriteStage(pipeline, stage, operations);
     graph.programs.push_back(std::move(loop.program));

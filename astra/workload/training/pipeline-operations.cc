@@ -29,13 +29,13 @@ std::vector<std::uint32_t> CountExchangesBefore(const SimaiWorkload& workload,
 
 PipelineOperations::PipelineOperations(const SimaiWorkload& workload, const IterationRows& rows,
                                        const RankGrid& grid, const PipelineOptions& options,
-                                       TaskGraph& graph, Log& log)
+                                       std::uint64_t seed, TaskGraph& graph, Log& log)
     : m_workload(workload),
       m_grid(grid),
       m_chunks(options.chunks),
       m_graph(graph),
       m_log(log),
-      m_skew(options.expertSkew, options.seed),
+      m_skew(options.expertSkew, seed),
       m_exchangesBefore(CountExchangesBefore(workload, rows)) {}
 
 std::uint32_t PipelineOperations::AddCollective(std::uint32_t stage, StepId step,

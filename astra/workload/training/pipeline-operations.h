@@ -19,7 +19,8 @@ class PipelineOperations {
  public:
   /// All of these must outlive it.
   PipelineOperations(const SimaiWorkload& workload, const IterationRows& rows, const RankGrid& grid,
-                     const PipelineOptions& options, TaskGraph& graph, Log& log);
+                     const PipelineOptions& options, std::uint64_t seed, TaskGraph& graph,
+                     Log& log);
 
   /// `bytes` of the collective that a step names.
   std::uint32_t AddCollective(std::uint32_t stage, StepId step, std::uint64_t bytes);

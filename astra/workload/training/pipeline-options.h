@@ -4,8 +4,6 @@
 
 #include "astra/workload/training/pipeline-schedule.h"
 #include "astra/workload/training/rank-grid.h"
-#include "astra/workload/training/simai-workload.h"
-#include "common/settings.h"
 
 namespace railyard {
 
@@ -18,17 +16,12 @@ enum class GradientOverlap : std::uint8_t {
 
 struct PipelineOptions {
   PipelineSchedule schedule = PipelineSchedule::OneForwardOneBackward;
-  /// Of each stage, under the interleaved schedule.
-  std::uint32_t chunks = 1;
+  /// Of each stage, under the interleaved schedule. 0 takes the workload's vpp.
+  std::uint32_t chunks = 0;
   GradientOverlap overlap = GradientOverlap::Rows;
   RankOrder order = kMegatronOrder;
+  /// The Zipf exponent of the load on an expert group's ranks.
   double expertSkew = 0;
-  std::uint64_t seed = 1;
 };
-
-void DeclarePipelineKeys(Settings& settings);
-/// Reads only the keys that bear on `workload`.
-PipelineOptions ReadPipelineOptions(const SimaiWorkload& workload, Settings& settings,
-                                    std::uint64_t seed);
 
 }  // namespace railyard

@@ -36,7 +36,7 @@ class DroppedTraffic {
 class OperationWriter {
  public:
   OperationWriter(const SimaiWorkload& workload, const Machine& machine,
-                  const TrainingOptions& options, TaskGraph& graph)
+                  const SimaiLoopOptions& options, TaskGraph& graph)
       : m_workload(workload), m_machine(machine), m_options(options), m_graph(graph) {}
 
   void Add(const LoopCollective& collective) {
@@ -107,7 +107,7 @@ class OperationWriter {
 
   const SimaiWorkload& m_workload;
   Machine m_machine;
-  TrainingOptions m_options;
+  SimaiLoopOptions m_options;
   TaskGraph& m_graph;
   std::map<GroupShape, std::uint32_t> m_groupSets;
   JobBytes m_bytes;
@@ -164,7 +164,7 @@ std::uint64_t SimulatedBytes(const SimaiWorkload& workload, StepId step) {
 }
 
 TrainingGraph BuildTrainingGraph(const SimaiWorkload& workload, const Machine& machine,
-                                 const TrainingOptions& options, Log& log) {
+                                 const SimaiLoopOptions& options, Log& log) {
   CheckModelParallelSize(workload, machine);
   TrainingLoop loop = UnrollTrainingLoop(workload);
   TrainingGraph training{.stepOfTask = std::move(loop.stepOfTask), .passEnd = loop.passEnd};

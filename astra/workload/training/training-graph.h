@@ -20,7 +20,7 @@ struct TrainingGraph {
   bool isPipeline = false;
 };
 
-struct TrainingOptions {
+struct SimaiLoopOptions {
   /// SimAI lets a broadcast cost nothing.
   bool simulateBroadcast = false;
 };
@@ -28,7 +28,7 @@ struct TrainingOptions {
 /// Warns of all the traffic that SimAI's model drops, and throws InputError for a workload that
 /// does not fit the machine.
 TrainingGraph BuildTrainingGraph(const SimaiWorkload& workload, const Machine& machine,
-                                 const TrainingOptions& options, Log& log);
+                                 const SimaiLoopOptions& options, Log& log);
 
 /// A step's size as it is simulated and reported.
 std::uint64_t SimulatedBytes(const SimaiWorkload& workload, StepId step);

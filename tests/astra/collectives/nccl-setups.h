@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "astra/collectives/nccl/communicator.h"
+#include "astra/simulation/settings/hardware-settings.h"
+#include "astra/simulation/settings/nccl-settings.h"
 
 namespace railyard::testing {
 

@@ -6,6 +6,7 @@
 #include "astra/collectives/collective-run.h"
 #include "astra/collectives/nccl/forests.h"
 #include "astra/collectives/nccl/nccl-selector.h"
+#include "astra/simulation/settings/hardware-settings.h"
 #include "nccl-setups.h"
 #include "tests/support/files.h"
 

@@ -264,13 +264,8 @@ TEST(SymbolicData, EveryAlgorithmLeavesTheRightContributionsOnEveryRank) {
 
 TEST(SymbolicData, MscclFilesLeaveTheRightContributionsOverSeveralLoops) {
   for (const auto& [name, bytes] : {std::pair("pairs", 640U << 10U), {"ring", 24U << 20U}}) {
-    Settings settings;
-    Log log;
-    DeclareHardwareKeys(settings);
     const std::string file = std::string("configs/msccl/allreduce-") + name + "-4gpu.xml";
-    settings.Declare({MscclSelector::kFilesKey, "", ""});
-    settings.Assign("MSCCL_XML_FILES=" + testing::SourcePath(file).string());
-    const MscclSelector selector({ChooseHardwareProfile(settings, "h100", log)}, settings);
+    const MscclSelector selector(testing::SetupOf("h100"), {testing::SourcePath(file)});
     const CollectiveRequest request{CollectiveKind::AllReduce, bytes};
     for (std::uint32_t seed = 0; seed < 12; ++seed) {
       const GroupLayout layout({0, seed % 3 / 2, seed % 3, seed % 3 * 2}, 0);

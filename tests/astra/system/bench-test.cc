@@ -22,12 +22,11 @@ BenchSpec SpecOf(std::string_view name, std::uint32_t ranks) {
 
 std::vector<BenchRecord> MeasureIdeally(const BenchSpec& spec, Picoseconds stopTime = kClockRange) {
   Log log;
-  Settings settings;
-  GraphJob::DeclareKeys(settings);
-  settings.Assign("AS_SEND_LAT=0");
+  const JobOptions options{.collectives = {.model = CollectiveModel::Simai, .simaiSendLatency = 0},
+                           .timeEveryRank = true};
   testing::IdealNetwork network(testing::MakeCluster(spec.ranks, 1), {.stopTime = stopTime});
   const BenchGraph bench = BuildBenchGraph(spec, log);
-  const GraphJob job(bench.graph, network.GetCluster(), {.timeEveryRank = true}, settings, log);
+  const GraphJob job(bench.graph, network.GetCluster(), options, log);
   return TabulateBench(bench, job.Run(network));
 }
 

@@ -19,10 +19,9 @@ TEST(JobsAlone, AllTakeTurnsOnOneNetwork) {
   TextReader reader(folder.Path() / "job.txt");
   TrainingPlan plan;
   plan.jobs.assign(kJobs, {.workload = ReadSimaiWorkload(reader, log), .start = kMicrosecond});
-  Settings settings;
-  TrainingJob::DeclareKeys(settings);
   const Wiring wiring = WireServers(8 * kJobs, DefaultServer());
-  TrainingJob jobs(plan, wiring.cluster, settings, log);
+  TrainingJob jobs(plan, wiring.cluster,
+                   {.job = {.collectives = {.model = CollectiveModel::Simai}}}, log);
 
   AnalyticalNetwork alone(wiring);
   EXPECT_EQ(jobs.RunAlone(0, alone), kJobs);

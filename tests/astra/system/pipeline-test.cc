@@ -1,11 +1,15 @@
 #include <map>
+#include <numeric>
 #include <set>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "../workload/workload-text.h"
-#include "astra/system/training-job.h"
+#include "astra/simulation/settings/job-settings.h"
+#include "astra/system/layer-times.h"
+#include "astra/workload/graph/placed-graph.h"
+#include "astra/workload/training/pipeline-graph.h"
 #include "ideal-network.h"
 
 namespace railyard {
@@ -29,30 +33,38 @@ std::string Repeated(const std::string& rows, std::uint32_t times) {
 }
 
 struct PipelineTest : ::testing::Test {
-  PipelineTest() { TrainingJob::DeclareKeys(settings); }
-
-  TrainingJob Load(const std::string& keys, const std::string& rows) {
-    const std::string text = fmt::format("HYBRID_TRANSFORMER_FWD_IN_BCKWD {}\n{}\n{}", keys,
-                                         std::count(rows.begin(), rows.end(), '\n'), rows);
-    return {{.jobs = {{.workload = testing::ParseWorkload(text, log)}},
-             .iterations = iterations,
-             .asInSimai = false,
-             .seed = seed},
-            cluster,
-            settings,
-            log};
+  PipelineTest() {
+    DeclareTrainingKeys(settings);
+    settings.Set(kModelKey, kNcclModel, Settings::Origin::Preset);
   }
 
+  TrainingGraph Load(const std::string& keys, const std::string& rows) {
+    const std::string text = fmt::format("HYBRID_TRANSFORMER_FWD_IN_BCKWD {}\n{}\n{}", keys,
+                                         std::count(rows.begin(), rows.end(), '\n'), rows);
+    workload = testing::ParseWorkload(text, log);
+    const TrainingOptions options =
+        ReadTrainingOptions(settings, cluster, {.jobs = {{workload}}}, log);
+    return BuildPipelineGraph(workload, {cluster.ranks, cluster.gpusPerServer}, options.pipeline,
+                              seed, log);
+  }
+
+  /// With SimAI's collectives, whose chunks and times are simple to work out.
   void Run(const std::string& keys, const std::string& rows) {
-    TrainingJob job = Load(keys, rows);
+    const TrainingGraph iteration = Load(keys, rows);
+    std::vector<std::uint32_t> gpus(cluster.ranks);
+    std::iota(gpus.begin(), gpus.end(), 0U);
+    TaskGraph graph;
+    AddJob(graph, iteration.graph, {gpus}, iterations);
+    const GraphJob job(graph, cluster, {.collectives = {.model = CollectiveModel::Simai}}, log);
     bytesBetween.clear();
     const auto note = [&](const Transfer& transfer) {
       bytesBetween[{transfer.from, transfer.to}] += transfer.chunk.bytes;
       return lateness;
     };
     testing::IdealNetwork network(cluster, {.lateness = note});
-    record = job.Run(network);
-    table = job.Layers();
+    const GraphResult result = job.Run(network);
+    record = result.record;
+    table = TabulateLayers(workload, iteration, result.taskTimes.at(0), {0, record.time});
     ASSERT_TRUE(record.complete) << record.obstacles.at(0);
     EXPECT_EQ(network.BytesDelivered(), job.PlannedBytes());
     Picoseconds exposed = 0;
@@ -109,6 +121,7 @@ struct PipelineTest : ::testing::Test {
   std::uint64_t seed = 1;
   Settings settings;
   Log log;
+  SimaiWorkload workload;
   JobRecord record;
   LayerTable table;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> bytesBetween;

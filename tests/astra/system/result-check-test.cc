@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/graph-job.h"
 #include "ideal-network.h"
 
@@ -94,10 +95,12 @@ CheckRecord RunChecked(const CheckedCase& checked, NetworkApi& network) {
   graph.programs[0].Add({.kind = TaskKind::Collective}, {});
   graph.programs[0].Close();
   Settings settings;
-  GraphJob::DeclareKeys(settings);
+  DeclareJobKeys(settings);
   settings.Assign(checked.assignment);
   Log log;
-  const GraphJob job(graph, network.GetCluster(), {.checkResults = true}, settings, log);
+  JobOptions options = ReadJobOptions(settings, network.GetCluster(), log);
+  options.checkResults = true;
+  const GraphJob job(graph, network.GetCluster(), options, log);
   const JobRecord record = job.Run(network).record;
   EXPECT_TRUE(record.complete);
   return record.check.value_or(CheckRecord());

@@ -1,4 +1,5 @@
 #include "../workload/workload-text.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/training-job.h"
 #include "ideal-network.h"
 #include "tests/support/files.h"
@@ -9,14 +10,14 @@ namespace {
 /// Four GPUs compute for 1 ms and then exchange, twice over.
 std::pair<JobRecord, LayerTable> RunWithSlowGpus(const std::string& list) {
   Settings settings;
-  TrainingJob::DeclareKeys(settings);
+  DeclareTrainingKeys(settings);
   if (!list.empty()) settings.Assign("SLOW_GPUS=" + list);
   Log log;
   const Cluster cluster = testing::MakeCluster(4, 4);
   const std::string row = "1000000 ALLTOALL 4000 0 NONE 0 0 NONE 0 0";
-  TrainingJob job(
-      testing::MakeWorkload("HYBRID_TRANSFORMER model_parallel_NPU_group: 4", {row, row}, log),
-      cluster, settings, log);
+  const TrainingPlan plan{.jobs = {{testing::MakeWorkload(
+                              "HYBRID_TRANSFORMER model_parallel_NPU_group: 4", {row, row}, log)}}};
+  TrainingJob job(plan, cluster, ReadTrainingOptions(settings, cluster, plan, log), log);
   testing::IdealNetwork network(cluster, {});
   const JobRecord record = job.Run(network);
   return {record, job.Layers()};

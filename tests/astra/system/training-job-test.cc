@@ -1,6 +1,7 @@
 #include <random>
 
 #include "../workload/workload-text.h"
+#include "astra/simulation/settings/job-settings.h"
 #include "astra/system/training-job.h"
 #include "common/words.h"
 #include "ideal-network.h"
@@ -30,11 +31,12 @@ constexpr Picoseconds Hop(Picoseconds bytes) {
 }
 
 struct TrainingJobTest : ::testing::Test {
-  TrainingJobTest() { TrainingJob::DeclareKeys(settings); }
+  TrainingJobTest() { DeclareTrainingKeys(settings); }
 
   /// Rows are given from column 3 on.
   void Run(const std::string& header, const std::vector<std::string>& rows) {
-    TrainingJob job(testing::MakeWorkload(header, rows, log), cluster, settings, log);
+    const TrainingPlan plan{.jobs = {{testing::MakeWorkload(header, rows, log)}}};
+    TrainingJob job(plan, cluster, ReadTrainingOptions(settings, cluster, plan, log), log);
     IdealNetwork network(cluster, faults);
     record = job.Run(network);
     table = job.Layers();
@@ -332,11 +334,12 @@ TEST_F(TrainingJobTest, PlansTheBytesThatSimaiSent) {
     cluster = MakeCluster(static_cast<std::uint32_t>(gpus), 8);
     cluster.gpuType = sizes[5];
     Settings keys;
-    TrainingJob::DeclareKeys(keys);
+    DeclareTrainingKeys(keys);
     for (const std::string& assignment : Split(cells[3], ' ')) keys.Assign(assignment);
 
     TextReader workload(testing::ReferencePath("simai/workloads/" + cells[1]));
-    const TrainingJob job(ReadSimaiWorkload(workload, log), cluster, keys, log);
+    const TrainingPlan plan{.jobs = {{ReadSimaiWorkload(workload, log)}}};
+    const TrainingJob job(plan, cluster, ReadTrainingOptions(keys, cluster, plan, log), log);
     EXPECT_EQ(job.PlannedBytes(), std::stoull(cells[5])) << cells[0];
     ++checked;
   }

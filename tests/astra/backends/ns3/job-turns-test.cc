@@ -35,11 +35,11 @@ std::uint32_t JobsTimedOnOneNetwork(const std::vector<std::string>& assignments)
   plan.jobs.assign(kJobsInTurn, {.workload = ReadSimaiWorkload(reader, log)});
   plan.jobs[3].start = 10 * kMillisecond;
   Settings settings;
-  TrainingJob::DeclareKeys(settings);
   Ns3Network::DeclareKeys(settings);
   for (const std::string& assignment : assignments) settings.Assign(assignment);
   Ns3Network network(StarForJobs(), settings, 1, log);
-  return TrainingJob(plan, network.GetCluster(), settings, log).RunAlone(0, network);
+  const TrainingOptions options{.job = {.collectives = {.model = CollectiveModel::Simai}}};
+  return TrainingJob(plan, network.GetCluster(), options, log).RunAlone(0, network);
 }
 
 TEST(JobTurns, OneFabricServesAllJobsUnlessItChangesOverTime) {

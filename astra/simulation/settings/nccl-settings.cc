@@ -1,4 +1,4 @@
-#include "astra/collectives/nccl/nccl-options.h"
+#include "astra/simulation/settings/nccl-settings.h"
 
 #include <algorithm>
 #include <string>
@@ -67,7 +67,7 @@ Permissions ReadPermissions(Settings& settings, std::string_view key,
 
 /// As NCCL does, this lowers a count above the most that there can be.
 std::optional<std::uint32_t> GivenChannels(Settings& settings, std::string_view key) {
-  if (!settings.GivenByUser(key)) return std::nullopt;
+  if (!settings.HasValue(key)) return std::nullopt;
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(settings.Count(key), kMostChannels));
 }
 
@@ -79,7 +79,7 @@ std::optional<std::uint32_t> GivenPositiveChannels(Settings& settings, std::stri
 
 std::optional<std::uint64_t> GivenBytes(Settings& settings, std::string_view key,
                                         std::uint64_t least) {
-  if (!settings.GivenByUser(key)) return std::nullopt;
+  if (!settings.HasValue(key)) return std::nullopt;
   return settings.Read(key, [&](Fields& value) {
     const std::uint64_t bytes = value.Bytes(key);
     if (bytes < least || bytes > kMostBufferBytes) {
@@ -123,12 +123,6 @@ void ReadBufferSizes(Settings& settings, NcclOptions& options) {
 }
 
 }  // namespace
-
-std::size_t Permissions::IndexOf(CollectiveKind kind) {
-  return static_cast<std::size_t>(
-      std::find(kTunedCollectives.begin(), kTunedCollectives.end(), kind) -
-      kTunedCollectives.begin());
-}
 
 void DeclareNcclKeys(Settings& settings) {
   const std::vector<Settings::Key> keys = {

@@ -1,0 +1,80 @@
+#include "astra/simulation/settings/hardware-settings.h"
+
+#include <filesystem>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "common/words.h"
+
+namespace railyard {
+namespace {
+
+void DeclareConstants(Settings& settings) {
+  settings.Declare({kGenerationKey, "", kGenerationMeaning});
+  for (const HardwareConstant& constant : HardwareConstants()) {
+    settings.Declare({std::string(constant.key), "", std::string(constant.meaning)});
+  }
+}
+
+HardwareProfile ReadConstants(Settings& settings, std::string name) {
+  HardwareProfile profile{
+      .name = std::move(name),
+      .generation = static_cast<GpuGeneration>(settings.Choice(kGenerationKey, GenerationNames()))};
+  for (const HardwareConstant& constant : HardwareConstants()) {
+    profile.*constant.value = settings.Read(constant.key, [&](Fields& value) {
+      if (!constant.isWhole) return value.Number(constant.key, constant.least, constant.most);
+      return static_cast<double>(value.Count(constant.key,
+                                             static_cast<std::uint64_t>(constant.least),
+                                             static_cast<std::uint64_t>(constant.most)));
+    });
+  }
+  return profile;
+}
+
+HardwareProfile NamedProfile(Settings& settings, std::string_view gpuType, Log& log) {
+  const std::filesystem::path named = settings.InputPath(kHardwareKey);
+  if (named.empty()) return ProfileOfGpu(gpuType, log);
+  if (auto stock = FindStockProfile(named.string())) return *stock;
+  if (std::error_code unreadable; !std::filesystem::exists(named, unreadable)) {
+    throw InputError(settings.WhereSet(kHardwareKey),
+                     fmt::format("found {}, expected a profile file or {}", Quoted(named.string()),
+                                 JoinAsList(StockProfileNames(), "or")));
+  }
+  TextReader reader(named);
+  return ReadHardwareProfile(reader, log);
+}
+
+}  // namespace
+
+HardwareProfile ReadHardwareProfile(TextReader& reader, Log& log) {
+  Settings settings;
+  DeclareConstants(settings);
+  settings.ReadConf(reader, log);
+  const std::string source = reader.Where().source;
+  for (const Settings::Key& key : settings.DeclaredKeys()) {
+    if (settings.GivenByUser(key.name)) continue;
+    throw InputError({source}, fmt::format("{} is missing, expected every constant of a hardware "
+                                           "profile, as in configs/hardware",
+                                           key.name));
+  }
+  return ReadConstants(settings, source);
+}
+
+void DeclareHardwareKeys(Settings& settings) {
+  settings.Declare({kHardwareKey, "", "the hardware profile, if --hardware is not given"});
+  DeclareConstants(settings);
+}
+
+HardwareProfile ChooseHardwareProfile(Settings& settings, std::string_view gpuType, Log& log) {
+  const HardwareProfile named = NamedProfile(settings, gpuType, log);
+  settings.Set(kHardwareKey, named.name, Settings::Origin::Preset);
+  settings.Set(kGenerationKey, GenerationNameOf(named), Settings::Origin::Preset);
+  for (const HardwareConstant& constant : HardwareConstants()) {
+    settings.Set(constant.key, fmt::format("{}", named.*constant.value), Settings::Origin::Preset);
+  }
+  return ReadConstants(settings, named.name);
+}
+
+}  // namespace railyard
