@@ -39,11 +39,11 @@ if(MPI_FOUND) # loaded only by --backend mpi
   railyard_include_root(railyard-mpi PRIVATE astra/backends/mpi)
   add_dependencies(astra_backends_mpi railyard-mpi)
 endif()
-railyard_layer(astra/backends/ns3 USES astra_system
-               HIDES astra_backends_analytical astra_simulation_settings gpu_fabric
-               gpu_fabric_internals ${CMAKE_DL_LIBS})
+railyard_layer(astra/backends/ns3 USES astra_system gpu_fabric
+               HIDES astra_backends_analytical gpu_fabric_internals)
+railyard_layer(astra/simulation/settings USES astra_backends_ns3
+               HIDES gpu_fabric_internals ${CMAKE_DL_LIBS})
 railyard_layer(astra/analysis USES astra_records astra_topology)
-railyard_layer(astra/simulation/settings USES astra_system)
 
 railyard_layer(formats USES astra_analysis astra_backends_analytical
                HIDES nlohmann_json::nlohmann_json)

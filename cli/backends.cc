@@ -10,16 +10,17 @@
 #include "astra/backends/mpi/mpi-network.h"
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/backends/ns3/topology-wiring.h"
-#include "cli/simulation-settings.h"
+#include "astra/simulation/settings/ns3-settings.h"
 
 namespace railyard {
 namespace {
 
 std::unique_ptr<Backend> BuildNs3(const BackendInputs& inputs) {
   inputs.servers.WarnOfNoEffect("under --backend ns3", inputs.log);
-  PresetHardware(*inputs.topology, inputs.settings, inputs.log);
-  return std::make_unique<Ns3Network>(*inputs.topology, inputs.settings, inputs.seed, inputs.log,
-                                      inputs.speedUps);
+  return std::make_unique<Ns3Network>(
+      *inputs.topology,
+      ReadNs3Options(inputs.settings, *inputs.topology, inputs.seed, inputs.speedUps, inputs.log),
+      inputs.log);
 }
 
 std::unique_ptr<Backend> BuildAnalytical(const BackendInputs& inputs) {
@@ -81,7 +82,7 @@ std::string DescribeBackends() {
 }
 
 void DeclareBackendKeys(Settings& settings) {
-  Ns3Network::DeclareKeys(settings);
+  DeclareNs3Keys(settings);
 }
 
 }  // namespace railyard

@@ -6,6 +6,8 @@
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/records/run-report.h"
 #include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/settings/network-presets.h"
+#include "astra/simulation/settings/ns3-settings.h"
 #include "astra/system/graph-job.h"
 #include "cli/flags/flag-values.h"
 #include "cli/server-flags.h"
@@ -60,7 +62,8 @@ BusBandwidths BusbwMeasurement::Run(const SimaiWorkload& workload, const Paralle
 }
 
 float BusbwMeasurement::MeasureGibPerSecond(const BusbwProbe& probe) {
-  Ns3Network network(m_topology, m_settings, m_options.seed, m_log);
+  PresetModel(m_settings, m_topology, HasPeersConf(m_settings), m_log);
+  Ns3Network network(m_topology, ReadNs3Keys(m_settings, {}, m_log), m_log);
   const JobOptions options = ReadJobOptions(m_settings, m_cluster, m_log);
   const JobRecord job = GraphJob(probe.graph, m_cluster, options, m_log).Run(network).record;
   if (!job.complete) {

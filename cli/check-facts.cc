@@ -12,6 +12,7 @@
 #include "astra/simulation/settings/hardware-settings.h"
 #include "astra/simulation/settings/job-settings.h"
 #include "astra/simulation/settings/nccl-settings.h"
+#include "astra/simulation/settings/ns3-settings.h"
 #include "astra/system/training-job.h"
 #include "astra/topology/topology-input.h"
 #include "astra/workload/flows/flow-file.h"
@@ -27,7 +28,6 @@
 #include "common/conf-file.h"
 #include "formats/simai/bus-bandwidths.h"
 #include "formats/simai/ratio-table.h"
-#include "ns3-module/helper/fabric-conf-internal.h"
 #include "ns3-module/helper/fabric-fault-keys-internal.h"
 #include "tools/calibrate/hardware-runs.h"
 #include "tools/calibrate/nccl-tests-log.h"
@@ -109,14 +109,7 @@ FileFacts FactsOfConf(const FileReading& file) {
   SimulationOptions options = file.options;
   options.confPaths = {file.path.string()};
   Settings settings = LoadSettings(options, DeclareTrainingKeys, file.log);
-  // What the presets have to say depends on the job, and is said when one is given.
-  Log unheard;
-  ns3::FabricTopology anyFabric;
-  anyFabric.gpuType = "H100";
-  PresetHardware(anyFabric, settings, unheard);
-  ns3::FabricHelper::SetUpSimulator();
-  ns3::FabricHelper helper;
-  ns3::fabric::ApplyConf(settings, helper, file.log);
+  CheckNs3Keys(settings, file.log);
   ReadNcclOptions(settings);
   ChooseHardwareProfile(settings, "h100", file.log);
 

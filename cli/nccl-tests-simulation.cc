@@ -7,6 +7,7 @@
 
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/settings/ns3-settings.h"
 #include "astra/system/bench-times.h"
 #include "astra/system/graph-job.h"
 #include "astra/topology/fabric-builder.h"
@@ -68,8 +69,8 @@ double SecondsToSimulate(std::uint64_t bytes, std::uint32_t ranks, bool spansSer
 std::vector<BenchRecord> SimulateNcclTests(const MeasuredSweep& sweep,
                                            const ns3::FabricTopology& topology, Settings settings,
                                            Log& log, SpeedUps speedUps) {
-  PresetHardware(topology, settings, log);
-  Ns3Network network(topology, settings, SimulationOptions().seed, log, speedUps);
+  Ns3Network network(
+      topology, ReadNs3Options(settings, topology, SimulationOptions().seed, speedUps, log), log);
   if (network.GetCluster().ranks < sweep.ranks) {
     throw InputError(sweep.where,
                      fmt::format("the run has {} ranks, expected at most the topology's {} GPUs",

@@ -1,8 +1,8 @@
 #include "cli/simulation-options.h"
 
-#include "astra/backends/ns3/hpcc-presets.h"
 #include "astra/collectives/nccl/hardware-profile.h"
 #include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/settings/network-presets.h"
 #include "cli/flags/flag-values.h"
 #include "common/words.h"
 

@@ -5,12 +5,10 @@
 #include <string_view>
 #include <unistd.h>
 
-#include "astra/backends/ns3/hpcc-presets.h"
-#include "astra/backends/ns3/model-presets.h"
-#include "astra/backends/ns3/plugins.h"
-#include "astra/backends/ns3/transport-presets.h"
 #include "astra/simulation/settings/hardware-settings.h"
 #include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/settings/network-presets.h"
+#include "astra/simulation/settings/plugins.h"
 #include "cli/monitor-plan.h"
 #include "common/input-files.h"
 #include "common/text-reader.h"
@@ -61,10 +59,9 @@ void AssignAll(const std::vector<std::string>& assignments, Settings& settings, 
 }
 
 void ChooseModel(const SimulationOptions& options, Settings& settings) {
-  const bool hasPeersConf = HasPeersConf(settings);
   const std::string model =
-      options.model == kRdmaModel && hasPeersConf ? kHpccModel : options.model;
-  PresetModel(model, hasPeersConf, settings);
+      options.model == kRdmaModel && HasPeersConf(settings) ? kHpccModel : options.model;
+  settings.Set(kModelKey, model, Settings::Origin::Preset);
   // A run's own settings can be given to it again.
   if (settings.Text(kModelKey) != model) {
     throw InputError(settings.WhereSet(kModelKey),
@@ -86,7 +83,6 @@ void DeclareProgramKeys(Settings& settings) {
   settings.Declare({kLogLevelKey, "WARNING", "DEBUG, INFO, WARNING or ERROR, or 0 to 3"});
   DeclareMonitorKeys(settings);
   DeclareModelKeys(settings);
-  DeclareNcclNetworkKeys(settings);
   DeclareTimelineKey(settings);
 }
 
@@ -123,19 +119,6 @@ Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFront
   }
   ChooseModel(options, settings);
   return settings;
-}
-
-void PresetModel(const std::string& model, bool hasPeersConf, Settings& settings) {
-  settings.Set(kModelKey, model, Settings::Origin::Preset);
-  if (model == kRdmaModel) ApplyRdmaPresets(settings);
-  if (model == kHpccModel) ApplyHpccPresets(settings, hasPeersConf);
-  if (model == kSimaiModel) ApplySimaiPresets(settings, hasPeersConf);
-}
-
-void PresetHardware(const ns3::FabricTopology& topology, Settings& settings, Log& log) {
-  if (FollowsNccl(settings))
-    ApplyNcclPresets(settings, ChooseHardwareProfile(settings, topology.gpuType, log), log);
-  ApplyTransportPresets(settings, topology, log);
 }
 
 }  // namespace railyard

@@ -25,11 +25,4 @@ void DeclareProgramKeys(Settings& settings);
 /// command line, and sets the level of `log` from them.
 Settings LoadSettings(const SimulationOptions& options, KeyDeclarer declareFrontEndKeys, Log& log);
 
-/// Sets MODEL, and those of its presets that do not depend on the fabric. LoadSettings calls it.
-void PresetModel(const std::string& model, bool hasPeersConf, Settings& settings);
-
-/// Adds the presets that depend on the topology's GPU type, rates and delays. Call it before a
-/// network of packets is built.
-void PresetHardware(const ns3::FabricTopology& topology, Settings& settings, Log& log);
-
 }  // namespace railyard

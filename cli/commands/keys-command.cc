@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "astra/backends/ns3/plugins.h"
+#include "astra/simulation/settings/plugins.h"
 #include "cli/commands/keys-page.h"
 #include "cli/flags/flag-values.h"
 #include "cli/shell/command.h"

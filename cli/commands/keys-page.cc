@@ -9,11 +9,10 @@
 
 #include "ns3/fabric-topology.h"
 
-#include "astra/backends/ns3/hpcc-presets.h"
-#include "astra/backends/ns3/model-presets.h"
-#include "astra/backends/ns3/plugins.h"
 #include "astra/simulation/settings/hardware-settings.h"
 #include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/settings/network-presets.h"
+#include "astra/simulation/settings/plugins.h"
 #include "astra/system/graph-job.h"
 #include "astra/system/training-job.h"
 #include "cli/backends.h"
@@ -139,8 +138,8 @@ std::map<std::string, std::string> PresetsOf(const char* model, bool hasPeersCon
   Settings settings;
   Log unheard;
   DeclareEveryKey(settings);
-  PresetModel(model, hasPeersConf, settings);
-  PresetHardware(fabric, settings, unheard);
+  settings.Set(kModelKey, model, Settings::Origin::Preset);
+  PresetNetwork(settings, fabric, hasPeersConf, unheard);
   std::set<std::string> notPresets = {kModelKey};
   for (const Settings::Key& key : KeysDeclaredBy(DeclareHardwareKeys)) notPresets.insert(key.name);
   std::map<std::string, std::string> presets;

@@ -5,9 +5,9 @@
 
 #include "ns3/fabric-topology.h"
 
-#include "astra/backends/ns3/model-presets.h"
 #include "astra/backends/ns3/ns3-network.h"
 #include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/settings/ns3-settings.h"
 #include "astra/system/training-job.h"
 #include "astra/topology/topology-input.h"
 #include "common/text-reader.h"
@@ -20,12 +20,12 @@ int main(int argc, char** argv) try {
 
   Settings settings;
   DeclareTrainingKeys(settings);
-  Ns3Network::DeclareKeys(settings);
+  DeclareNs3Keys(settings);
   settings.Set(kModelKey, kSimaiModel, Settings::Origin::Preset);
-  ApplySimaiPresets(settings, false);
 
   TextReader workload(argv[1]);
-  Ns3Network network(ReadTopologyOrSpec(argv[2], log), settings, 1, log);
+  const ns3::FabricTopology topology = ReadTopologyOrSpec(argv[2], log);
+  Ns3Network network(topology, ReadNs3Options(settings, topology, 1, {}, log), log);
   const TrainingPlan plan{.jobs = {{.workload = ReadSimaiWorkload(workload, log)}}};
   const Cluster& cluster = network.GetCluster();
   TrainingJob job(plan, cluster, ReadTrainingOptions(settings, cluster, plan, log), log);

@@ -10,6 +10,9 @@
 
 namespace ns3::fabric {
 
+/// Sets ns-3's time resolution, for the rest of the process.
+void CountPicoseconds();
+
 /// Declares the keys of the fabric and of every registered congestion control.
 void DeclareConfKeys(railyard::Settings& settings);
 /// Reads the keys that have an effect, and only those, into `helper`.

@@ -179,6 +179,10 @@ void ApplyBuffer(Settings& settings, FabricHelper& helper) {
 
 }  // namespace
 
+void CountPicoseconds() {
+  if (Time::GetResolution() != Time::PS) Time::SetResolution(Time::PS);
+}
+
 void DeclareConfKeys(Settings& settings) {
   for (const AttributeKey& key : FabricKeys()) key.Declare(settings);
   DeclareFaultKeys(settings);
@@ -218,6 +222,7 @@ std::string NameOfCongestionControl(Settings& settings, railyard::Log& log) {
 }
 
 void ApplyConf(Settings& settings, FabricHelper& helper, railyard::Log& log) {
+  CountPicoseconds();
   ApplyBuffer(settings, helper);
   for (const AttributeKey& key : FabricKeys()) {
     if (!CanTakeEffect(key.Key(), settings)) continue;

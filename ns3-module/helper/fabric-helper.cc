@@ -8,7 +8,7 @@
 namespace ns3 {
 
 void FabricHelper::SetUpSimulator(Engine engine) {
-  if (Time::GetResolution() != Time::PS) Time::SetResolution(Time::PS);
+  fabric::CountPicoseconds();
   GlobalValue::Bind("SimulatorImplementationType",
                     StringValue(engine == Engine::Fast ? "ns3::FabricSimulatorImpl"
                                                        : "ns3::DefaultSimulatorImpl"));

@@ -25,6 +25,11 @@ bool FabricSimulatorImpl::Attach(FabricEventSource* source) {
   return true;
 }
 
+void FabricSimulatorImpl::Detach() {
+  m_source = nullptr;
+  m_sourceIsRunning = false;  // an exception may have cut its run short
+}
+
 void FabricSimulatorImpl::Run() {
   m_isStopped = false;
   while (!m_isStopped) {
@@ -53,8 +58,9 @@ void FabricSimulatorImpl::RunOrdinaryEvent() {
   m_current = event.key;
   m_now = static_cast<std::int64_t>(event.key.m_ts);
   ++m_eventCount;
-  event.impl->Invoke();
-  event.impl->Unref();
+  // It takes over the queue's reference, which an exception would otherwise leak.
+  const Ptr<EventImpl> action(event.impl, false);
+  action->Invoke();
 }
 
 void FabricSimulatorImpl::InterruptSource(std::int64_t time) {

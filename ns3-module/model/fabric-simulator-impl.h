@@ -33,7 +33,7 @@ class FabricSimulatorImpl : public SimulatorImpl {
 
   /// Gives false if the engine already has a source.
   bool Attach(FabricEventSource* source);
-  void Detach() { m_source = nullptr; }
+  void Detach();
 
   void Destroy() override;
   bool IsFinished() const override;

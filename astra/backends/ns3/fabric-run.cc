@@ -13,10 +13,8 @@
 
 #include "astra/backends/ns3/port-histories.h"
 #include "astra/backends/ns3/topology-wiring.h"
-#include "astra/backends/ns3/transport-presets.h"
 #include "astra/backends/ns3/transport-record.h"
 #include "common/words.h"
-#include "ns3-module/helper/fabric-conf-internal.h"
 #include "ns3-module/model/core/construction.h"
 #include "ns3-module/model/core/flows.h"
 #include "ns3-module/model/fabric-model-internal.h"
@@ -55,34 +53,18 @@ std::string DescribeDeadlock(const ns3::Fabric& fabric) {
 
 }  // namespace
 
-void FabricRun::DeclareKeys(Settings& settings) {
-  ns3::fabric::DeclareConfKeys(settings);
-  DeclareTransportKey(settings);
-  ThreadRequest::DeclareKey(settings);
-  settings.Declare(
-      {"ENGINE", "fast", "fast, or default for ns-3's own engine, with the same results"});
-  settings.Declare(
-      {"SIMULATOR_STOP_TIME", "never", "Simulated time at which to give up, in seconds"});
-}
-
-FabricRun::FabricRun(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed,
-                     Log& log)
-    : m_payloads(topology.nodes.size()),
+FabricRun::FabricRun(const ns3::FabricTopology& topology, const Ns3Options& options, Log& log)
+    : m_session(options.engine),
+      m_payloads(topology.nodes.size()),
       m_log(log),
-      m_threads(settings),
-      m_stopTime(settings.Read("SIMULATOR_STOP_TIME", [](Fields& value) {
-        return value.Deadline("SIMULATOR_STOP_TIME", kSecond);
-      })) {
-  using Engine = ns3::FabricHelper::Engine;
-  const bool isFast = settings.Choice("ENGINE", {"fast", "default"}) == 0;
-  ns3::FabricHelper::SetUpSimulator(isFast ? Engine::Fast : Engine::Default);
-  ns3::FabricHelper helper;
-  ns3::fabric::ApplyConf(settings, helper, log);
-  helper.SetAttribute("Seed", ns3::UintegerValue(seed));
+      m_threads(options.alwaysUsesThreads),
+      m_stopTime(options.stopTime) {
+  ns3::FabricHelper helper = options.fabric;
+  helper.SetAttribute("Seed", ns3::UintegerValue(options.seed));
   try {
     m_fabric = helper.Install(topology);
   } catch (const ns3::fabric::BufferTooSmall& error) {
-    throw InputError(settings.WhereSet("BUFFER_SIZE"), error.what());
+    throw InputError(options.bufferSizeSource, error.what());
   }
   for (const std::string& warning : helper.GetWarnings()) log.Warn(warning);
   m_faults = helper.GetFaults();
@@ -91,8 +73,12 @@ FabricRun::FabricRun(const ns3::FabricTopology& topology, Settings& settings, st
   Connect("Heartbeat", this, &FabricRun::OnHeartbeat);
 }
 
-FabricRun::SimulatorUse::~SimulatorUse() {
-  ns3::Simulator::Destroy();
+bool FabricRun::RoutesByHash() const {
+  return GetNetwork().loadBalancer->FollowsHash();
+}
+
+Picoseconds FabricRun::LiveTime() const {
+  return GetNetwork().Now();
 }
 
 void FabricRun::Send(const ns3::FabricFlow& flow, Picoseconds delay) {
@@ -104,7 +90,7 @@ void FabricRun::Send(const ns3::FabricFlow& flow, Picoseconds delay) {
 }
 
 void FabricRun::SetLateTimer(std::uint32_t node, Picoseconds time, std::uint64_t tag) {
-  m_fabric->SetLateTimer(node, ns3::Time(time - GetNetwork().Now()), tag);
+  m_fabric->SetLateTimer(node, ns3::Time(time - LiveTime()), tag);
 }
 
 void FabricRun::Observe(Ns3Network::Observers observers) {
@@ -123,7 +109,7 @@ ns3::fabric::Network& FabricRun::GetNetwork() const {
 }
 
 void FabricRun::CatchUp(std::span<const PastAction> actions, bool isLateNow) {
-  const Picoseconds now = GetNetwork().Now();
+  const Picoseconds now = LiveTime();
   if (actions.empty() || actions.front().time == now) {
     for (const PastAction& action : actions) action.act();
     return;

@@ -11,13 +11,14 @@
 #include "ns3/fabric.h"
 
 #include "astra/backends/ns3/ns3-network.h"
+#include "astra/backends/ns3/ns3-options.h"
 #include "astra/backends/ns3/ordered-log.h"
+#include "astra/backends/ns3/simulator-session.h"
 #include "astra/backends/ns3/thread-request.h"
 #include "astra/backends/ns3/transfer-slots.h"
 #include "astra/records/network-record.h"
 #include "astra/system/network-api.h"
 #include "common/log.h"
-#include "common/settings.h"
 
 namespace ns3::fabric {
 struct Network;
@@ -25,17 +26,17 @@ struct Network;
 
 namespace railyard {
 
-/// One use of ns-3's simulator: the fabric that the settings describe, run to its end, and what it
+/// One use of ns-3's simulator: the fabric that the options describe, run to its end, and what it
 /// did as plain records.
 class FabricRun {
  public:
-  static void DeclareKeys(Settings& settings);
-
-  FabricRun(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log);
+  FabricRun(const ns3::FabricTopology& topology, const Ns3Options& options, Log& log);
   FabricRun(const FabricRun&) = delete;
   FabricRun& operator=(const FabricRun&) = delete;
 
   ns3::Fabric& GetFabric() const { return *m_fabric; }
+  /// Whether a flow's addresses alone decide its route.
+  bool RoutesByHash() const;
   /// Connects a member function to one of the fabric's trace sources.
   template <typename Owner, typename Sink>
   void Connect(const std::string& source, Owner* owner, Sink sink) {
@@ -52,6 +53,8 @@ class FabricRun {
   /// Ends the run at this instant, as if nothing were left to happen.
   void Finish();
   Picoseconds Now() const;
+  /// Unlike Now, it does not go back while the run catches up.
+  Picoseconds LiveTime() const;
   Picoseconds StopTime() const { return m_stopTime; }
   /// As in Backend.
   void SetOrigin(Picoseconds origin) { m_origin = origin; }
@@ -104,13 +107,8 @@ class FabricRun {
   RunEnd HowItEnded();
   void WarnOfLateFaults() const;
 
-  /// Destroys ns-3's simulator at the end, also when the constructor throws.
-  struct SimulatorUse {
-    ~SimulatorUse();
-  };
-
+  SimulatorSession m_session;
   ns3::Ptr<ns3::Fabric> m_fabric;
-  SimulatorUse m_simulatorUse;
   std::function<bool(std::uint64_t)> m_heartbeat;
   OrderedLog<FlowRecord> m_flowLog;
   OrderedLog<PfcRecord> m_pfcLog;

@@ -9,35 +9,31 @@
 
 #include "astra/backends/analytical/analytical-network.h"
 #include "astra/backends/analytical/uncontended-wiring.h"
+#include "astra/backends/ns3/chunk-flow-adapter.h"
 #include "astra/backends/ns3/coasting/coaster.h"
 #include "astra/backends/ns3/coasting/policy.h"
-#include "astra/backends/ns3/courier.h"
 #include "astra/backends/ns3/fabric-run.h"
 #include "astra/backends/ns3/fast-forward/sampler.h"
+#include "astra/backends/ns3/ns3-options.h"
 #include "astra/backends/ns3/own-timers.h"
 #include "astra/backends/ns3/reuse/reuser.h"
 #include "astra/backends/ns3/topology-wiring.h"
 #include "astra/system/episodes.h"
 
 namespace railyard {
-namespace {
-
-constexpr const char* kReuseMemoryKey = "REUSE_MEMORY";
-
-}  // namespace
 
 /// Maps endpoints to nodes and transfers to flows.
-class Ns3Network::Binding final : public Courier, public EpisodeRunner, private EpisodeSource {
+class Ns3Network::Binding final : public ChunkFlowAdapter,
+                                  public EpisodeRunner,
+                                  private EpisodeSource {
  public:
-  Binding(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log,
-          SpeedUps allowed)
-      : run(topology, settings, seed, log),
+  Binding(const ns3::FabricTopology& topology, const Ns3Options& options, Log& log)
+      : run(topology, options, log),
         cluster(WiringOf(topology).cluster),
-        speedUps(allowed),
+        speedUps(options.speedUps),
         m_log(log),
-        m_coasting(settings, speedUps, log),
-        m_reuseBytes(settings.Read(kReuseMemoryKey,
-                                   [](Fields& value) { return value.Bytes(kReuseMemoryKey); })),
+        m_coasting(options.coasting, speedUps, log),
+        m_reuseBytes(options.reuseMemoryBytes),
         m_nodes(NodesInWiringOrder(topology)) {
     run.Connect("FlowSent", this, &Binding::OnSent);
     run.Connect("FlowCompleted", this, &Binding::OnCompleted);
@@ -134,7 +130,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   void ChooseShortcuts() {
     if (Coasts()) return;
     // Other balancers draw routes that samples cannot foresee.
-    if (speedUps.fastForward && !endsWithJob && run.GetNetwork().loadBalancer->FollowsHash()) {
+    if (speedUps.fastForward && !endsWithJob && run.RoutesByHash()) {
       sampler.emplace(run, fast_forward::Sampler::Job{std::bind_front(&Binding::SendFor, this),
                                                       std::bind_front(&Binding::Finish, this)});
     }
@@ -145,7 +141,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
                                speedUps.fastForward ? &m_rhythms : nullptr, m_reuseBytes});
   }
   bool Coasts() {
-    if (!m_coasting.Wants(*this, run.GetNetwork().parameters.packetPayloadSize)) return false;
+    if (!m_coasting.Wants(*this, run.GetFabric().GetParameters().packetPayloadSize)) return false;
     coaster.emplace(run, static_cast<EpisodeSource&>(*this),
                     coasting::Coaster::Setting{m_nodes, speedUps.threads, m_rhythms, m_log,
                                                std::bind_front(&Binding::Finish, this)});
@@ -177,7 +173,7 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
     if (reuser) {
       reuser->OnFinished(rank, key);
     } else {
-      run.SetLateTimer(rank, run.GetNetwork().Now(), key);
+      run.SetLateTimer(rank, run.LiveTime(), key);
       ++m_awaited;
     }
   }
@@ -260,18 +256,8 @@ class Ns3Network::Binding final : public Courier, public EpisodeRunner, private 
   std::uint64_t m_deliveredBytes = 0;
 };
 
-void Ns3Network::DeclareKeys(Settings& settings) {
-  FabricRun::DeclareKeys(settings);
-  coasting::Policy::DeclareKey(settings);
-  settings.Declare(
-      {kReuseMemoryKey, "256MB",
-       "the most that reuse remembers of past collectives; results do not depend on it "
-       "without --fast-forward"});
-}
-
-Ns3Network::Ns3Network(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed,
-                       Log& log, SpeedUps speedUps)
-    : m_binding(std::make_unique<Binding>(topology, settings, seed, log, speedUps)) {}
+Ns3Network::Ns3Network(const ns3::FabricTopology& topology, const Ns3Options& options, Log& log)
+    : m_binding(std::make_unique<Binding>(topology, options, log)) {}
 
 Ns3Network::~Ns3Network() = default;
 
@@ -286,7 +272,7 @@ void Ns3Network::Observe(Observers observers) {
 
 void Ns3Network::UseThreads(std::uint32_t threads,
                             const std::function<void(const std::string&)>& onFewer) {
-  // Fast-forward moves all packets at once, so it has threads only for its rehearsals.
+  // Fast-forward moves all packets at once, so it has threads only for its isolated runs.
   if (!m_binding->speedUps.fastForward) m_binding->run.Threads().Request(threads, onFewer);
 }
 

@@ -4,10 +4,8 @@
 #include <memory>
 
 #include "astra/records/network-record.h"
-#include "astra/records/speed-ups.h"
 #include "astra/system/backend.h"
 #include "common/log.h"
-#include "common/settings.h"
 
 namespace ns3 {
 struct FabricFlow;
@@ -17,17 +15,15 @@ struct FabricTopology;
 namespace railyard {
 
 class FabricRun;
+struct Ns3Options;
 
 /// The network API on the ns-3 module: every transfer is an RDMA flow, packet by packet. ns-3 has
 /// one simulator in a process, so only one of these may exist at a time.
 class Ns3Network : public Backend {
  public:
-  /// Declares every conf key that this back end reads.
-  static void DeclareKeys(Settings& settings);
-
-  /// Reads its keys from `settings`. Throws InputError if they do not suit the topology.
-  Ns3Network(const ns3::FabricTopology& topology, Settings& settings, std::uint64_t seed, Log& log,
-             SpeedUps speedUps = {});
+  /// Throws InputError if the options do not suit the topology, and std::logic_error if another
+  /// network exists.
+  Ns3Network(const ns3::FabricTopology& topology, const Ns3Options& options, Log& log);
   Ns3Network(const Ns3Network&) = delete;
   Ns3Network& operator=(const Ns3Network&) = delete;
   ~Ns3Network() override;

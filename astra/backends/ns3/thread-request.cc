@@ -8,14 +8,6 @@
 
 namespace railyard {
 
-void ThreadRequest::DeclareKey(Settings& settings) {
-  settings.Declare({"THREAD_POLICY", "adaptive",
-                    "adaptive uses the threads of -t where they pay; always is for testing"});
-}
-
-ThreadRequest::ThreadRequest(Settings& settings)
-    : m_threading{.always = settings.Choice("THREAD_POLICY", {"adaptive", "always"}) == 1} {}
-
 void ThreadRequest::Request(std::uint32_t threads,
                             std::function<void(const std::string&)> onFewer) {
   m_threading.threads = threads;

@@ -6,7 +6,6 @@
 
 #include "ns3/fabric.h"
 
-#include "common/settings.h"
 #include "common/units.h"
 
 namespace railyard {
@@ -15,8 +14,7 @@ namespace railyard {
 /// source of its traffic promises.
 class ThreadRequest {
  public:
-  static void DeclareKey(Settings& settings);
-  explicit ThreadRequest(Settings& settings);
+  explicit ThreadRequest(bool alwaysUsesThreads) : m_threading{.always = alwaysUsesThreads} {}
 
   /// `onFewer` hears why a run will use fewer.
   void Request(std::uint32_t threads, std::function<void(const std::string&)> onFewer);

@@ -21,24 +21,12 @@ bool HasManyRanks(const EpisodeSource& job) {
 
 }  // namespace
 
-void Policy::DeclareKey(Settings& settings) {
-  settings.Declare({"COASTING", "auto",
-                    "Under --fast-forward, only samples contention: on, off, or auto for a job of "
-                    "2 G packets on 512 GPUs or more"});
-}
-
-Policy::Policy(Settings& settings, const SpeedUps& speedUps, Log& log) : m_log(log) {
-  // It stands in for whole collectives, which --reuse off forbids.
-  if (speedUps.fastForward && speedUps.reuse && speedUps.mayCoast)
-    m_choice = static_cast<Choice>(settings.Choice("COASTING", {"auto", "on", "off"}));
-}
-
 bool Policy::IsLarge(double packets, std::size_t ranks) {
   return packets >= kPacketsOfALargeJob && ranks >= kRanksOfALargeJob;
 }
 
 bool Policy::Wants(const EpisodeSource& job, std::uint32_t packetPayloadBytes) const {
-  if (m_choice != Auto) return m_choice == On;
+  if (m_choice != Choice::Auto) return m_choice == Choice::On;
   return job.PlannedBytes() / packetPayloadBytes >= kPacketsOfALargeJob && HasManyRanks(job);
 }
 
@@ -50,8 +38,8 @@ void Policy::Announce() const {
 }
 
 void Policy::Forgo(const std::string& reason) const {
-  if (m_choice == On) m_log.Warn("COASTING on has no effect, because " + reason);
-  if (m_choice == Auto) m_log.Info("the job does not coast, because " + reason);
+  if (m_choice == Choice::On) m_log.Warn("COASTING on has no effect, because " + reason);
+  if (m_choice == Choice::Auto) m_log.Info("the job does not coast, because " + reason);
 }
 
 }  // namespace railyard::coasting

@@ -6,17 +6,21 @@
 #include "astra/records/speed-ups.h"
 #include "astra/system/episodes.h"
 #include "common/log.h"
-#include "common/settings.h"
 
 namespace railyard::coasting {
 
 /// Which jobs coast, as COASTING and the flags say.
 class Policy {
  public:
-  static void DeclareKey(Settings& settings);
+  enum class Choice : std::uint8_t { Auto, On, Off };
 
-  Policy(Settings& settings, const SpeedUps& speedUps, Log& log);
+  Policy(Choice choice, const SpeedUps& speedUps, Log& log)
+      : m_choice(Allows(speedUps) ? choice : Choice::Off), m_log(log) {}
 
+  /// Coasting stands in for whole collectives, which --reuse off forbids.
+  static bool Allows(const SpeedUps& speedUps) {
+    return speedUps.fastForward && speedUps.reuse && speedUps.mayCoast;
+  }
   /// Whether a job of this size coasts unless COASTING says otherwise.
   static bool IsLarge(double packets, std::size_t ranks);
   bool Wants(const EpisodeSource& job, std::uint32_t packetPayloadBytes) const;
@@ -26,9 +30,7 @@ class Policy {
   void Forgo(const std::string& reason) const;
 
  private:
-  enum Choice : std::uint8_t { Auto, On, Off };
-
-  Choice m_choice = Off;
+  Choice m_choice;
   Log& m_log;
 };
 

@@ -5,15 +5,15 @@
 #include <span>
 #include <vector>
 
+#include "astra/backends/ns3/chunk-flow-adapter.h"
 #include "astra/backends/ns3/coasting/stage.h"
-#include "astra/backends/ns3/courier.h"
 #include "astra/backends/ns3/reuse/showing.h"
 
 namespace railyard::coasting {
 
 /// Episodes that are simulated together in a sandbox, packet by packet. It stops early if the run
 /// is interrupted.
-class Trial final : private ns3::fabric::Observer, private Courier {
+class Trial final : private ns3::fabric::Observer, private ChunkFlowAdapter {
  public:
   struct Entrant {
     /// Its site must have a lasting course.

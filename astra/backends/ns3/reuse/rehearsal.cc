@@ -18,7 +18,7 @@ Rehearsal::Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Mod
 void Rehearsal::FastForward(const fast_forward::Rhythm& rhythm, Picoseconds patience) {
   m_rhythm = &rhythm;
   m_patience = patience;
-  Courier::FastForward(m_sandbox.GetNetwork());
+  ChunkFlowAdapter::FastForward(m_sandbox.GetNetwork());
 }
 
 Outcome Rehearsal::Run(std::span<const Entry> entries) {

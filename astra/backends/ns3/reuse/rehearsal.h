@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "astra/backends/ns3/courier.h"
+#include "astra/backends/ns3/chunk-flow-adapter.h"
 #include "astra/system/group-collective.h"
 #include "ns3-module/model/reuse/sandbox.h"
 
@@ -48,7 +48,7 @@ struct Outcome {
 };
 
 /// One episode, simulated alone in a sandbox.
-class Rehearsal final : private ns3::fabric::Observer, private Courier {
+class Rehearsal final : private ns3::fabric::Observer, private ChunkFlowAdapter {
  public:
   /// `mayGoOn` is asked every few milliseconds.
   Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Model& model,

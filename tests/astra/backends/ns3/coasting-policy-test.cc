@@ -8,6 +8,8 @@
 namespace railyard::coasting {
 namespace {
 
+using Choice = Policy::Choice;
+
 /// Two collectives on all its ranks, of which only the size is known.
 class JobOfSize final : public EpisodeSource {
  public:
@@ -33,27 +35,24 @@ class JobOfSize final : public EpisodeSource {
   std::uint64_t m_bytes;
 };
 
-bool Coasts(const std::string& choice, std::uint32_t ranks, std::uint64_t packets,
+bool Coasts(Choice choice, std::uint32_t ranks, std::uint64_t packets,
             SpeedUps speedUps = {.fastForward = true}) {
   constexpr std::uint32_t kPayloadBytes = 4096;
-  Settings settings;
   Log log;
-  Policy::DeclareKey(settings);
-  settings.Assign("COASTING=" + choice);
-  return Policy(settings, speedUps, log)
+  return Policy(choice, speedUps, log)
       .Wants(JobOfSize(ranks, packets * kPayloadBytes), kPayloadBytes);
 }
 
 TEST(CoastingPolicy, AutoNeedsBothManyPacketsAndManyRanks) {
-  EXPECT_TRUE(Coasts("auto", 512, 2'000'000'000));
-  EXPECT_FALSE(Coasts("auto", 511, 900'000'000'000));
-  EXPECT_FALSE(Coasts("auto", 4096, 1'999'999'999));
+  EXPECT_TRUE(Coasts(Choice::Auto, 512, 2'000'000'000));
+  EXPECT_FALSE(Coasts(Choice::Auto, 511, 900'000'000'000));
+  EXPECT_FALSE(Coasts(Choice::Auto, 4096, 1'999'999'999));
 }
 
 TEST(CoastingPolicy, TheUserDecidesButOnlyUnderFastForward) {
-  EXPECT_TRUE(Coasts("on", 2, 1));
-  EXPECT_FALSE(Coasts("off", 4096, 900'000'000'000));
-  EXPECT_FALSE(Coasts("on", 4096, 900'000'000'000, {}));
+  EXPECT_TRUE(Coasts(Choice::On, 2, 1));
+  EXPECT_FALSE(Coasts(Choice::Off, 4096, 900'000'000'000));
+  EXPECT_FALSE(Coasts(Choice::On, 4096, 900'000'000'000, {}));
 }
 
 }  // namespace

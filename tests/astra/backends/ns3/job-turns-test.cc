@@ -6,6 +6,8 @@
 #include "ns3/fabric-topology.h"
 
 #include "astra/backends/ns3/ns3-network.h"
+#include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/settings/ns3-settings.h"
 #include "astra/system/training-job.h"
 #include "common/text-reader.h"
 #include "tests/support/files.h"
@@ -35,9 +37,11 @@ std::uint32_t JobsTimedOnOneNetwork(const std::vector<std::string>& assignments)
   plan.jobs.assign(kJobsInTurn, {.workload = ReadSimaiWorkload(reader, log)});
   plan.jobs[3].start = 10 * kMillisecond;
   Settings settings;
-  Ns3Network::DeclareKeys(settings);
+  DeclareModelKeys(settings);
+  DeclareNs3Keys(settings);
   for (const std::string& assignment : assignments) settings.Assign(assignment);
-  Ns3Network network(StarForJobs(), settings, 1, log);
+  const ns3::FabricTopology star = StarForJobs();
+  Ns3Network network(star, ReadNs3Options(settings, star, 1, {}, log), log);
   const TrainingOptions options{.job = {.collectives = {.model = CollectiveModel::Simai}}};
   return TrainingJob(plan, network.GetCluster(), options, log).RunAlone(0, network);
 }

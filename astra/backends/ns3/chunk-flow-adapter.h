@@ -11,7 +11,7 @@ namespace railyard {
 
 /// Stands between plans and a network: it gives each chunk a flow, and tells the plans how the
 /// flows fare. With fast-forward, some chunks get none.
-class Courier : public fast_forward::ChunkPort {
+class ChunkFlowAdapter : public fast_forward::ChunkPort {
  public:
   void FastForward(ns3::fabric::Network& net) { m_skipper.emplace(net, m_slots, *this); }
   /// Null without fast-forward.

@@ -1,6 +1,7 @@
-#include "astra/backends/ns3/transport-presets.h"
+#include "astra/simulation/settings/transport-presets.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <optional>
@@ -12,10 +13,7 @@
 
 #include "ns3/fabric-topology.h"
 
-#include "astra/backends/ns3/hpcc-presets.h"
-#include "astra/backends/ns3/preset-words.h"
-#include "astra/simulation/settings/job-settings.h"
-#include "ns3-module/helper/fabric-conf-internal.h"
+#include "astra/simulation/settings/preset-words.h"
 #include "ns3-module/model/core/construction.h"
 
 namespace railyard {
@@ -23,9 +21,22 @@ namespace {
 
 constexpr const char* kTransportKey = "TRANSPORT";
 
-/// A packet has a local route header of 8 bytes, a transport header of 12 and CRCs of 6.
-constexpr std::string_view kInfinibandValues =
-    "FLOW_CONTROL=credit LOAD_BALANCER=adaptive CC_MODE=none HEADER_BYTES=26";
+struct TransportPreset {
+  std::string_view name;
+  std::string_view values;
+  /// Its congestion control, unless the user names one, and what goes with that.
+  std::string_view scheme;
+  std::string_view schemeValues;
+};
+
+constexpr std::array kTransportPresets = {
+    TransportPreset{.name = "roce"},
+    // A packet has a local route header of 8 bytes, a transport header of 12 and CRCs of 6.
+    TransportPreset{.name = "infiniband",
+                    .values = "FLOW_CONTROL=credit LOAD_BALANCER=adaptive HEADER_BYTES=26",
+                    .scheme = "none",
+                    .schemeValues = "ENABLE_QCN=0 HAS_WIN=0"},
+};
 
 /// The defaults of ConnectX NICs. The byte counter is 32,767 units of 64 bytes, and the gain is
 /// 5/1024.
@@ -144,23 +155,6 @@ void PresetMarkingWithinBdp(Settings& settings, FabricScale& scale, double pmax)
   });
 }
 
-/// NICs and switches as they ship, whatever the congestion control.
-void PresetDeployedFabric(Settings& settings, FabricScale& scale) {
-  constexpr double kMebibyte = 1 << 20;
-  PresetWords(settings, "ACK_EVERY=8 MERGE_PORTS=1");
-  // 32 MiB, or what leaves a pool of 16 beside the headroom of two classes.
-  Preset(
-      settings, "BUFFER_SIZE",
-      fmt::format("{:.0f}", std::max(32.0, 16 + std::ceil(2 * scale.HeadroomBytes() / kMebibyte))));
-  // SONiC's profile for lossless traffic, which is the same at every rate.
-  constexpr Marking kSonic{kMebibyte, 2 * kMebibyte, 0.05};
-  if (settings.Flag("PACKET_TRIMMING")) {
-    PresetMarkingWithinBdp(settings, scale, kSonic.pmax);
-  } else {
-    PresetMarking(settings, scale, [&](std::uint64_t /*rateBps*/) { return kSonic; });
-  }
-}
-
 void PresetRate(Settings& settings, std::string_view key, double bps) {
   Preset(settings, key, fmt::format("{:.0f}Mb/s", std::max(1.0, bps / 1e6)));
 }
@@ -182,9 +176,46 @@ void PresetAckEvery(Settings& settings, FabricScale& scale, double mostPackets, 
   Preset(settings, "ACK_EVERY", fmt::format("{:.0f}", std::max(1.0, packets)));
 }
 
+}  // namespace
+
+void DeclareTransportKey(Settings& settings) {
+  settings.Declare({kTransportKey, "roce",
+                    "presets the keys that go together: roce, or infiniband for credits and "
+                    "adaptive routing"});
+}
+
+std::string PresetTransport(Settings& settings, const std::string& scheme) {
+  const TransportPreset& transport = ReadPreset(settings, kTransportKey, kTransportPresets);
+  PresetWords(settings, transport.values);
+  if (transport.scheme.empty() || (settings.GivenByUser("CC_MODE") && scheme != transport.scheme))
+    return scheme;
+  Preset(settings, "CC_MODE", transport.scheme);
+  PresetWords(settings, transport.schemeValues);
+  return std::string(transport.scheme);
+}
+
+void PresetDeployedFabric(Settings& settings, const ns3::FabricTopology& topology) {
+  FabricScale scale(topology, settings);
+  constexpr double kMebibyte = 1 << 20;
+  PresetWords(settings, "ACK_EVERY=8 MERGE_PORTS=1");
+  // 32 MiB, or what leaves a pool of 16 beside the headroom of two classes.
+  Preset(
+      settings, "BUFFER_SIZE",
+      fmt::format("{:.0f}", std::max(32.0, 16 + std::ceil(2 * scale.HeadroomBytes() / kMebibyte))));
+  // SONiC's profile for lossless traffic, which is the same at every rate.
+  constexpr Marking kSonic{kMebibyte, 2 * kMebibyte, 0.05};
+  if (settings.Flag("PACKET_TRIMMING")) {
+    PresetMarkingWithinBdp(settings, scale, kSonic.pmax);
+  } else {
+    PresetMarking(settings, scale, [&](std::uint64_t /*rateBps*/) { return kSonic; });
+  }
+}
+
 /// The steps of HPCC and TIMELY are those of the HPCC paper's experiments, which scale with the
 /// NIC.
-void PresetScheme(Settings& settings, const std::string& scheme, FabricScale& scale) {
+void PresetCongestionControl(Settings& settings, const std::string& scheme,
+                             const ns3::FabricTopology& topology) {
+  FabricScale scale(topology, settings);
   if (scheme == "dcqcn") {
     PresetWords(settings, kConnectXValues);
   } else if (scheme == "hpcc" || scheme == "pint") {
@@ -218,28 +249,6 @@ void PresetScheme(Settings& settings, const std::string& scheme, FabricScale& sc
     PresetAckEvery(settings, scale, std::min(16384 / scale.PayloadBytes(), 16.0), 0.5 / 3);
     PresetMarkingWithinBdp(settings, scale, 1);
   }
-}
-
-}  // namespace
-
-void DeclareTransportKey(Settings& settings) {
-  settings.Declare({kTransportKey, "roce",
-                    "presets the keys that go together: roce, or infiniband for credits and "
-                    "adaptive routing"});
-}
-
-void ApplyTransportPresets(Settings& settings, const ns3::FabricTopology& topology, Log& log) {
-  const bool isInfiniband = settings.Choice(kTransportKey, {"roce", "infiniband"}) == 1;
-  if (isInfiniband) PresetWords(settings, kInfinibandValues);
-  const std::string scheme = ns3::fabric::NameOfCongestionControl(settings, log);
-  if (isInfiniband && scheme == "none") PresetWords(settings, "ENABLE_QCN=0 HAS_WIN=0");
-
-  FabricScale scale(topology, settings);
-  const std::string model = settings.Text(kModelKey);
-  if (model == kHpccModel && HasHpccPresets(scheme)) return;
-  if (model == kSimaiModel && scheme == "dcqcn") return;
-  if (model != kHpccModel && model != kSimaiModel) PresetDeployedFabric(settings, scale);
-  PresetScheme(settings, scheme, scale);
 }
 
 }  // namespace railyard

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ns3/fabric-helper.h"
+
+#include "astra/backends/ns3/coasting/policy.h"
+#include "astra/records/speed-ups.h"
+#include "common/error.h"
+#include "common/units.h"
+
+namespace railyard {
+
+/// All that an Ns3Network is told besides its topology. Several may be built from it in turn.
+struct Ns3Options {
+  /// The parameters of NICs and switches, the schemes, the ECN thresholds and the faults.
+  ns3::FabricHelper fabric;
+  /// What to blame if a switch cannot hold its PFC headroom.
+  Location bufferSizeSource;
+  ns3::FabricHelper::Engine engine = ns3::FabricHelper::Engine::Fast;
+  std::uint64_t seed = 1;
+  Picoseconds stopTime = kClockRange;
+  SpeedUps speedUps;
+  /// Even where they do not pay, for testing.
+  bool alwaysUsesThreads = false;
+  coasting::Policy::Choice coasting = coasting::Policy::Choice::Auto;
+  /// The most that reuse remembers of collectives that are over.
+  std::uint64_t reuseMemoryBytes = 256'000'000;
+};
+
+}  // namespace railyard

@@ -1,0 +1,70 @@
+#include "astra/simulation/settings/ns3-settings.h"
+
+#include "astra/simulation/settings/network-presets.h"
+#include "astra/simulation/settings/transport-presets.h"
+#include "ns3-module/helper/fabric-conf-internal.h"
+
+namespace railyard {
+namespace {
+
+constexpr const char* kEngineKey = "ENGINE";
+constexpr const char* kStopTimeKey = "SIMULATOR_STOP_TIME";
+constexpr const char* kThreadPolicyKey = "THREAD_POLICY";
+constexpr const char* kCoastingKey = "COASTING";
+constexpr const char* kReuseMemoryKey = "REUSE_MEMORY";
+
+}  // namespace
+
+Ns3Options ReadNs3Keys(Settings& settings, SpeedUps speedUps, Log& log) {
+  using Engine = ns3::FabricHelper::Engine;
+  Ns3Options options{.bufferSizeSource = settings.WhereSet("BUFFER_SIZE"), .speedUps = speedUps};
+  options.alwaysUsesThreads = settings.Choice(kThreadPolicyKey, {"adaptive", "always"}) == 1;
+  options.stopTime = settings.Read(
+      kStopTimeKey, [](Fields& value) { return value.Deadline(kStopTimeKey, kSecond); });
+  options.engine = static_cast<Engine>(settings.Choice(kEngineKey, {"fast", "default"}));
+  ns3::fabric::ApplyConf(settings, options.fabric, log);
+  if (coasting::Policy::Allows(speedUps)) {
+    options.coasting =
+        static_cast<coasting::Policy::Choice>(settings.Choice(kCoastingKey, {"auto", "on", "off"}));
+  }
+  options.reuseMemoryBytes =
+      settings.Read(kReuseMemoryKey, [](Fields& value) { return value.Bytes(kReuseMemoryKey); });
+  return options;
+}
+
+void DeclareNs3Keys(Settings& settings) {
+  ns3::fabric::DeclareConfKeys(settings);
+  DeclareTransportKey(settings);
+  DeclareNcclNetworkKeys(settings);
+  settings.Declare(
+      {kEngineKey, "fast", "fast, or default for ns-3's own engine, with the same results"});
+  settings.Declare({kStopTimeKey, "never", "Simulated time at which to give up, in seconds"});
+  settings.Declare({kThreadPolicyKey, "adaptive",
+                    "adaptive uses the threads of -t where they pay; always is for testing"});
+  settings.Declare({kCoastingKey, "auto",
+                    "Under --fast-forward, only samples contention: on, off, or auto for a job of "
+                    "2 G packets on 512 GPUs or more"});
+  settings.Declare(
+      {kReuseMemoryKey, "256MB",
+       "the most that reuse remembers of past collectives; results do not depend on it "
+       "without --fast-forward"});
+}
+
+Ns3Options ReadNs3Options(Settings& settings, const ns3::FabricTopology& topology,
+                          std::uint64_t seed, SpeedUps speedUps, Log& log) {
+  PresetNetwork(settings, topology, HasPeersConf(settings), log);
+  Ns3Options options = ReadNs3Keys(settings, speedUps, log);
+  options.seed = seed;
+  return options;
+}
+
+void CheckNs3Keys(Settings& settings, Log& log) {
+  // What the presets have to say depends on the job, and is said when one is given.
+  Log unheard;
+  ns3::FabricTopology anyFabric;
+  anyFabric.gpuType = "H100";
+  PresetNetwork(settings, anyFabric, HasPeersConf(settings), unheard);
+  ReadNs3Keys(settings, {}, log);
+}
+
+}  // namespace railyard
