@@ -18,7 +18,7 @@ build=$root/build
 packages=(g++ cmake ninja-build libns3-dev ns3 libgsl-dev libsqlite3-dev libxml2-dev python3-dev
   zlib1g-dev rapidjson-dev libprotozero-dev libpugixml-dev
   libboost-program-options-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
-  libyaml-cpp-dev libopenmpi-dev openmpi-bin libjs-chart.js)
+  libyaml-cpp-dev libopenmpi-dev openmpi-bin)
 
 say() { echo "run.sh: $*" >&2; }
 
@@ -43,7 +43,7 @@ install_packages() {
 
 name_packages() {
   say "railyard needs a C++20 compiler, CMake 3.25, Ninja, ns-3.37 or later, Boost.Program_options,"
-  say "fmt, nlohmann-json, RapidJSON, yaml-cpp, pugixml, protozero, zlib, GoogleTest and Chart.js,"
+  say "fmt, nlohmann-json, RapidJSON, yaml-cpp, pugixml, protozero, zlib and GoogleTest,"
   say "and MPI for --backend mpi; see docs/install.md. Debian's packages are: ${packages[*]}"
 }
 

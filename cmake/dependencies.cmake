@@ -11,9 +11,6 @@ find_path(RAILYARD_RAPIDJSON rapidjson/reader.h REQUIRED)
 find_path(RAILYARD_PROTOZERO protozero/pbf_reader.hpp REQUIRED)
 include_directories(SYSTEM ${RAILYARD_RAPIDJSON} ${RAILYARD_PROTOZERO})
 
-# The report embeds it.
-find_file(RAILYARD_CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
-
 if(RAILYARD_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI COMPONENTS CXX)

@@ -1,7 +1,6 @@
-# Writes OUTPUT, the C++ source of tools/report/page-assets.h, from the folder WEB and from CHART_JS.
+# Writes OUTPUT, the C++ source of tools/report/page-assets.h, from the folder WEB.
 
 file(READ ${WEB}/report.css STYLE)
-file(READ ${CHART_JS} CHART)
 foreach(name elements charts fabric run comparison main)
   file(READ ${WEB}/${name}.js part)
   string(APPEND SCRIPT "${part}")

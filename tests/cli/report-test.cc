@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 #include <unistd.h>
+#include <utility>
 #include <vector>
 
 #include "flows-fixture.h"
@@ -58,7 +61,7 @@ TEST_F(Reports, APageIsMadeAgainFromItsFolder) {
   EXPECT_THAT(List("without"), Not(Contains("report.html")));
   EXPECT_EQ(Succeed("railyard report without"), "without/report.html\n");
   EXPECT_EQ(DataOfPage("without/report.html"), DataOfPage("with/report.html"));
-  EXPECT_THAT(Contents("with/report.html"), HasSubstr("Released under the MIT License"));
+  EXPECT_EQ(Contents("without/report.html"), Contents("with/report.html"));
 }
 
 TEST_F(Reports, AFolderWithoutReportDataGivesTheSameTotals) {
@@ -82,6 +85,8 @@ TEST_F(Reports, BadFoldersAreRefused) {
   Succeed("railyard run -w job.txt -n net -o a");
   m_folder.Write("a/report.json", "{\"format\": 1,");
   ExpectRefusal("railyard report a a", "a/report.json: this is damaged");
+  m_folder.Write("a/report.json", R"({"format": 1, "time": {}})");
+  ExpectRefusal("railyard report a", "key 'kind' not found");
   Remove("a/report.json");
   m_folder.Write("a/links.csv", "from,to,gbps\n0,1,fast\n");
   ExpectRefusal("railyard report a a", "a/links.csv:2:");
@@ -168,9 +173,39 @@ class Browser : public Reports, public ::testing::WithParamInterface<const char*
     Visit visit = Open(page);
     EXPECT_THAT(visit.consoleLines, IsEmpty());
     EXPECT_THAT(visit.requests, IsEmpty());
-    // Chart.js gives a canvas its size when it draws.
-    EXPECT_THAT(visit.body, ::testing::ContainsRegex("<canvas [^>]*width=\"[1-9]"));
+    EXPECT_THAT(visit.body, HasSubstr("<svg class=\"series\""));
     return std::move(visit.body);
+  }
+
+  /// What a reader sees in the chart of that title, after a click on the legend's entry `hidden`:
+  /// for each bar or dot, the `tip` on hover, and its `begin` and `end` as read off the value axis.
+  /// That must be linear, and its ticks' prefixes m and n count in microseconds.
+  nlohmann::json ReadChart(const std::string& page, const std::string& title,
+                           int hidden = -1) const {
+    constexpr std::string_view kReader = R"js(
+      const plot = document.querySelector(`[aria-label="${title}"]`), figure = plot.parentNode;
+      figure.querySelectorAll("button")[hidden]?.click();
+      const isBars = plot.classList.contains("bars");
+      const ticks = [...plot.querySelectorAll(`[data-${isBars ? "x" : "y"}]:not(.hidden)`)];
+      const pixelOf = tick => tick.firstChild.getBoundingClientRect()[isBars ? "x" : "y"];
+      const [zero, last] = [pixelOf(ticks[0]), pixelOf(ticks.at(-1))];
+      const label = ticks.at(-1).textContent;
+      const most = parseFloat(label) * ({ms: 1e3, ns: 1e-3}[label.split(" ")[1]] ?? 1);
+      const valueAt = pixel => most * (pixel - zero) / (last - zero);
+      const marks = [...plot.querySelectorAll(".series:not(.hidden) :is(rect, circle)")].map(mark => {
+        const {left, right, top, bottom} = mark.getBoundingClientRect();
+        const [clientX, clientY] = [(left + right) / 2, (top + bottom) / 2];
+        mark.dispatchEvent(new PointerEvent("pointermove", {bubbles: true, clientX, clientY}));
+        return {tip: figure.querySelector(".tip").innerText, begin: isBars ? valueAt(left) : 0,
+                end: valueAt(isBars ? right : clientY), most};
+      });
+      document.querySelector("main").textContent = JSON.stringify(marks);
+    )js";
+    m_folder.Write("read.html", fmt::format("{}<script>const title = '{}', hidden = {};{}</script>",
+                                            Contents(page), title, hidden, kReader));
+    const Visit visit = Open("read.html");
+    EXPECT_THAT(visit.consoleLines, IsEmpty());
+    return nlohmann::json::parse(visit.body.substr(visit.body.find('[')));
   }
 };
 
@@ -217,6 +252,64 @@ TEST_P(Browser, AStudyListsWhatDiffersAndWhatFailed) {
               AllOf(HasSubstr("BUFFER_SIZE"), HasSubstr("<td>24</td>"), Not(HasSubstr("CC_MODE"))));
   EXPECT_THAT(body, AllOf(HasSubstr("&lt;b&gt;study"), HasSubstr("Failed: &lt;s&gt;no route"),
                           Not(HasSubstr("<s>"))));
+}
+
+TEST_P(Browser, StackedBarsShowTheSummarysTimesAndCloseUpWhenOneIsHidden) {
+  Succeed("railyard run -w job.txt -n net -o out");
+  const nlohmann::json result = Summary("out")["result"];
+  const double totalUs = result["time_us"];
+  const double computeUs = result["compute_us"];
+  const nlohmann::json bars = ReadChart("out/report.html", "Time of the last GPU");
+  EXPECT_THAT(bars.front()["tip"].get<std::string>(), ::testing::StartsWith("compute "));
+  EXPECT_NEAR(bars.front()["end"].get<double>(), computeUs, totalUs / 200);
+  EXPECT_NEAR(bars.back()["end"].get<double>(), totalUs, totalUs / 200);
+
+  const nlohmann::json rest = ReadChart("out/report.html", "Time of the last GPU", 0);
+  ASSERT_EQ(rest.size(), bars.size() - 1);
+  EXPECT_NEAR(rest.front()["begin"].get<double>(), 0, totalUs / 200);
+  EXPECT_NEAR(rest.back()["end"].get<double>(), totalUs - computeUs, totalUs / 200);
+}
+
+TEST_P(Browser, ALineGoesThroughTheBusBandwidthOfEachSize) {
+  Succeed("railyard bench -n net --b 1K --e 64K --f 8 --n 1 --w 0 -o out");
+  nlohmann::json rows = nlohmann::json::parse(Contents("out/report.json"))["collectives"]["rows"];
+  std::sort(rows.begin(), rows.end(), [](auto& a, auto& b) { return a["bytes"] < b["bytes"]; });
+  const nlohmann::json dots = ReadChart("out/report.html", "Bus bandwidth by size", 1);
+  ASSERT_EQ(dots.size(), 3U);
+  for (std::size_t i = 0; i < dots.size(); ++i) {
+    const double gbs = rows[i]["bytes"].get<double>() * rows[i]["bus_factor"].get<double>() /
+                       rows[i]["mean_us"].get<double>() / 1000;
+    EXPECT_NEAR(dots[i]["end"].get<double>(), gbs, dots[i]["most"].get<double>() / 200);
+    EXPECT_THAT(dots[i]["tip"].get<std::string>(), HasSubstr(fmt::format("kB: {:.4g} GB/s", gbs)));
+  }
+}
+
+TEST_P(Browser, AStudysBarsAreItsCasesTimes) {
+  Succeed("railyard flows -n star -f two -o a");
+  Succeed("railyard flows -n star --incast 2 --incast-size 100kB -o b");
+  WriteStudy();
+  Succeed("railyard report .");
+  const nlohmann::json bars = ReadChart("report.html", "Time");
+  ASSERT_EQ(bars.size(), 2U);
+  for (const auto& [bar, folder] : {std::pair(bars[0], "a"), std::pair(bars[1], "b")}) {
+    const double spanUs = Summary(folder)["result"]["flows"]["span_us"];
+    EXPECT_NEAR(bar["end"].get<double>(), spanUs, bar["most"].get<double>() / 200);
+    EXPECT_THAT(bar["tip"].get<std::string>(), HasSubstr(fmt::format(": {:.4g} µs", spanUs)));
+  }
+}
+
+TEST_P(Browser, NamesStayTextInChartsAndTheAxisFollowsTheSeriesShown) {
+  const std::string name = "'><i>&\"";
+  Succeed("railyard bench -n net --b 1K --e 8K --f 8 --n 1 --w 0 -o " + name);
+  Succeed("railyard bench -n net --b 1M --e 1M --n 1 --w 0 -o large");
+  Succeed("railyard report large " + name);
+  EXPECT_THAT(OpenCleanly("comparison.html"), HasSubstr("</i>'&gt;&lt;i&gt;&amp;\": "));
+  const nlohmann::json both = ReadChart("comparison.html", "Bus bandwidth by size");
+  const nlohmann::json small = ReadChart("comparison.html", "Bus bandwidth by size", 0);
+  const double most = both.back()["most"];
+  EXPECT_THAT(small.back()["tip"].get<std::string>(), ::testing::StartsWith("'&gt;&lt;i&gt;&amp;"));
+  EXPECT_LT(small.back()["most"].get<double>(), most);
+  EXPECT_NEAR(small.back()["end"].get<double>(), both.back()["end"].get<double>(), most / 200);
 }
 
 INSTANTIATE_TEST_SUITE_P(LargeCases, Browser, ::testing::Values("chromium"));

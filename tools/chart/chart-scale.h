@@ -3,27 +3,35 @@
 #include <string>
 #include <vector>
 
+#include "tools/chart/svg-chart.h"
+
 namespace railyard {
 
-/// Maps values to pixels along one axis, whose ends and ticks are round numbers.
+struct ChartTick {
+  double position = 0;
+  std::string label;
+};
+
+/// Maps values to positions along one axis, whose ticks are round numbers.
 class ChartScale {
  public:
-  /// A linear scale includes 0. A logarithmic one ignores values that are not above 0.
-  ChartScale(const std::vector<double>& values, bool isLogarithmic, double firstPixel,
-             double lastPixel);
+  /// It ignores the values that it cannot show.
+  ChartScale(std::vector<double> values, ChartAxis axis, double firstPosition, double lastPosition);
 
-  bool Shows(double value) const { return !m_isLogarithmic || value > 0; }
-  double Pixel(double value) const;
+  bool Shows(double value) const;
+  double Position(double value) const;
   /// Where bars start.
-  double BasePixel() const { return m_isLogarithmic ? m_firstPixel : Pixel(0); }
-  const std::vector<double>& Ticks() const { return m_ticks; }
-  /// Such as "0.5", "2000" or, among powers of ten, "10k".
-  std::string TickLabel(double tick) const;
+  double Base() const { return m_axis.isLogarithmic ? m_firstPosition : Position(0); }
+  std::vector<ChartTick> Ticks() const;
+  /// In the axis's format, or else such as "0.5", "2000" or, among powers of ten, "10k".
+  std::string Label(double value) const;
 
  private:
-  bool m_isLogarithmic;
-  double m_firstPixel;
-  double m_lastPixel;
+  ChartAxis m_axis;
+  double m_firstPosition;
+  double m_lastPosition;
+  double m_least = 0;
+  double m_most = 0;
   std::vector<double> m_ticks;
 };
 

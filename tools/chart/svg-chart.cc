@@ -5,8 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "common/units.h"
-#include "tools/chart/chart-scale.h"
+#include "tools/chart/chart-layout.h"
 
 namespace railyard {
 namespace {
@@ -19,15 +18,11 @@ constexpr double kPlotRight = 440;
 constexpr double kPlotTop = 62;
 constexpr double kPlotBottom = 280;
 constexpr double kPlotMiddle = (kPlotLeft + kPlotRight) / 2;
+constexpr double kWidestFigureBar = 56;
 
 std::string SvgLine(double x1, double y1, double x2, double y2, std::string_view colour) {
   return fmt::format("<path d='M{:.1f} {:.1f}L{:.1f} {:.1f}' stroke='{}'/>\n", x1, y1, x2, y2,
                      colour);
-}
-
-std::string SvgBox(double x, double y, double width, double height, std::string_view colour) {
-  return fmt::format("<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' fill='{}'/>\n", x,
-                     y, width, height, colour);
 }
 
 std::string SvgDiamond(double x, double y) {
@@ -37,12 +32,7 @@ std::string SvgDiamond(double x, double y) {
 
 std::string DrawReference(const ChartPoint& point, double xPixel, const ChartScale& y) {
   if (!point.reference || !y.Shows(*point.reference)) return "";
-  return SvgDiamond(xPixel, y.Pixel(*point.reference));
-}
-
-/// The ends of an error bar, which stops at 0 as the quantities do.
-std::array<double, 2> ErrorBarEnds(const ChartPoint& point) {
-  return {std::max(point.y - point.margin, std::min(point.y, 0.0)), point.y + point.margin};
+  return SvgDiamond(xPixel, y.Position(*point.reference));
 }
 
 std::string DrawErrorBar(const ChartPoint& point, double xPixel, const ChartScale& y,
@@ -50,91 +40,33 @@ std::string DrawErrorBar(const ChartPoint& point, double xPixel, const ChartScal
   const auto [low, high] = ErrorBarEnds(point);
   if (point.margin == 0 || !y.Shows(low)) return "";
   return fmt::format("<path d='M{:.1f} {:.1f}h-3h6h-3V{:.1f}h-3h6' fill='none' stroke='{}'/>\n",
-                     xPixel, y.Pixel(low), y.Pixel(high), colour);
+                     xPixel, y.Position(low), y.Position(high), colour);
 }
 
-std::vector<ChartPoint> PointsOf(const Chart& chart) {
-  std::vector<ChartPoint> points;
-  for (const ChartSeries& series : chart.series) {
-    points.insert(points.end(), series.points.begin(), series.points.end());
-  }
-  return points;
-}
-
-ChartScale VerticalScale(const Chart& chart) {
-  std::vector<double> values;
-  for (const ChartPoint& point : PointsOf(chart)) {
-    for (const double end : ErrorBarEnds(point)) values.push_back(end);
-    if (point.reference) values.push_back(*point.reference);
-  }
-  return {values, chart.y.isLogarithmic, kPlotBottom, kPlotTop};
-}
-
-double NumericX(const ChartPoint& point) {
-  return static_cast<double>(ParseNumber(point.x).value_or(0));
-}
-
-std::string DrawLine(ChartSeries series, std::string_view colour, const ChartScale& x,
-                     const ChartScale& y) {
+std::string DrawLine(const Chart& chart, const ChartLayout& layout, std::size_t series) {
   constexpr std::size_t kMostMarkedPoints = 25;
-  std::stable_sort(series.points.begin(), series.points.end(),
-                   [](const auto& a, const auto& b) { return NumericX(a) < NumericX(b); });
+  const std::string_view colour = SeriesColour(series);
   std::string corners;
   std::string marks;
-  for (const ChartPoint& point : series.points) {
-    if (!x.Shows(NumericX(point)) || !y.Shows(point.y)) continue;
-    const double xPixel = x.Pixel(NumericX(point));
-    corners += fmt::format("{:.1f},{:.1f} ", xPixel, y.Pixel(point.y));
-    marks += DrawReference(point, xPixel, y) + DrawErrorBar(point, xPixel, y, colour);
-    if (series.points.size() > kMostMarkedPoints) continue;
-    marks += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='2.5' fill='{}'/>\n", xPixel,
-                         y.Pixel(point.y), colour);
+  for (const ChartLayout::Mark& mark : layout.marks[series]) {
+    corners += fmt::format("{:.1f},{:.1f} ", mark.x, mark.y);
+    marks += DrawReference(*mark.point, mark.x, layout.y) +
+             DrawErrorBar(*mark.point, mark.x, layout.y, colour);
+    if (chart.series[series].points.size() > kMostMarkedPoints) continue;
+    marks += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='2.5' fill='{}'/>\n", mark.x, mark.y,
+                         colour);
   }
   return fmt::format("<polyline points='{}' fill='none' stroke='{}' stroke-width='1.6'/>\n{}",
                      corners, colour, marks);
 }
 
-std::string DrawLines(const Chart& chart, const ChartScale& y) {
-  std::vector<double> values;
-  for (const ChartPoint& point : PointsOf(chart)) values.push_back(NumericX(point));
-  const ChartScale x(values, chart.x.isLogarithmic, kPlotLeft, kPlotRight);
+std::string DrawBars(const ChartLayout& layout, std::size_t series) {
   std::string svg;
-  for (const double tick : x.Ticks()) {
-    svg += SvgLine(x.Pixel(tick), kPlotBottom, x.Pixel(tick), kPlotBottom + 4, "black");
-    svg += SvgText(x.Pixel(tick), kPlotBottom + 18, x.TickLabel(tick), "middle");
-  }
-  for (std::size_t i = 0; i < chart.series.size(); ++i) {
-    svg += DrawLine(chart.series[i], SeriesColour(i), x, y);
-  }
-  return svg;
-}
-
-std::string DrawBars(const Chart& chart, const ChartScale& y) {
-  std::vector<std::string> groups;
-  for (const ChartPoint& point : PointsOf(chart)) {
-    if (std::find(groups.begin(), groups.end(), point.x) == groups.end()) groups.push_back(point.x);
-  }
-  const double groupWidth = (kPlotRight - kPlotLeft) / static_cast<double>(groups.size());
-  const auto middleOf = [&](const std::string& group) {
-    const auto index = std::find(groups.begin(), groups.end(), group) - groups.begin();
-    return kPlotLeft + (static_cast<double>(index) + 0.5) * groupWidth;
-  };
-  std::string svg;
-  for (const std::string& group : groups) {
-    svg += SvgText(middleOf(group), kPlotBottom + 18, group, "middle");
-  }
-  const auto bars = static_cast<double>(chart.series.size());
-  const double width = std::min(0.75 * groupWidth / bars, 56.0);
-  for (std::size_t i = 0; i < chart.series.size(); ++i) {
-    for (const ChartPoint& point : chart.series[i].points) {
-      if (!y.Shows(point.y)) continue;
-      const double left = middleOf(point.x) + (static_cast<double>(i) - bars / 2) * width;
-      const double top = std::min(y.Pixel(point.y), y.BasePixel());
-      const double bottom = std::max(y.Pixel(point.y), y.BasePixel());
-      svg += SvgBox(left + 1, top, width - 2, bottom - top, SeriesColour(i));
-      svg += DrawReference(point, left + width / 2, y);
-      svg += DrawErrorBar(point, left + width / 2, y, "black");
-    }
+  for (const ChartLayout::Mark& mark : layout.marks[series]) {
+    const auto [top, bottom] = std::minmax(mark.y, mark.base);
+    svg += SvgBox(mark.x + 1, top, layout.barWidth - 2, bottom - top, SeriesColour(series));
+    svg += DrawReference(*mark.point, mark.x + layout.barWidth / 2, layout.y);
+    svg += DrawErrorBar(*mark.point, mark.x + layout.barWidth / 2, layout.y, "black");
   }
   return svg;
 }
@@ -153,8 +85,11 @@ std::string DrawLegend(const Chart& chart) {
     svg += SvgBox(x, kBaseline - 9, 10, 10, SeriesColour(i));
     name(chart.series[i].name);
   }
-  const std::vector<ChartPoint> points = PointsOf(chart);
-  if (std::any_of(points.begin(), points.end(), [](const auto& p) { return p.reference; })) {
+  const auto hasReference = [](const ChartSeries& series) {
+    return std::ranges::any_of(series.points,
+                               [](const auto& p) { return p.reference.has_value(); });
+  };
+  if (std::ranges::any_of(chart.series, hasReference)) {
     svg += SvgDiamond(x + 5, kBaseline - 4);
     name(chart.referenceName);
   }
@@ -162,16 +97,24 @@ std::string DrawLegend(const Chart& chart) {
 }
 
 std::string DrawChart(const Chart& chart) {
-  const ChartScale y = VerticalScale(chart);
+  const ChartLayout layout =
+      LayOutChart(chart, {kPlotLeft, kPlotRight, kPlotBottom, kPlotTop, kWidestFigureBar});
+  const bool isLines = chart.kind == Chart::Kind::Lines;
   std::string svg =
       SvgText(kPlotMiddle, 24, chart.title, "middle", " font-size='13' font-weight='bold'");
-  for (const double tick : y.Ticks()) {
-    svg += SvgLine(kPlotLeft, y.Pixel(tick), kPlotRight, y.Pixel(tick), "#e0e0e0");
-    svg += SvgText(kPlotLeft - 6, y.Pixel(tick) + 4, y.TickLabel(tick), "end");
+  for (const auto& [y, label] : layout.y.Ticks()) {
+    svg += SvgLine(kPlotLeft, y, kPlotRight, y, "#e0e0e0");
+    svg += SvgText(kPlotLeft - 6, y + 4, label, "end");
   }
   svg += SvgLine(kPlotLeft, kPlotTop, kPlotLeft, kPlotBottom, "black");
   svg += SvgLine(kPlotLeft, kPlotBottom, kPlotRight, kPlotBottom, "black");
-  svg += chart.kind == Chart::Kind::Lines ? DrawLines(chart, y) : DrawBars(chart, y);
+  for (const auto& [x, label] : layout.xTicks) {
+    if (isLines) svg += SvgLine(x, kPlotBottom, x, kPlotBottom + 4, "black");
+    svg += SvgText(x, kPlotBottom + 18, label, "middle");
+  }
+  for (std::size_t i = 0; i < chart.series.size(); ++i) {
+    svg += isLines ? DrawLine(chart, layout, i) : DrawBars(layout, i);
+  }
   svg += SvgText(kPlotMiddle, kPlotBottom + 38, chart.x.label, "middle");
   svg += SvgText(-(kPlotTop + kPlotBottom) / 2, 18, chart.y.label, "middle",
                  " transform='rotate(-90)'");
@@ -214,6 +157,11 @@ std::string SvgText(double x, double y, std::string_view text, std::string_view 
                     std::string_view attributes) {
   return fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'{}>{}</text>\n", x, y, anchor,
                      attributes, EscapeMarkup(text));
+}
+
+std::string SvgBox(double x, double y, double width, double height, std::string_view colour) {
+  return fmt::format("<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' fill='{}'/>\n", x,
+                     y, width, height, colour);
 }
 
 std::string EscapeMarkup(std::string_view text) {

@@ -19,14 +19,25 @@ struct ChartPoint {
 };
 
 struct ChartSeries {
+  enum class Style : std::uint8_t { Solid, Dashed, Filled };
+
   /// A series without a name is not in the legend.
   std::string name;
   std::vector<ChartPoint> points;
+  /// In a page: a CSS colour in place of the palette's, and the look of a line.
+  std::string colour;
+  Style style = Style::Solid;
 };
 
 struct ChartAxis {
   std::string label;
   bool isLogarithmic = false;
+  /// Gives a value with its unit. Without it, values are bare numbers.
+  std::string (*format)(double) = nullptr;
+  /// Values that the axis covers even if no point has them.
+  std::vector<double> covered;
+  /// It ends at its least and greatest values, not at 0 and round numbers.
+  bool isTight = false;
 };
 
 struct Chart {
@@ -39,6 +50,8 @@ struct Chart {
   std::vector<ChartSeries> series;
   /// What the legend calls the diamonds.
   std::string referenceName;
+  /// The bars of a group stand on one another.
+  bool isStacked = false;
 };
 
 /// An SVG file of the charts, two to a row. Points that an axis cannot show are left out.
@@ -53,6 +66,7 @@ std::string SvgDocument(double width, double height, std::string_view title, std
 /// `anchor` is start, middle or end, and `attributes` is markup that starts with a space.
 std::string SvgText(double x, double y, std::string_view text, std::string_view anchor,
                     std::string_view attributes = "");
+std::string SvgBox(double x, double y, double width, double height, std::string_view colour);
 
 /// `text` as the content of an XML or HTML element or attribute.
 std::string EscapeMarkup(std::string_view text);

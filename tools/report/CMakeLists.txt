@@ -1,12 +1,12 @@
 railyard_layer(tools/report USES formats tools_chart
                HIDES tools_study nlohmann_json::nlohmann_json)
 
-# The page is put together when it is built, with the Chart.js that is installed.
+# The page is put together when it is built.
 file(GLOB parts CONFIGURE_DEPENDS web/*)
 set(script ${PROJECT_SOURCE_DIR}/cmake/embed-report-page.cmake)
 add_custom_command(OUTPUT page-assets.cc
-  COMMAND ${CMAKE_COMMAND} -DWEB=${CMAKE_CURRENT_SOURCE_DIR}/web -DCHART_JS=${RAILYARD_CHART_JS}
+  COMMAND ${CMAKE_COMMAND} -DWEB=${CMAKE_CURRENT_SOURCE_DIR}/web
           -DOUTPUT=page-assets.cc -P ${script}
-  DEPENDS ${script} ${parts} ${RAILYARD_CHART_JS} VERBATIM)
+  DEPENDS ${script} ${parts} VERBATIM)
 target_sources(tools_report PRIVATE page-assets.cc)
 set_source_files_properties(page-assets.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

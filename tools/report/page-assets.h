@@ -4,8 +4,8 @@
 
 namespace railyard {
 
-/// The page before and after its data: web/report.html with its style, Chart.js and its scripts in
-/// place. The build makes them (cmake/embed-report-page.cmake).
+/// The page before and after its data: web/report.html with its style and its scripts in place.
+/// The build makes them (cmake/embed-report-page.cmake).
 extern const std::string_view kPageBeforeData;
 extern const std::string_view kPageAfterData;
 

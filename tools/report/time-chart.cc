@@ -16,18 +16,18 @@ using Translated = std::array<std::string_view, 2>;
 struct Slice {
   Picoseconds LayerTable::*time;
   Translated label;
-  std::string_view colour;
+  /// Its index for SeriesColour.
+  std::size_t colour;
 };
 
-// The colours are Okabe and Ito's, which colour-blind readers can tell apart.
 constexpr std::array<Slice, 7> kSlices = {{
-    {&LayerTable::compute, {"Compute", "計算"}, "#0072b2"},
-    {&LayerTable::exposedTp, {"Exposed TP", "露出 TP 通信"}, "#e69f00"},
-    {&LayerTable::exposedEp, {"Exposed EP", "露出 EP 通信"}, "#009e73"},
-    {&LayerTable::exposedDp, {"Exposed DP", "露出 DP 通信"}, "#d55e00"},
-    {&LayerTable::exposedDpEp, {"Exposed DP_EP", "露出 DP_EP 通信"}, "#cc79a7"},
-    {&LayerTable::exposedPp, {"Exposed PP", "露出 PP 通信"}, "#56b4e9"},
-    {&LayerTable::bubble, {"Pipeline bubble", "パイプラインバブル"}, "#999999"},
+    {&LayerTable::compute, {"Compute", "計算"}, 0},
+    {&LayerTable::exposedTp, {"Exposed TP", "露出 TP 通信"}, 4},
+    {&LayerTable::exposedEp, {"Exposed EP", "露出 EP 通信"}, 2},
+    {&LayerTable::exposedDp, {"Exposed DP", "露出 DP 通信"}, 1},
+    {&LayerTable::exposedDpEp, {"Exposed DP_EP", "露出 DP_EP 通信"}, 3},
+    {&LayerTable::exposedPp, {"Exposed PP", "露出 PP 通信"}, 5},
+    {&LayerTable::bubble, {"Pipeline bubble", "パイプラインバブル"}, 6},
 }};
 
 /// The part of the ring from `begin` to `begin + share` of a turn, clockwise from the top.
@@ -38,18 +38,14 @@ std::string RingSegment(const Slice& slice, std::string_view label, double begin
       R"svg(<circle cx="150" cy="150" r="{}" fill="none" stroke="{}" stroke-width="60" )svg"
       R"svg(stroke-dasharray="{:.2f} {:.2f}" transform="rotate({:.3f} 150 150)">)svg"
       "<title>{}</title></circle>\n",
-      kRadius, slice.colour, share * kTurn, kTurn, begin * 360 - 90, label);
+      kRadius, SeriesColour(slice.colour), share * kTurn, kTurn, begin * 360 - 90, label);
 }
 
 std::string LegendLine(const Slice& slice, std::string_view label, int y, Picoseconds time,
                        double share) {
-  return fmt::format(R"(<rect x="330" y="{}" width="14" height="14" fill="{}"/>)"
-                     R"(<text x="354" y="{y}">{}</text>)"
-                     R"(<text x="630" y="{y}" text-anchor="end">{:.0f} µs</text>)"
-                     R"(<text x="710" y="{y}" text-anchor="end">{:.2f}%</text>)"
-                     "\n",
-                     y - 12, slice.colour, label, ToMicroseconds(time), 100 * share,
-                     fmt::arg("y", y));
+  return SvgBox(330, y - 12, 14, 14, SeriesColour(slice.colour)) + SvgText(354, y, label, "start") +
+         SvgText(630, y, fmt::format("{:.0f} µs", ToMicroseconds(time)), "end") +
+         SvgText(710, y, fmt::format("{:.2f}%", 100 * share), "end");
 }
 
 }  // namespace

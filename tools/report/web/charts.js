@@ -1,107 +1,83 @@
-// The charts, on Chart.js. A series is {label, data, colour}.
+// The charts come drawn, from tools/chart/inline-chart.cc, which escapes the names in them. This adds
+// values on hover, and legends that hide a series.
 
-function themeValue(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-}
+const all = (node, selector) => [...node.querySelectorAll(selector)];
+const percentOf = (node, name) => parseFloat(node.getAttribute(name));
 
-function seriesColour(index) {
-  const colours = themeValue("series").split(" ");
-  return colours[index % colours.length];
-}
-
-/** Charts wait here until their canvases are in the page and have a size. */
-const undrawnCharts = [];
-
-function drawCharts() {
-  for (const each of Object.values(Chart.instances)) {
-    if (!each.canvas.isConnected) each.destroy();
+/** The bar or the corner of a line that the pointer means: {node, text}, and a corner's x and y. */
+function markAt(figure, event) {
+  if (event.target.dataset.value) return {node: event.target, text: event.target.dataset.value};
+  if (!event.target.closest(".lines")) return null;
+  let nearest = null;
+  for (const node of all(figure, ".series:not(.hidden) polyline")) {
+    const [toScreen, texts] = [node.getScreenCTM(), node.dataset.values.split("|")];
+    [...node.points].forEach((corner, index) => {
+      const {x, y} = corner.matrixTransform(toScreen);
+      const distance = Math.hypot(x - event.clientX, y - event.clientY);
+      if (!nearest || distance < nearest.distance) nearest = {node, text: texts[index], x, y, distance};
+    });
   }
-  Chart.defaults.animation = false;
-  Chart.defaults.maintainAspectRatio = false;
-  Chart.defaults.color = themeValue("faint");
-  Chart.defaults.borderColor = themeValue("rule");
-  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  Chart.defaults.plugins.legend.position = "bottom";
-  Chart.defaults.plugins.legend.labels.boxWidth = 12;
-  for (const [canvas, config] of undrawnCharts.splice(0)) new Chart(canvas, config);
+  return nearest;
 }
 
-function chart(description, height, config) {
-  const canvas = element("canvas", {role: "img", "aria-label": description});
-  undrawnCharts.push([canvas, config]);
-  return element("div", {class: "chart", style: `height: ${height}px`}, canvas);
+function showValue(figure, event) {
+  for (const old of all(figure, ".tip, .spot")) old.remove();
+  const mark = markAt(figure, event);
+  if (!mark) return;
+  const {dataset: {name}, style: {color}} = mark.node.closest(".series");
+  const box = figure.getBoundingClientRect();
+  const [x, y] = [(mark.x ?? event.clientX) - box.left, (mark.y ?? event.clientY) - box.top];
+  const at = `left: ${x}px; top: ${y}px`;
+  fill(figure, {}, [
+    mark.x && element("i", {class: "spot", style: `${at}; color: ${color}`}),
+    element("div", {class: "tip", style: `${at}; translate: ${-100 * x / box.width}% -100%`},
+            name && element("b", {}, name), mark.text)]);
 }
 
-function axis(title, format, options = {}) {
-  return {
-    type: "linear",
-    title: {display: Boolean(title), text: title},
-    ticks: {callback: value => format(value), maxTicksLimit: 8, maxRotation: 0, includeBounds: false},
-    ...options,
-  };
+/** Closes the gaps that hidden series leave in stacks, and stretches the rest up to a tick. */
+function fitShownSeries(figure) {
+  const reach = {x: 0, y: 0};
+  const stackEnds = new Map();
+  for (const bar of all(figure, ".series:not(.hidden) rect")) {
+    const row = bar.getAttribute("y");
+    if (bar.closest(".stacked")) bar.setAttribute("x", `${stackEnds.get(row) ?? 0}%`);
+    stackEnds.set(row, percentOf(bar, "x") + percentOf(bar, "width"));
+    reach.x = Math.max(reach.x, stackEnds.get(row));
+  }
+  for (const {x, y} of all(figure, ".series:not(.hidden) polyline").flatMap(line => [...line.points])) {
+    [reach.x, reach.y] = [Math.max(reach.x, x), Math.max(reach.y, 100 - y)];
+  }
+  const [width, height] = ["x", "y"].map(axis => {
+    const ticks = all(figure, `[data-${axis}]`).map(tick => [tick, Number(tick.dataset[axis])]);
+    const end = Math.min(100, ...ticks.map(([, at]) => at).filter(at => at >= Math.max(1, reach[axis])));
+    for (const [tick, at] of ticks) {
+      tick.classList.toggle("hidden", at > end);
+      tick.setAttribute(axis, `${axis === "x" ? 100 * at / end : 100 - 100 * at / end}%`);
+    }
+    return 100 * 100 / end;
+  });
+  figure.classList.toggle("stretched", width >= 150);
+  for (const series of all(figure, ".series")) {
+    fill(series, {width: `${width}%`, height: `${height}%`, y: `${100 - height}%`}, []);
+  }
 }
 
-/** Logarithmic over a wide range, where it marks only powers of ten, or 1, 2 and 5 times them. */
-function wideAxis(title, format, values) {
-  const range = Math.max(...values) / Math.min(...values);
-  if (!(range > 20 && Number.isFinite(range))) return axis(title, format);
-  const marked = range > 1000 ? /^1e/ : /^[125]e/;
-  const afterBuildTicks = scale => {
-    scale.ticks = scale.ticks.filter(tick => marked.test(tick.value.toExponential()));
-  };
-  return axis(title, format, {type: "logarithmic", afterBuildTicks});
-}
-
-function datasetsOf(series, options) {
-  return series.map(({label, colour, ...rest}, index) => ({
-    label: shorten(label),
-    backgroundColor: colour ?? seriesColour(index),
-    borderColor: colour ?? seriesColour(index),
-    ...options,
-    ...rest,
+function chart(markup) {
+  if (!markup) return null;
+  const figure = element("figure", {class: "chart"});
+  figure.innerHTML = markup;
+  for (const type of ["pointermove", "pointerdown"]) {
+    figure.addEventListener(type, event => showValue(figure, event));
+  }
+  // A finger leaves as soon as it lifts, which is when the value can be read.
+  figure.addEventListener("pointerleave", event => event.pointerType === "touch" || showValue(figure, event));
+  all(figure, "button").forEach((button, index) => button.addEventListener("click", () => {
+    button.setAttribute("aria-pressed", !all(figure, ".series")[index].classList.toggle("hidden"));
+    fitShownSeries(figure);
   }));
+  return figure;
 }
 
-/** Horizontal bars: a row for each label, with the series side by side or stacked. */
-function barChart(description, labels, series, format, {stacked = false, title = ""} = {}) {
-  const rowHeight = stacked || series.length === 1 ? 34 : 10 * series.length + 12;
-  const tooltip = {callbacks: {label: item => `${item.dataset.label}: ${format(item.raw)}`}};
-  return chart(description, (stacked ? 92 : 72) + (title ? 20 : 0) + rowHeight * labels.length, {
-    type: "bar",
-    data: {labels: labels.map(shorten), datasets: datasetsOf(series, {maxBarThickness: 26})},
-    options: {
-      indexAxis: "y",
-      scales: {x: axis(title, format, {stacked}), y: {stacked, grid: {display: false}}},
-      plugins: {tooltip, legend: {display: series.length > 1 || stacked}},
-    },
-  });
+function captionedChart(title, markup) {
+  return markup && captioned(title, chart(markup));
 }
-
-/** Lines through points {x, y}. `scales` has the axes x and y, and any that a series names. */
-function lineChart(description, height, series, scales) {
-  const formatted = (id, value) => scales[id].ticks?.callback?.(value) ?? value;
-  const callbacks = {
-    title: ([item]) => formatted("x", item.raw.x),
-    label: ({dataset, raw}) => `${dataset.label}: ${formatted(dataset.yAxisID ?? "y", raw.y)}`,
-  };
-  return chart(description, height, {
-    type: "line",
-    data: {datasets: datasetsOf(series, {borderWidth: 2, pointRadius: 0})},
-    options: {
-      scales,
-      interaction: {mode: "nearest", intersect: false},
-      plugins: {tooltip: {callbacks}, legend: {display: series.length > 1}},
-    },
-  });
-}
-
-/** Cumulative distributions, from series of evenly spaced quantiles. */
-function slowdownChart(what, series) {
-  const points = quantiles => quantiles.map((x, i) => ({x, y: i / (quantiles.length - 1)}));
-  const values = series.flatMap(each => each.data);
-  const x = {...wideAxis("time over uncontended time", formatRatio, values), suggestedMax: 1.1};
-  return lineChart(`Slowdown of ${what}`, 250,
-                   series.map(each => ({...each, data: points(each.data)})),
-                   {x, y: axis(`${what} at or below`, formatShare, {min: 0, max: 1})});
-}
-

@@ -1,4 +1,4 @@
-// Elements and numbers. Every string enters the page as a text node or an attribute's value, never
+// Elements and numbers. Strings enter the page as text nodes or attributes' values, never
 // as markup, which is what keeps the names from users' files harmless.
 
 function fill(node, attributes, children) {
@@ -62,7 +62,5 @@ const formatCount = count => scaled(count, ["", "k", "M", "G"]);
 const formatShare = share => `${Number((100 * share).toFixed(share < 0.1 ? 1 : 0))}%`;
 const formatRatio = ratio => `${Number(ratio.toPrecision(3))}×`;
 
-const sum = values => values.reduce((total, value) => total + value, 0);
 const distinct = values => [...new Set(values)];
-const shorten = text => (text.length > 48 ? `${text.slice(0, 22)}…${text.slice(-25)}` : text);
 

@@ -1,5 +1,9 @@
 // The network's sections: its tiers, its drawing, and its worst ports over time.
 
+function themeValue(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
 function heatColour(share) {
   const stops = themeValue("heat").split(" ");
   const channels = stop => [1, 3, 5].map(at => parseInt(stop.slice(at, at + 2), 16));
@@ -65,13 +69,11 @@ function fabricSection(drawing) {
                drawing.boxes.map(drawBox), drawing.rows.map(drawRowLabel)));
 }
 
-function tiersSection(tiers) {
-  const series = [{label: "mean", data: tiers.map(tier => tier.mean)},
-                  {label: "busiest link", data: tiers.map(tier => tier.most)}];
+function tiersSection(tiers, markup) {
   return section(
     "Links by tier",
     "Utilisation is over the whole run. A busiest link far above the mean shows uneven load.",
-    barChart("Utilisation by tier", tiers.map(tier => tier.name), series, formatShare),
+    chart(markup),
     table(tiers, [
       ["Tier", tier => tier.name],
       ["Links", tier => tier.links.toLocaleString("en"), true],
@@ -84,60 +86,20 @@ function tiersSection(tiers) {
     ]));
 }
 
-function portChart(port, [from, to], mostQueueBytes) {
-  const steps = valueOf => port.spans.flatMap((span, i) => {
-    const [before, after] = [port.spans[i - 1], port.spans[i + 1]];
-    return [...(before?.end_us >= span.begin_us ? [] : [{x: span.begin_us, y: 0}]),
-            {x: span.begin_us, y: valueOf(span)}, {x: span.end_us, y: valueOf(span)},
-            ...(after?.begin_us <= span.end_us ? [] : [{x: span.end_us, y: 0}])];
-  });
-  const area = (label, colour, valueOf, yAxisID) => ({
-    label, colour, yAxisID, data: steps(valueOf), borderWidth: 1.5, fill: true,
-    backgroundColor: `${colour}40`,
-  });
-  const series = [];
-  const scales = {x: axis("", formatTime, {min: from, max: to})};
-  const add = (id, title, format, colour, valueOf, options) => {
-    const isFirst = series.length === 0;
-    scales[id] = axis(title, format, {
-      min: 0, position: isFirst ? "left" : "right", grid: {display: isFirst}, ...options,
-    });
-    series.push(area(title, colour, valueOf, id));
-  };
-  if (port.spans.some(span => span.queue_bytes > 0)) {
-    add("y", "queue", formatBytes, seriesColour(0), span => span.queue_bytes,
-        {suggestedMax: mostQueueBytes});
-  }
-  if (port.pause_us > 0) {
-    add("paused", "paused", formatShare, seriesColour(1),
-        span => span.pause_us / (span.end_us - span.begin_us || 1), {max: 1});
-  }
-  if (port.spans.some(span => span.lost > 0)) {
-    add("lost", "lost coming in", formatCount, themeValue("bad"), span => span.lost);
-  }
-  scales.x.ticks.maxTicksLimit = 5;
+function portCharts(port, markups) {
   const flows = Math.max(...port.spans.map(span => span.flows));
   const facts = [flows > 0 && `up to ${flows} flow${flows > 1 ? "s" : ""}`,
                  port.ecn_marks > 0 && `${formatCount(port.ecn_marks)} ECN marks`,
                  port.pause_us > 0 && `paused ${formatTime(port.pause_us)}`,
                  port.drops > 0 && `${formatCount(port.drops)} drops`];
-  return captioned(port.name, note(facts.filter(Boolean).join(" · ")),
-                   lineChart(`Congestion of ${port.name}`, 170, series, scales));
+  return captioned(port.name, note(facts.filter(Boolean).join(" · ")), markups.map(chart));
 }
 
-function portsSection({ports, span_us: runUs}) {
-  const from = Math.min(...ports.map(port => port.spans[0].begin_us));
-  const to = Math.max(...ports.map(port => port.spans.at(-1).end_us));
-  const margin = 0.03 * (to - from || runUs);
-  const range = [Math.max(0, from - margin), to + margin];
-  const mostBytes = Math.max(...ports.flatMap(port => port.spans.map(span => span.queue_bytes)));
-  return section("The worst ports",
-                 "The peak of each stretch in which more than 8 frames waited, and PFC pauses.",
-                 columns(ports.map(port => portChart(port, range, mostBytes))));
-}
-
-function networkSections(network) {
-  return [tiersSection(network.tiers), network.drawing && fabricSection(network.drawing),
-          network.ports.length > 0 && portsSection(network)];
+function networkSections({tiers, drawing, ports}, charts) {
+  return [tiersSection(tiers, charts.tiers), drawing && fabricSection(drawing),
+          ports.length > 0 && section(
+            "The worst ports",
+            "The peak of each stretch in which more than 8 frames waited, and PFC pauses.",
+            columns(ports.map((port, index) => portCharts(port, charts.ports[index]))))];
 }
 

@@ -1,7 +1,7 @@
 // Builds the page from its data, and again when the colour scheme changes.
 
 function render() {
-  const {entries, study} = JSON.parse(document.getElementById("data").textContent);
+  const {entries, study, charts} = JSON.parse(document.getElementById("data").textContent);
   const single = !study && entries.length === 1 && entries[0].run;
   document.title = single ? titleOf(single) : study?.name ?? `${entries.length} runs compared`;
   const lead = single
@@ -11,10 +11,8 @@ function render() {
   main.replaceChildren();
   fill(main, {}, [
     element("header", {}, element("h1", {}, document.title), note(lead)),
-    single ? runSections(single) : comparisonSections(entries, study),
-    element("footer", {}, `Charts by Chart.js ${Chart.version}, under the MIT licence.`),
+    single ? runSections(entries[0]) : comparisonSections(entries, study, charts),
   ]);
-  drawCharts();
 }
 
 render();
