@@ -97,6 +97,18 @@ TEST_F(Reports, BadFoldersAreRefused) {
   ExpectRefusal("railyard run -w job.txt -n net --set TIMELINE_RANKS=2", "needs --timeline");
 }
 
+TEST_F(Reports, NumbersThatNoAxisCanShowAreLeftOut) {
+  Succeed("railyard flows -n star -f two -o out");
+  nlohmann::json data = nlohmann::json::parse(Contents("out/report.json"));
+  data["flows"]["slowdowns"] = {nullptr, 2, 1.7e308};
+  data["network"]["tiers"][0].update({{"mean", 5e-324}, {"most", nullptr}});
+  m_folder.Write("out/report.json", data.dump());
+  Succeed("railyard report out");
+  const nlohmann::json charts = DataOfPage("out/report.html")["entries"][0]["charts"];
+  EXPECT_THAT(charts["flows"].get<std::string>(), HasSubstr("data-values='2×: 50%|'"));
+  EXPECT_THAT(charts.dump(), AllOf(Not(HasSubstr("nan")), Not(HasSubstr("inf"))));
+}
+
 TEST_F(Reports, AFormulaStaysTextInCsvFiles) {
   WriteHostileJob();
   Succeed("railyard run -w <i>job.txt -n net -o out");

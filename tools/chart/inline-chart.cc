@@ -81,6 +81,23 @@ std::string InlineBars(const ChartLayout& layout, std::size_t series) {
   return svg;
 }
 
+std::string ColourOfSeries(const Chart& chart, std::size_t series) {
+  const std::string& own = chart.series[series].colour;
+  return own.empty() ? PageColour(series) : own;
+}
+
+std::string InlineLegend(const Chart& chart) {
+  if (chart.series.size() < 2 && !chart.isStacked) return "";
+  std::string buttons;
+  for (std::size_t i = 0; i < chart.series.size(); ++i) {
+    const bool isDashed = chart.series[i].style == ChartSeries::Style::Dashed;
+    buttons += fmt::format("<button aria-pressed='true'><i style='color:{}'{}></i>{}</button>",
+                           ColourOfSeries(chart, i), isDashed ? " class='dashed'" : "",
+                           EscapeMarkup(chart.series[i].name));
+  }
+  return fmt::format("<figcaption>{}</figcaption>", buttons);
+}
+
 /// The rows of a bar chart, in pixels. Each has its name above its bars.
 struct BarRows {
   explicit BarRows(const Chart& chart) {
@@ -89,7 +106,7 @@ struct BarRows {
       for (const ChartPoint& point : series.points) names.insert(point.x);
     }
     const double bars = chart.isStacked ? 1 : static_cast<double>(chart.series.size());
-    const double barWidth = bars > 1 ? 9 : 24;
+    const double barWidth = std::max(9.0, 24 / std::max(bars, 1.0));
     const double top = names.contains("") ? 0 : 8;
     thickness = bars * barWidth;
     area = {top, top + (thickness + 26) * static_cast<double>(names.size()), 0, 100, barWidth};
@@ -114,24 +131,15 @@ std::string FormatInlineChart(const Chart& chart, double lineHeight) {
       svg += SvgText(3, middle - rows.thickness / 2 - 5, Abbreviated(name), "start");
     }
   }
-  std::string legend;
   for (std::size_t i = 0; i < chart.series.size(); ++i) {
-    const ChartSeries& series = chart.series[i];
-    const std::string name = EscapeMarkup(series.name);
-    const std::string colour = series.colour.empty() ? PageColour(i) : series.colour;
-    svg += fmt::format("<svg class='series' data-name='{}' style='color:{}'>{}</svg>", name, colour,
+    svg += fmt::format("<svg class='series' data-name='{}' style='color:{}'>{}</svg>",
+                       EscapeMarkup(chart.series[i].name), ColourOfSeries(chart, i),
                        isLines ? InlineLine(chart, layout, i) : InlineBars(layout, i));
-    legend +=
-        fmt::format("<button aria-pressed='true'><i style='color:{}'{}></i>{}</button>", colour,
-                    series.style == ChartSeries::Style::Dashed ? " class='dashed'" : "", name);
   }
-  return fmt::format(
-      "<svg class='{}{}{}' role='img' aria-label='{}' "
-      "height='{}'>{}</svg><figcaption>{}</figcaption>",
-      isLines ? "lines" : "bars", chart.isStacked ? " stacked" : "",
-      bottomTitle.empty() ? "" : " titled", EscapeMarkup(chart.title),
-      isLines ? lineHeight : rows.area.lastX, svg,
-      chart.series.size() > 1 || chart.isStacked ? legend : "");
+  return fmt::format("<svg class='{}{}{}' role='img' aria-label='{}' height='{}'>{}</svg>{}",
+                     isLines ? "lines" : "bars", chart.isStacked ? " stacked" : "",
+                     bottomTitle.empty() ? "" : " titled", EscapeMarkup(chart.title),
+                     isLines ? lineHeight : rows.area.lastX, svg, InlineLegend(chart));
 }
 
 std::string PageColour(std::size_t index) {

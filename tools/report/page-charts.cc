@@ -49,8 +49,7 @@ std::string BandwidthText(double gbs) {
 }
 
 std::string ShareText(double share) {
-  return fmt::format("{:g}%",
-                     share < 0.1 ? std::round(1e4 * share) / 100 : std::round(100 * share));
+  return share < 0.095 ? fmt::format("{:.2g}%", 100 * share) : fmt::format("{:.0f}%", 100 * share);
 }
 
 std::string RatioText(double ratio) {
@@ -131,6 +130,12 @@ std::vector<TimePart> PartsOfCriticalPath(const Data& time) {
            NumberAt(path, "idle_us"), PageColour(7)}};
 }
 
+double TotalUs(const std::vector<TimePart>& parts) {
+  double totalUs = 0;
+  for (const TimePart& part : parts) totalUs += part.us;
+  return totalUs;
+}
+
 /// With one bar, the legend gives the shares. It is empty if no part has any time.
 std::string DrawTimeBars(std::string title, const std::vector<TimeBar>& bars) {
   Chart chart = BarChart(std::move(title), TimeText);
@@ -139,23 +144,23 @@ std::string DrawTimeBars(std::string title, const std::vector<TimeBar>& bars) {
   std::vector<std::string> byColour = {"exposed TP", "exposed DP", "exposed EP", "exposed PP",
                                        "pipeline bubble"};
   std::vector<std::string> names;
+  const auto seriesOf = [&](const TimePart& part, double share) -> ChartSeries& {
+    const std::size_t index = IndexAmong(names, part.name);
+    if (index < chart.series.size()) return chart.series[index];
+    return chart.series.emplace_back(ChartSeries{
+        .name = bars.size() == 1 ? part.name + " " + ShareText(share) : part.name,
+        .colour = part.colour.empty() ? PageColour(IndexAmong(byColour, part.name)) : part.colour});
+  };
   std::set<std::string> rows;
   for (const auto& [label, parts] : bars) {
     const std::string row = NewRowName(label, rows);
-    double totalUs = 0;
-    for (const TimePart& part : parts) totalUs += part.us;
-    for (const auto& [name, us, colour] : parts) {
-      if (us <= totalUs / 1000) continue;
-      const std::size_t index = IndexAmong(names, name);
-      if (index == chart.series.size()) {
-        chart.series.push_back(
-            {.name = bars.size() == 1 ? name + " " + ShareText(us / totalUs) : name,
-             .colour = colour.empty() ? PageColour(IndexAmong(byColour, name)) : colour});
-      }
-      chart.series[index].points.push_back({row, us});
+    const double totalUs = TotalUs(parts);
+    for (const TimePart& part : parts) {
+      if (part.us > totalUs / 1000)
+        seriesOf(part, part.us / totalUs).points.push_back({row, part.us});
     }
-    // A row takes its place from the first series that has it.
-    if (!chart.series.empty() && (chart.series[0].points.back().x != row)) {
+    // Rows come in the order of the first series, so that has them all.
+    if (!chart.series.empty() && chart.series[0].points.back().x != row) {
       chart.series[0].points.push_back({row, 0});
     }
   }
@@ -165,24 +170,24 @@ std::string DrawTimeBars(std::string title, const std::vector<TimeBar>& bars) {
 /// Adds a line for each collective, and if asked a dashed one for its uncontended time.
 void AddBandwidthLines(const Data& run, const std::string& prefix, bool withIdeal, Chart& chart) {
   std::vector<std::string> labels;
-  std::map<std::pair<std::size_t, bool>, std::vector<ChartPoint>> lines;
+  std::map<std::size_t, std::vector<ChartPoint>> measured;
+  std::map<std::size_t, std::vector<ChartPoint>> ideal;
   for (const Data& row : run.at("collectives").at("rows")) {
     const double bytes = NumberAt(row, "bytes");
     if (bytes <= 0 || NumberAt(row, "mean_us") <= 0) continue;
+    const auto pointOf = [&](const char* time) {
+      return PointAt(bytes, bytes * NumberAt(row, "bus_factor") / NumberAt(row, time) / 1000);
+    };
     const std::size_t index = IndexAmong(labels, row.at("label").get<std::string>());
     chart.x.covered.push_back(bytes);
-    for (const bool isIdeal : {false, true}) {
-      const double us = NumberAt(row, isIdeal ? "ideal_us" : "mean_us");
-      if (us <= 0 || (isIdeal && !withIdeal)) continue;
-      lines[{index, isIdeal}].push_back(
-          PointAt(bytes, bytes * NumberAt(row, "bus_factor") / us / 1000));
-    }
+    measured[index].push_back(pointOf("mean_us"));
+    if (withIdeal && NumberAt(row, "ideal_us") > 0) ideal[index].push_back(pointOf("ideal_us"));
   }
-  for (const auto& [key, points] : lines) {
-    const auto [index, isIdeal] = key;
-    chart.series.push_back({prefix + labels[index] + (isIdeal ? ", uncontended" : ""), points,
-                            withIdeal ? PageColour(index) : "",
-                            isIdeal ? ChartSeries::Style::Dashed : ChartSeries::Style::Solid});
+  for (const auto& [index, points] : measured) {
+    chart.series.push_back({prefix + labels[index], points, withIdeal ? PageColour(index) : ""});
+    if (!ideal.contains(index)) continue;
+    chart.series.push_back({labels[index] + ", uncontended", ideal[index], PageColour(index),
+                            ChartSeries::Style::Dashed});
   }
 }
 
@@ -227,11 +232,11 @@ std::string DrawSlowdowns(const std::string& what, const std::vector<NamedQuanti
   std::vector<double> values = {1, 1.1};
   for (const auto& [name, quantiles] : lines) {
     std::vector<ChartPoint>& points = chart.series.emplace_back(ChartSeries{name}).points;
-    for (const Data& quantile : quantiles) {
-      if (quantile.is_null()) continue;
-      values.push_back(quantile.get<double>());
-      points.push_back(PointAt(values.back(), static_cast<double>(points.size()) /
-                                                  static_cast<double>(quantiles.size() - 1)));
+    for (std::size_t i = 0; i < quantiles.size(); ++i) {
+      if (quantiles.at(i).is_null()) continue;
+      values.push_back(quantiles.at(i).get<double>());
+      points.push_back(PointAt(values.back(),
+                               static_cast<double>(i) / static_cast<double>(quantiles.size() - 1)));
     }
   }
   chart.x = WideAxis("time over uncontended time", RatioText, values);
