@@ -4,6 +4,14 @@
 
 namespace railyard {
 
+const OutputFormat kFctLog{.name = "fct.txt",
+                           .description =
+                               "from `flows`, or where `FCT_OUTPUT_FILE` says: each finished flow, "
+                               "in [the HPCC simulator's layout](from-hpcc.md#files)"};
+
+const OutputFormat kPfcLog{.name = "pfc.txt",
+                           .description = "with packets, each PFC frame received, likewise"};
+
 void AppendFctLine(CappedFile& file, const FlowRecord& flow) {
   OutputFile* const output = file.NextLine();
   if (output == nullptr) return;

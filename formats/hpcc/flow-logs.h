@@ -4,8 +4,12 @@
 
 #include "astra/records/network-record.h"
 #include "formats/results/capped-file.h"
+#include "formats/results/output-format.h"
 
 namespace railyard {
+
+extern const OutputFormat kFctLog;
+extern const OutputFormat kPfcLog;
 
 /// The peers number their hosts 11.0.0.1, 11.0.1.1 and so on.
 constexpr std::uint32_t PeerAddressOf(std::uint32_t node) {

@@ -99,6 +99,10 @@ void AppendTraceRecord(std::string& bytes, const ProbedPort& port, const FrameSa
 
 }  // namespace
 
+const OutputFormat kFrameTrace{
+    .name = "trace.tr",
+    .description = "under `ENABLE_TRACE`, the [binary trace](from-hpcc.md#files) of frames"};
+
 bool FitsFrameTrace(const ProbedPort& port) {
   return port.node <= std::numeric_limits<std::uint16_t>::max() &&
          port.number <= std::numeric_limits<std::uint8_t>::max();

@@ -8,6 +8,11 @@
 
 namespace railyard {
 
+const OutputFormat kPcapFile{
+    .name = "link-A-B.pcap",
+    .description =
+        "with `--pcap A-B`, [a capture](results.md#monitors); parallel links add `-2` and so on"};
+
 void CapturePackets(Probe& probe, const ProbedPort& port, TimeWindow window,
                     std::uint32_t snapBytes, CappedFile& file) {
   constexpr std::uint32_t kMagicForNanoseconds = 0xa1b23c4d;

@@ -116,9 +116,45 @@ struct FlowSampler {
 
 }  // namespace
 
+const OutputFormat kQueuesCsv{
+    .name = "queues.csv",
+    .description = "with `--monitor`, samples of the switches' queues",
+    .fields = {{"time_us", "of the sample"},
+               {"node", "its id in the topology"},
+               {"port", "from 1 at each node"},
+               {"peer", "the node at the link's other end"},
+               {"priority", "the traffic class"},
+               {"bytes", "waiting in it"}},
+    .note = "A queue has a row while it holds bytes, and when it has just emptied."};
+
+const OutputFormat kThroughputCsv{
+    .name = "throughput.csv",
+    .description = "with `--monitor`, samples of what each port sent",
+    .fields = {{"time_us", "of the sample"},
+               {"node", "its id in the topology"},
+               {"port", "from 1 at each node"},
+               {"peer", "the node at the link's other end"},
+               {"bytes", "on the wire, of the frames that started in the interval before"},
+               {"gbps", "the same as a rate, which can exceed the link's by one frame"}},
+    .note = "A port has a row while it sends, and when it has just stopped."};
+
+const OutputFormat kRatesCsv{
+    .name = "rates.csv",
+    .description = "with `--monitor`, samples of each queue pair under way",
+    .fields = {{"time_us", "of the sample"},
+               {"src", "the source node"},
+               {"dst", "the destination node"},
+               {"sport", "the source port"},
+               {"dport", "the destination port"},
+               {"bytes", "the flow's size"},
+               {"acked_bytes", "acknowledged so far"},
+               {"rate_gbps", "what the congestion control allows"},
+               {"cnps", "received so far"}},
+    .note = "A flow that lives between two samples has no row."};
+
 void MonitorQueues(Probe& probe, const MonitorScope& scope, Picoseconds interval, CappedFile& csv,
                    CappedFile* simaiQlen) {
-  AppendRow(&csv, "time_us,node,port,peer,priority,bytes\n");
+  AppendRow(&csv, "{}", CsvHeader(kQueuesCsv.fields));
   AppendRow(simaiQlen, "time, sw_id, port_id, q_id, q_len, port_len\n");
   std::vector<ProbedPort> ports = scope.PortsOf(probe);
   std::erase_if(ports, [](const ProbedPort& port) { return port.nodeType == NodeType::Host; });
@@ -127,7 +163,7 @@ void MonitorQueues(Probe& probe, const MonitorScope& scope, Picoseconds interval
 
 void MonitorThroughput(Probe& probe, const MonitorScope& scope, Picoseconds interval,
                        CappedFile& csv, CappedFile* simaiBw) {
-  AppendRow(&csv, "time_us,node,port,peer,bytes,gbps\n");
+  AppendRow(&csv, "{}", CsvHeader(kThroughputCsv.fields));
   AppendRow(simaiBw, "time, node_id, port_id, bandwidth\n");
   probe.SampleEvery(
       interval, scope.window,
@@ -136,7 +172,7 @@ void MonitorThroughput(Probe& probe, const MonitorScope& scope, Picoseconds inte
 
 void MonitorFlows(Probe& probe, const MonitorScope& scope, Picoseconds interval, CappedFile& csv,
                   CappedFile* simaiRate, CappedFile* simaiCnp) {
-  AppendRow(&csv, "time_us,src,dst,sport,dport,bytes,acked_bytes,rate_gbps,cnps\n");
+  AppendRow(&csv, "{}", CsvHeader(kRatesCsv.fields));
   AppendRow(simaiRate, "time, src, dst, sport, dport, size, curr_rate\n");
   AppendRow(simaiCnp, "time, src, dst, sport, dport, size, cnp_number\n");
   probe.SampleEvery(interval, scope.window,

@@ -2,8 +2,13 @@
 
 #include "formats/monitors/monitor-scope.h"
 #include "formats/results/capped-file.h"
+#include "formats/results/output-format.h"
 
 namespace railyard {
+
+extern const OutputFormat kQueuesCsv;
+extern const OutputFormat kThroughputCsv;
+extern const OutputFormat kRatesCsv;
 
 // Each of these samples the network while it runs. It writes a tidy CSV, and SimAI's layout to
 // those of its other files that are not null.

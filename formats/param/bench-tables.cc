@@ -140,9 +140,21 @@ std::string NcclTestsHeader(const BenchRecord& record, std::uint32_t iterations)
 
 }  // namespace
 
+const OutputFormat kBenchCsv{
+    .name = "bench.csv",
+    .description = "from `bench`, a row for each collective and size",
+    .fields = {{"collective", "its name, or the measurement of a pair"},
+               {"ranks", "in rank 0's group, or in the pair, incast or multicast"},
+               {"bytes", "the size before quantisation"},
+               {"algorithm", "the one that ran"},
+               {"time_us", "of one collective or message, on the slowest rank"},
+               {"algbw_gbs", "`bytes` over `time_us`"},
+               {"busbw_gbs", "bus bandwidth, which counts `wire_bytes`"},
+               {"data_type", "of the elements"},
+               {"wire_bytes", "the size after quantisation"}}};
+
 std::string FormatBenchCsv(const std::vector<BenchRecord>& records) {
-  std::string text =
-      "collective,ranks,bytes,algorithm,time_us,algbw_gbs,busbw_gbs,data_type,wire_bytes\n";
+  std::string text = CsvHeader(kBenchCsv.fields);
   for (const BenchRecord& row : records) {
     const double timeUs = row.timesUs.back();
     text += fmt::format("{},{},{},{},{:.6f},{:.6f},{:.6f},{},{}\n", row.name, row.ranks, row.bytes,

@@ -6,8 +6,11 @@
 #include <vector>
 
 #include "astra/records/bench-record.h"
+#include "formats/results/output-format.h"
 
 namespace railyard {
+
+extern const OutputFormat kBenchCsv;
 
 /// Timed on the slowest rank.
 std::string FormatBenchCsv(const std::vector<BenchRecord>& records);

@@ -5,8 +5,12 @@
 
 #include "astra/records/job-record.h"
 #include "astra/records/network-record.h"
+#include "formats/results/output-format.h"
 
 namespace railyard {
+
+extern const OutputFormat kCollectivesCsv;
+extern const OutputFormat kLinksCsv;
 
 /// `withMeasured` adds a column for what a trace records.
 std::string FormatCollectivesCsv(const std::vector<CollectiveRecord>& collectives,

@@ -7,8 +7,11 @@
 #include <vector>
 
 #include "astra/records/run-report.h"
+#include "formats/results/output-format.h"
 
 namespace railyard {
+
+extern const OutputFormat kSummaryJson;
 
 /// The text of summary.json. `files` are the names of the run's files in the result folder.
 std::string FormatSummaryJson(const RunReport& report, const std::vector<std::string>& files,

@@ -101,6 +101,18 @@ std::string SumLine(const LayerTable& table) {
 
 }  // namespace
 
+const OutputFormat kEndToEndCsv{
+    .name = "EndToEnd.csv",
+    .description =
+        "from `run`, SimAI's table of the workload's rows; further jobs get `EndToEnd-job1.csv` "
+        "and so on",
+    .note =
+        "This is rank 0's view over all iterations, in µs and **GiB/s**, so its total can be well "
+        "below `time_us`, and the last stage's rows are zero. Lines 1 and 2 hold the totals, and "
+        "line 3 the column names. Each row then has its compute, exposed and total communication, "
+        "algbw and busbw, for the phases fwd, wg and ig, and two lines of sums follow. A phase "
+        "without communication has an algbw of `-nan` or `inf`."};
+
 std::string FormatEndToEndCsv(const LayerTable& table) {
   std::string text = OverviewLines(table, kPacketLevel.runName) + ColumnNames(kPacketLevel) +
                      ",workload finished at\n";

@@ -3,8 +3,11 @@
 #include <string>
 
 #include "astra/records/layer-table.h"
+#include "formats/results/output-format.h"
 
 namespace railyard {
+
+extern const OutputFormat kEndToEndCsv;
 
 /// EndToEnd.csv as SimAI's packet-level simulator writes it.
 std::string FormatEndToEndCsv(const LayerTable& table);
