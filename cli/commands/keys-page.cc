@@ -29,7 +29,7 @@ constexpr std::string_view kKeysIntroduction = R"(# Conf keys
 
 <!-- Made by `railyard keys > docs/keys.md`. To change a line, change its key's declaration. -->
 
-`railyard keys` prints this page. Give a key in a [conf file](file-formats.md#conf-files) or with
+`railyard keys` prints this page. Give a key in a [conf file](inputs.md#conf-files) or with
 `--set KEY=VALUE`. Unless its line says otherwise, a time without a unit is in µs, and a switch is 0
 or 1. A model's [presets](#presets) replace some of the defaults.
 )";
@@ -202,28 +202,26 @@ std::string FormatKeysPage() {
   const auto add = [&](std::string_view title, std::string_view lead, const std::string& tables) {
     page += fmt::format("\n## {}\n\n{}\n{}", title, lead, tables);
   };
-  add("The fabric", "See [the network model](network-model.md) and [loss and faults](faults.md).",
-      fabric);
-  add("Congestion control and load balancing",
-      "See [congestion control](congestion-control.md) and [load balancing](load-balancing.md).",
-      schemes);
+  add("The fabric", "See [the network model](network.md) and [faults](traffic.md#faults).", fabric);
+  add("Congestion control and load balancing", "See [transports](transports.md).", schemes);
   add("Jobs",
-      "See [training](training.md). The `AS_*` keys belong to [`--model simai`](collectives.md).",
+      "See [training](training.md). The `AS_*` keys belong to [`--model simai`](from-simai.md).",
       jobs);
   add("The NCCL model",
-      "See [the NCCL model](nccl.md). Sizes are in bytes, or have a unit. A key with no default\n"
+      "See [collectives](collectives.md). Sizes are in bytes, or have a unit. A key with no "
+      "default\n"
       "leaves the value to NCCL's rules, which give what stands in brackets.",
       nccl);
-  add("Hardware profiles", "A key overrides the constant of the run's [profile](hardware.md).",
+  add("Hardware profiles",
+      "A key overrides the constant of the run's [profile](collectives.md#hardware-profiles).",
       profiles);
   add("Files and the log", "See [outputs](outputs.md).", files);
-  add("Monitors", "See [monitors](monitors.md).", monitors);
+  add("Monitors", "See [monitors](results.md#monitors).", monitors);
   add("Presets",
       "These are each `--model`'s, for DCQCN on H100s at 400 Gbit/s. A value that you give\n"
-      "replaces its preset. Those marked † do not apply with [a peer's whole conf]"
-      "(file-formats.md#conf-files).\n"
-      "[Congestion control](congestion-control.md#presets) has those of other schemes and "
-      "transports.",
+      "replaces its preset. Those marked † do not apply with [a whole conf]"
+      "(inputs.md#conf-files).\n"
+      "[Transports](transports.md#presets) has those of other schemes.",
       PresetTable());
   return page;
 }

@@ -195,7 +195,7 @@ void DeclareConfKeys(Settings& settings) {
     settings.Declare(chooser);
   };
   declareSchemes(FabricCongestionControl::GetTypeId(),
-                 {"CC_MODE", "1", "Congestion control: the peers' number, or "});
+                 {"CC_MODE", "1", "Congestion control: HPCC's number, or "});
   declareSchemes(FabricLoadBalancer::GetTypeId(),
                  {"LOAD_BALANCER", "ecmp", "Choice among equal-cost ports: "});
   settings.Declare({"BUFFER_SIZE", "16", "Packet buffer of a switch or NVSwitch, in MiB"});

@@ -86,6 +86,13 @@ TEST_F(Manual, ThePageOfKeysIsUpToDate) {
   EXPECT_THAT(page, HasSubstr("| `RP_TIMER` | 900 |"));
 }
 
+TEST_F(Manual, ThePageOfOutputsIsUpToDate) {
+  const std::string page = Succeed("railyard keys --outputs");
+  EXPECT_EQ(ReadTextFile(SourcePath("docs/outputs.md")), page)
+      << "run: railyard keys --outputs > docs/outputs.md";
+  EXPECT_THAT(page, HasSubstr("| `queued_us` |"));
+}
+
 /// As GitHub derives them from the headings.
 std::set<std::string> AnchorsOf(const std::filesystem::path& page) {
   std::set<std::string> anchors;
@@ -115,6 +122,7 @@ void ExpectLinksToLeadSomewhere(const std::filesystem::path& page) {
 TEST_F(Manual, EveryLinkLeadsSomewhereAndTheReadmeToEveryPage) {
   const std::string readme = ReadTextFile(SourcePath("README.md"));
   ExpectLinksToLeadSomewhere(SourcePath("README.md"));
+  ExpectLinksToLeadSomewhere(SourcePath("CHANGELOG.md"));
   ExpectLinksToLeadSomewhere(SourcePath("ns3-module/doc/gpu-fabric.md"));
   for (const auto& entry : std::filesystem::directory_iterator(SourcePath("docs"))) {
     if (entry.path().extension() != ".md") continue;

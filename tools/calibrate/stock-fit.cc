@@ -309,7 +309,7 @@ std::string StockFit::Format(const HardwareProfile& profile) const {
   return fmt::format(
       "# By railyard validate, for the {}. \"fitted\" marks what nccl-tests runs of its\n"
       "# generation show, and \"borrowed\" what follows the other generations and NCCL's tuner.\n"
-      "# docs/hardware.md gives the sources of the rest.\n\n{}",
+      "# docs/collectives.md gives the sources of the rest.\n\n{}",
       ToUpper(profile.name), FormatHardwareProfile(fitted, sources));
 }
 

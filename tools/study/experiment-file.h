@@ -6,7 +6,7 @@
 
 namespace railyard {
 
-/// Reads the format of docs/experiments.md. Throws InputError.
+/// Reads the format of docs/studies.md. Throws InputError.
 Experiment ReadExperiment(const std::filesystem::path& path, bool isShort);
 
 }  // namespace railyard

@@ -30,7 +30,7 @@ struct ModelJob {
   std::uint32_t gradientBytes = 4;
   /// Each GPU's part of the vocabulary is padded to a multiple of this.
   std::uint32_t vocabularyMultiple = 128;
-  /// Sizes the data-parallel collectives as AICB does; see docs/models.md.
+  /// Sizes the data-parallel collectives as AICB does; see docs/from-simai.md.
   bool countAsAicb = false;
   GpuSheet gpu;
   /// The share of the GPU's peak that it reaches while it computes.

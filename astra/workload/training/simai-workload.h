@@ -37,7 +37,7 @@ struct SimaiRow {
   SimaiPolicy policy;
 };
 
-/// A SimAI workload file as it is written. docs/workloads.md describes the format.
+/// A SimAI workload file as it is written. docs/training.md describes the format.
 struct SimaiWorkload {
   Location header;
   SimaiPolicy policy;

@@ -213,7 +213,7 @@ TypeId FabricDcqcn::GetTypeId() {
                         BooleanValue(false), MakeBooleanAccessor(&FabricDcqcn::m_cutsAtEachCnp),
                         MakeBooleanChecker())
           .AddAttribute("RepaceAtOnce",
-                        "A new rate also moves the packet that waits; in the peers it does not",
+                        "A new rate also moves the packet that waits, unlike in SimAI and HPCC",
                         BooleanValue(false), MakeBooleanAccessor(&FabricDcqcn::m_repacesAtOnce),
                         MakeBooleanChecker())
           .AddAttribute("ByteCounter", "Bytes sent that earn a rate increase; 0 for no counter",
