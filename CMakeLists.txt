@@ -30,7 +30,8 @@ railyard_layer(astra/workload USES common HIDES ZLIB::ZLIB)
 railyard_layer(astra/collectives USES common HIDES pugixml::pugixml)
 railyard_layer(astra/topology USES astra_records common_yaml gpu_fabric HIDES Boost::headers)
 railyard_embed_profiles(astra_collectives astra_topology)
-railyard_layer(astra/system USES astra_workload astra_collectives astra_records)
+railyard_layer(astra/system USES astra_workload astra_collectives astra_records
+               HIDES Boost::headers)
 railyard_layer(astra/backends/analytical USES astra_system)
 railyard_layer(astra/backends/mpi USES astra_system HIDES ${CMAKE_DL_LIBS})
 if(MPI_FOUND) # loaded only by --backend mpi

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "astra/analysis/suspects.h"
+#include "astra/analysis/bottlenecks.h"
 
 namespace railyard {
 
@@ -15,7 +15,7 @@ std::string FormatExcess(double excess, double ideal);
 
 /// The start of a sentence, up to what it did: "7 flows hashed onto ToR-spine link 131→170".
 /// `links` counts the links that were blamed in the same way.
-std::string DescribeSuspect(const Suspect& suspect, std::size_t links, const RunReport& report,
-                            const FabricFacts& fabric);
+std::string DescribeBottleneck(const Bottleneck& bottleneck, std::size_t links,
+                               const RunReport& report, const FabricFacts& fabric);
 
 }  // namespace railyard

@@ -12,7 +12,7 @@ GroupLayout::GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::
 
 GroupLayout::GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::uint32_t nvSwitches,
                          Links links)
-    : m_seats(serverOfMember.size()),
+    : m_positions(serverOfMember.size()),
       m_nvSwitches(nvSwitches),
       m_fewestOnAServer(Size()),
       m_fewestNicsOnAServer(Size()),
@@ -32,21 +32,21 @@ GroupLayout::GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::
                                     [&](std::uint32_t member) { return HasNic(member); });
     m_fewestNicsOnAServer = std::min(m_fewestNicsOnAServer, static_cast<std::uint32_t>(nics));
     std::uint32_t count = 0;
-    for (const std::uint32_t member : members) m_seats[member] = {Servers(), count++};
+    for (const std::uint32_t member : members) m_positions[member] = {Servers(), count++};
     m_fewestOnAServer = std::min(m_fewestOnAServer, count);
     m_servers.push_back(std::move(members));
   }
 }
 
 std::uint32_t GroupLayout::NextOnRing(std::uint32_t member, std::uint32_t channel) const {
-  const auto [server, localIndex] = m_seats[member];
+  const auto [server, localIndex] = m_positions[member];
   const std::size_t next = localIndex + 1 == m_servers[server].size() ? 0 : localIndex + 1;
   if (next != channel) return m_servers[server][next];
   return m_servers[server + 1 == Servers() ? 0 : server + 1][channel];
 }
 
 std::uint32_t GroupLayout::PreviousOnRing(std::uint32_t member, std::uint32_t channel) const {
-  const auto [server, localIndex] = m_seats[member];
+  const auto [server, localIndex] = m_positions[member];
   const std::vector<std::uint32_t>& members =
       m_servers[localIndex == channel ? (server + Servers() - 1) % Servers() : server];
   return localIndex == 0 ? members.back() : members[localIndex - 1];

@@ -57,14 +57,14 @@ class GroupLayout {
   GroupLayout(const std::vector<std::uint32_t>& serverOfMember, std::uint32_t nvSwitches,
               Links links);
 
-  std::uint32_t Size() const { return static_cast<std::uint32_t>(m_seats.size()); }
+  std::uint32_t Size() const { return static_cast<std::uint32_t>(m_positions.size()); }
   std::uint32_t NvSwitches() const { return m_nvSwitches; }
   std::uint32_t Servers() const { return static_cast<std::uint32_t>(m_servers.size()); }
   std::uint32_t FewestOnAServer() const { return m_fewestOnAServer; }
 
-  std::uint32_t ServerOf(std::uint32_t member) const { return m_seats[member].server; }
+  std::uint32_t ServerOf(std::uint32_t member) const { return m_positions[member].server; }
   /// The member's index among those of its server.
-  std::uint32_t LocalIndexOf(std::uint32_t member) const { return m_seats[member].localIndex; }
+  std::uint32_t LocalIndexOf(std::uint32_t member) const { return m_positions[member].localIndex; }
   const std::vector<std::uint32_t>& MembersOn(std::uint32_t server) const {
     return m_servers[server];
   }
@@ -101,12 +101,12 @@ class GroupLayout {
   bool operator<(const GroupLayout& other) const;
 
  private:
-  struct Seat {
+  struct Position {
     std::uint32_t server = 0;
     std::uint32_t localIndex = 0;
   };
 
-  std::vector<Seat> m_seats;
+  std::vector<Position> m_positions;
   std::vector<std::vector<std::uint32_t>> m_servers;
   std::uint32_t m_nvSwitches = 0;
   std::uint32_t m_fewestOnAServer = 0;

@@ -34,8 +34,8 @@ void RingPlan::OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready) {
 }
 
 void RingPlan::Post(const Chunk& chunk, bool isRelayed, std::vector<Chunk>& ready) {
-  const std::size_t lane = std::size_t{chunk.sender} * Channels() + chunk.channel;
-  m_order.Offer(2 * lane + (isRelayed ? 1 : 0), chunk, ready);
+  const std::size_t sequence = std::size_t{chunk.sender} * Channels() + chunk.channel;
+  m_order.Offer(2 * sequence + (isRelayed ? 1 : 0), chunk, ready);
 }
 
 ChunkAction RingPlan::ActionOf(std::uint32_t step) const {

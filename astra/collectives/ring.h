@@ -24,7 +24,8 @@ class RingPlan : public CollectivePlan {
   std::uint32_t Steps() const { return m_steps; }
   ChunkAction ActionOf(std::uint32_t step) const;
 
-  /// Posts a chunk in its turn. A member has two lanes on a channel: its own and one for relaying.
+  /// Posts a chunk in its turn. A member has two sequences on a channel: its own and one for
+  /// relaying.
   void Post(const Chunk& chunk, bool isRelayed, std::vector<Chunk>& ready);
 
   /// The first chunk of a hop from a member to its successor.

@@ -139,7 +139,7 @@ struct FlowRecord {
   std::uint64_t bytes = 0;
   Picoseconds start = 0;
   Picoseconds duration = 0;
-  /// The peers' yardstick for a flow: base RTT plus the bytes on the wire at the slowest link.
+  /// HPCC's yardstick for a flow: base RTT plus the bytes on the wire at the slowest link.
   Picoseconds standalone = 0;
   /// The least time that it could take, alone in the fabric.
   Picoseconds ideal = 0;

@@ -12,7 +12,7 @@
 
 namespace railyard {
 
-/// Numbered as in the peers' files.
+/// Numbered as in HPCC's files.
 enum class NodeType : std::uint8_t { Host = 0, Switch = 1, NvSwitch = 2 };
 
 struct ProbedPort {
@@ -56,7 +56,7 @@ struct FlowSample {
 
 /// Something that happened to a frame at a port.
 struct FrameSample {
-  /// Numbered as in the peers' trace.
+  /// Numbered as in HPCC's trace.
   enum class Event : std::uint8_t { Receive = 0, Enqueue = 1, Transmit = 2, Drop = 3 };
   enum class Kind : std::uint8_t { Data, Ack, Nack, Pause, Resume, Cnp };
 

@@ -30,7 +30,7 @@ void CollectiveClasses::End(std::uint32_t collective, std::uint32_t operation, P
   slowest->time = std::max(slowest->time, time);
 }
 
-CollectiveClass CollectiveClasses::RecordOf(const Class& own, const TimeAlone& alone) const {
+CollectiveClass CollectiveClasses::RecordOf(const Class& own, const UncontendedTime& alone) const {
   if (!own.first) return {};
   const auto [index, group] = *own.first;
   const Operation& operation = m_planner.Graph().operations[index];
@@ -51,7 +51,7 @@ CollectiveClass CollectiveClasses::RecordOf(const Class& own, const TimeAlone& a
   return record;
 }
 
-void CollectiveClasses::Describe(const TimeAlone& alone, PathRecord& record) const {
+void CollectiveClasses::Describe(const UncontendedTime& alone, PathRecord& record) const {
   std::vector<Picoseconds> onPath(m_classes.size());
   for (const PathStep& step : record.steps) {
     if (step.collective) onPath[*step.collective] += step.communication;

@@ -12,7 +12,7 @@
 namespace railyard {
 
 /// How long an operation takes on one of its groups with no contention, if that can be found.
-using TimeAlone =
+using UncontendedTime =
     std::function<std::optional<Picoseconds>(std::uint32_t operation, std::uint32_t group)>;
 
 /// Keeps the times of a running task graph's collectives, in a class for each script of its
@@ -30,7 +30,7 @@ class CollectiveClasses {
     return m_planner.GroupOf(m_classes[collective].first.value().first, group);
   }
   /// Fills in the classes and slowdowns of a record that has its steps.
-  void Describe(const TimeAlone& alone, PathRecord& record) const;
+  void Describe(const UncontendedTime& alone, PathRecord& record) const;
 
  private:
   struct Class {
@@ -49,7 +49,7 @@ class CollectiveClasses {
     Picoseconds time = 0;
   };
 
-  CollectiveClass RecordOf(const Class& own, const TimeAlone& alone) const;
+  CollectiveClass RecordOf(const Class& own, const UncontendedTime& alone) const;
 
   const CollectivePlanner& m_planner;
   std::vector<Class> m_classes;

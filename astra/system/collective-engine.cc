@@ -99,8 +99,8 @@ void CollectiveEngine::OnDelivered(const Transfer& transfer, std::vector<Collect
   ActOnOutcome(collective, exits);
 }
 
-std::vector<Absence> CollectiveEngine::Absences() const {
-  std::vector<Absence> absences;
+std::vector<MissingRank> CollectiveEngine::MissingRanks() const {
+  std::vector<MissingRank> missingRanks;
   for (const auto& [key, collective] : m_inFlight) {
     std::optional<std::uint32_t> waiting;
     std::optional<std::uint32_t> absent;
@@ -108,12 +108,13 @@ std::vector<Absence> CollectiveEngine::Absences() const {
       if (collective.run.HasFinished(place)) continue;
       (collective.run.HasEntered(place) ? waiting : absent) = collective.group.endpoints[place];
     }
-    if (waiting && absent) absences.push_back({collective.operation, *waiting, *absent});
+    if (waiting && absent) missingRanks.push_back({collective.operation, *waiting, *absent});
   }
-  std::sort(absences.begin(), absences.end(), [](const Absence& a, const Absence& b) {
-    return std::tie(a.operation, a.waitingRank) < std::tie(b.operation, b.waitingRank);
-  });
-  return absences;
+  std::sort(missingRanks.begin(), missingRanks.end(),
+            [](const MissingRank& a, const MissingRank& b) {
+              return std::tie(a.operation, a.waitingRank) < std::tie(b.operation, b.waitingRank);
+            });
+  return missingRanks;
 }
 
 std::vector<Wait> CollectiveEngine::Waits() const {

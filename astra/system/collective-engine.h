@@ -22,10 +22,10 @@ struct CollectiveExit {
 };
 
 /// A rank is inside an operation that a peer has not started.
-struct Absence {
+struct MissingRank {
   std::uint32_t operation = 0;
   std::uint32_t waitingRank = 0;
-  std::uint32_t absentRank = 0;
+  std::uint32_t missingRank = 0;
 };
 
 /// A rank is inside an operation, and what its peers do is known only to their own processes.
@@ -53,7 +53,7 @@ class CollectiveEngine final : private EpisodeSource {
   CollectiveExit ExitOf(std::uint32_t rank, std::uint32_t operation, std::uint32_t group) const;
 
   /// One for each group that has such a pair of ranks, earliest operation first.
-  std::vector<Absence> Absences() const;
+  std::vector<MissingRank> MissingRanks() const;
   /// Those of the cluster's own rank, if it has one, earliest operation first.
   std::vector<Wait> Waits() const;
 

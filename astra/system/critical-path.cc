@@ -35,20 +35,20 @@ bool MergeStep(std::vector<PathStep>& steps, const PathStep& step) {
   return true;
 }
 
-/// Takes the pace of the peer that has `place` others ahead of it as the usual one.
-void SetUsualPace(const std::vector<std::uint32_t>& peers, std::size_t place,
+/// Takes the pace of the rank that has `place` others ahead of it as the usual one.
+void SetUsualPace(const std::vector<std::uint32_t>& ranks, std::size_t place,
                   std::vector<RankPace>& paces) {
   const auto usual = [&](Picoseconds RankPace::*time) {
     std::vector<Picoseconds> times;
-    times.reserve(peers.size());
-    for (const std::uint32_t rank : peers) times.push_back(paces[rank].*time);
+    times.reserve(ranks.size());
+    for (const std::uint32_t rank : ranks) times.push_back(paces[rank].*time);
     std::nth_element(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(place),
                      times.end());
     return times[place];
   };
   const Picoseconds compute = usual(&RankPace::compute);
   const Picoseconds start = usual(&RankPace::start);
-  for (const std::uint32_t rank : peers) {
+  for (const std::uint32_t rank : ranks) {
     paces[rank].usualCompute = compute;
     paces[rank].usualStart = start;
   }
@@ -153,16 +153,17 @@ std::vector<RankPace> CriticalPath::Paces(Picoseconds now) const {
   }
   // Where ranks do the same work, the quickest shows what it takes, however many are slow. Those
   // with a program of their own, as from traces, are compared with their median.
-  std::vector<std::uint32_t> loners;
+  std::vector<std::uint32_t> uniqueRanks;
   for (const std::vector<std::uint32_t>& ranks : ranksOfProgram) {
     if (ranks.size() > 1) SetUsualPace(ranks, 0, paces);
-    if (ranks.size() == 1) loners.push_back(ranks.front());
+    if (ranks.size() == 1) uniqueRanks.push_back(ranks.front());
   }
-  if (!loners.empty()) SetUsualPace(loners, (loners.size() - 1) / 2, paces);
+  if (!uniqueRanks.empty()) SetUsualPace(uniqueRanks, (uniqueRanks.size() - 1) / 2, paces);
   return paces;
 }
 
-PathRecord CriticalPath::Record(std::uint32_t rank, Picoseconds end, const TimeAlone& alone) const {
+PathRecord CriticalPath::Record(std::uint32_t rank, Picoseconds end,
+                                const UncontendedTime& alone) const {
   const Path& path = m_ranks[rank].path;
   PathRecord record{.steps = {StepOf(rank, end), path.last}, .ranks = Paces(end)};
   for (const Block* block = path.before.get(); block != nullptr; block = block->before.get()) {

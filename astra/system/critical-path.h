@@ -29,7 +29,7 @@ class CriticalPath {
   void Meet(Picoseconds now);
 
   /// The path of `rank` up to `end`. Ideal times come from `alone`.
-  PathRecord Record(std::uint32_t rank, Picoseconds end, const TimeAlone& alone) const;
+  PathRecord Record(std::uint32_t rank, Picoseconds end, const UncontendedTime& alone) const;
 
  private:
   /// Steps that never change once made. `group` is still the index within its set.

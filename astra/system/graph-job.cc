@@ -40,10 +40,10 @@ GraphJob::GraphJob(const TaskGraph& graph, const Cluster& cluster, const JobOpti
 }
 
 GraphResult GraphJob::Run(NetworkApi& network, JobProgress* progress,
-                          std::optional<JobTurns> turns) const {
+                          std::optional<JobSequence> sequence) const {
   RunOptions options = m_options;
   options.progress = progress;
-  options.turns = std::move(turns);
+  options.sequence = std::move(sequence);
   network.PromiseSendDelay(options.sendLatency + m_planner.LeastPreparation());
   return RunGraph(m_planner, options, network, m_log);
 }

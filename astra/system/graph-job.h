@@ -35,9 +35,9 @@ class GraphJob {
   const CollectivePlanner& Planner() const { return m_planner; }
   bool ChecksResults() const { return m_options.checkResults; }
 
-  /// `progress` and `turns` are as in RunOptions.
+  /// `progress` and `sequence` are as in RunOptions.
   GraphResult Run(NetworkApi& network, JobProgress* progress = nullptr,
-                  std::optional<JobTurns> turns = {}) const;
+                  std::optional<JobSequence> sequence = {}) const;
 
  private:
   const Log& m_log;

@@ -10,10 +10,10 @@
 #include "astra/system/collective-engine.h"
 #include "astra/system/critical-path.h"
 #include "astra/system/job-progress.h"
-#include "astra/system/lone-collectives.h"
-#include "astra/system/obstacles.h"
 #include "astra/system/rank-processes.h"
 #include "astra/system/task-log.h"
+#include "astra/system/uncontended-collectives.h"
+#include "astra/system/unfinished-run.h"
 #include "common/activity.h"
 
 namespace railyard {
@@ -38,7 +38,7 @@ class GraphRunner final : public NetworkListener {
         m_sendLatency(options.sendLatency),
         m_scheduling(options.scheduling),
         m_slowGpus(options.slowGpus),
-        m_turns(options.turns),
+        m_sequence(options.sequence),
         m_progress(options.progress),
         m_network(network),
         m_log(log),
@@ -64,23 +64,23 @@ class GraphRunner final : public NetworkListener {
       for (std::uint32_t stream = 0; ownRank && stream < m_graph.streams; ++stream) {
         OrderOf(rank, stream) = ProgramOrder(m_graph, rank, stream);
       }
-      if (!m_turns) Launch(rank, starts[rank]);
+      if (!m_sequence) Launch(rank, starts[rank]);
     }
-    if (m_turns) BeginTurn(0);
-    Standstill standstill{
+    if (m_sequence) BeginNextJob(0);
+    UnfinishedRun unfinished{
         .end = m_network.Run(*this), .time = m_network.Now(), .waits = m_engine.Waits()};
     CheckRecord check = m_check ? m_check->Record() : CheckRecord();
     if (ownRank) {
-      GatherFindings({m_recorder, check, standstill.time, standstill.waits}, m_graph, m_network);
+      GatherFindings({m_recorder, check, unfinished.time, unfinished.waits}, m_graph, m_network);
     }
-    GraphResult result{m_recorder.Record(standstill.time), m_recorder.TakeTaskTimes()};
-    if (m_turns) return result;
+    GraphResult result{m_recorder.Record(unfinished.time), m_recorder.TakeTaskTimes()};
+    if (m_sequence) return result;
     if (!ownRank) result.record.path = PathUntil(result.record.time);
     result.record.tasks = m_taskLog.Take();
     if (m_check) result.record.check = std::move(check);
     if (!result.record.complete) {
-      result.record.obstacles =
-          DescribeObstacles(m_graph, m_network.GetCluster(), Survey(std::move(standstill)));
+      result.record.obstacles = ExplainUnfinishedRun(m_graph, m_network.GetCluster(),
+                                                     WithStateOfRanks(std::move(unfinished)));
     }
     return result;
   }
@@ -156,25 +156,25 @@ class GraphRunner final : public NetworkListener {
     if (origin == 0) Settle();
   }
 
-  void BeginTurn(Picoseconds origin) {
-    const TaskGraph::Job& job = m_graph.jobs[m_turns->first++];
-    m_turns->onBegun(origin);
+  void BeginNextJob(Picoseconds origin) {
+    const TaskGraph::Job& job = m_graph.jobs[m_sequence->first++];
+    m_sequence->onBegun(origin);
     std::vector<std::uint32_t> ranks = job.ranks;
     std::erase_if(ranks, [&](std::uint32_t rank) {
       return m_graph.IsIdle(rank) || m_network.GetCluster().ownRank.value_or(rank) != rank;
     });
     std::ranges::sort(ranks);
-    m_ranksInTurn = static_cast<std::uint32_t>(ranks.size());
+    m_ranksLeftInJob = static_cast<std::uint32_t>(ranks.size());
     for (const std::uint32_t rank : ranks) Launch(rank, job.start, origin);
   }
 
   /// A whole number of seconds keeps the phase of every periodic timer, and one is enough for the
-  /// last ACK to arrive and for the load balancers' tables to age. The turns stop early enough to
-  /// leave a job nearly all of the clock's range.
+  /// last ACK to arrive and for the load balancers' tables to age. The sequence stops early enough
+  /// to leave a job nearly all of the clock's range.
   void OnRankFinished() {
-    if (--m_ranksInTurn > 0 || m_turns->first == m_turns->end) return;
+    if (--m_ranksLeftInJob > 0 || m_sequence->first == m_sequence->end) return;
     const Picoseconds origin = (m_network.Now() / kSecond + 2) * kSecond;
-    if (origin < kClockRange / 50) BeginTurn(origin);
+    if (origin < kClockRange / 50) BeginNextJob(origin);
   }
 
   void Begin(RankTask at) {
@@ -312,7 +312,7 @@ class GraphRunner final : public NetworkListener {
     }
     if (awaited && node.task.kind == TaskKind::Collective) m_path.Awaited(at.rank, m_network.Now());
     m_recorder.TaskEnded(at.rank, at.task, awaited, m_network.Now());
-    if (m_turns && at.task + 1 == m_graph.ProgramOf(at.rank).Size()) OnRankFinished();
+    if (m_sequence && at.task + 1 == m_graph.ProgramOf(at.rank).Size()) OnRankFinished();
   }
 
   /// Notes that a dependency has ended, and gives what the task still waits for.
@@ -342,22 +342,22 @@ class GraphRunner final : public NetworkListener {
 
   PathRecord PathUntil(Picoseconds end) const {
     const Activity tracing("finding the critical path");
-    std::optional<LoneCollectives> lone;
+    std::optional<UncontendedCollectives> uncontended;
     if (auto model = m_network.Uncontended())
-      lone.emplace(m_planner, std::move(model), m_sendLatency);
+      uncontended.emplace(m_planner, std::move(model), m_sendLatency);
     return m_path.Record(m_recorder.LastRank(), end, [&](auto operation, auto group) {
-      return lone ? lone->Time(operation, group) : std::nullopt;
+      return uncontended ? uncontended->Time(operation, group) : std::nullopt;
     });
   }
 
-  Standstill Survey(Standstill standstill) const {
-    standstill.undelivered = m_network.Undelivered();
-    standstill.absences = m_engine.Absences();
+  UnfinishedRun WithStateOfRanks(UnfinishedRun unfinished) const {
+    unfinished.undelivered = m_network.Undelivered();
+    unfinished.missingRanks = m_engine.MissingRanks();
     for (std::uint32_t rank = 0; rank < m_graph.Ranks(); ++rank) {
-      if (!m_recorder.HasFinished(rank)) ++standstill.unfinishedRanks;
-      if (m_recorder.IsComputing(rank, standstill.time)) standstill.computingRanks.push_back(rank);
+      if (!m_recorder.HasFinished(rank)) ++unfinished.unfinishedRanks;
+      if (m_recorder.IsComputing(rank, unfinished.time)) unfinished.computingRanks.push_back(rank);
     }
-    return standstill;
+    return unfinished;
   }
 
   const CollectivePlanner& m_planner;
@@ -366,7 +366,7 @@ class GraphRunner final : public NetworkListener {
   SchedulingPolicy m_scheduling;
   const SlowGpus& m_slowGpus;
   /// Those that have yet to begin.
-  std::optional<JobTurns> m_turns;
+  std::optional<JobSequence> m_sequence;
   JobProgress* m_progress;
   NetworkApi& m_network;
   const Log& m_log;
@@ -390,8 +390,8 @@ class GraphRunner final : public NetworkListener {
   /// Those that wait in a rendezvous.
   std::vector<RankTask> m_meeting;
   std::vector<bool> m_announced;
-  /// Those of the job whose turn it is that have yet to finish.
-  std::uint32_t m_ranksInTurn = 0;
+  /// Those of the running job of the sequence that have yet to finish.
+  std::uint32_t m_ranksLeftInJob = 0;
 
   std::vector<CollectiveExit> m_exits;
   std::vector<RankTask> m_ready;

@@ -18,7 +18,7 @@ class JobProgress;
 
 /// The jobs of a task graph from `first` and below `end`, each begun when the one before has
 /// finished and the network has come to rest.
-struct JobTurns {
+struct JobSequence {
   std::uint32_t first = 0;
   std::uint32_t end = 0;
   /// Hears, as each begins, the time that its start counts from.
@@ -35,7 +35,7 @@ struct RunOptions {
   bool checkResults = false;
   SlowGpus slowGpus;
   /// If set, no other job runs.
-  std::optional<JobTurns> turns;
+  std::optional<JobSequence> sequence;
   /// If set, it hears of each rank that enters or leaves a collective.
   JobProgress* progress = nullptr;
   /// How many ranks, from 0, JobRecord::tasks follows.

@@ -50,20 +50,20 @@ void JobRecorder::TaskReady(std::uint32_t rank, TaskId task, Picoseconds duratio
   times.accounted = std::max(times.accounted, start + duration);
   if (TaskTimes* own = TimesOf(rank, task)) own->start = start;
   if (ready.kind == TaskKind::Collective && m_graph.operations[ready.operation].joinsStages) {
-    m_handovers[HandoverOf(rank, ready.operation)].lastIssued = start;
+    m_stageTransfers[StageTransferOf(rank, ready.operation)].lastIssued = start;
   }
 }
 
-JobRecorder::HandoverKey JobRecorder::HandoverOf(std::uint32_t rank,
-                                                 std::uint32_t operation) const {
+JobRecorder::StageTransferKey JobRecorder::StageTransferOf(std::uint32_t rank,
+                                                           std::uint32_t operation) const {
   return {operation, m_graph.groupSets[m_graph.operations[operation].groupSet].Find(rank).group};
 }
 
-Picoseconds JobRecorder::CloseHandover(std::uint32_t rank, std::uint32_t operation) {
+Picoseconds JobRecorder::CloseStageTransfer(std::uint32_t rank, std::uint32_t operation) {
   if (!m_graph.operations[operation].joinsStages) return 0;
-  const auto handover = m_handovers.find(HandoverOf(rank, operation));
-  const Picoseconds underWay = handover->second.lastIssued;
-  if (--handover->second.ranksLeft == 0) m_handovers.erase(handover);
+  const auto transfer = m_stageTransfers.find(StageTransferOf(rank, operation));
+  const Picoseconds underWay = transfer->second.lastIssued;
+  if (--transfer->second.ranksLeft == 0) m_stageTransfers.erase(transfer);
   return underWay;
 }
 
@@ -73,7 +73,7 @@ void JobRecorder::TaskEnded(std::uint32_t rank, TaskId task, bool awaited, Picos
   RankTimes& times = m_ranks[rank];
   TaskTimes* const own = TimesOf(rank, task);
   const bool isCollective = ended.kind == TaskKind::Collective;
-  const Picoseconds underWay = isCollective ? CloseHandover(rank, ended.operation) : 0;
+  const Picoseconds underWay = isCollective ? CloseStageTransfer(rank, ended.operation) : 0;
   if (isCollective && awaited && now > times.accounted) {
     const Picoseconds bubble = std::max<Picoseconds>(underWay - times.accounted, 0);
     const Picoseconds exposed = now - times.accounted - bubble;
@@ -99,7 +99,8 @@ void JobRecorder::StreamFreed(const CollectiveExit& exit, const QueuedCollective
   QueuedCollective timed = queued;
   if (operation.joinsStages) {
     // The wait for the other stage is bubble, and says nothing of the network.
-    timed.issued = timed.started = m_handovers.at(HandoverOf(exit.rank, exit.operation)).lastIssued;
+    timed.issued = timed.started =
+        m_stageTransfers.at(StageTransferOf(exit.rank, exit.operation)).lastIssued;
   }
   NoteExit(exit, timed, now + operation.delayAfter);
 }
@@ -117,51 +118,51 @@ void JobRecorder::NoteExit(const CollectiveExit& exit, const QueuedCollective& q
   }
 }
 
-void JobRecorder::PackRank(std::uint32_t rank, Parcel& parcel) const {
+void JobRecorder::PackRank(std::uint32_t rank, PackedValues& packed) const {
   const RankTimes& own = m_ranks[rank];
-  parcel.Put(own.begin);
-  parcel.Put(own.bubble);
-  parcel.Put(own.compute);
-  parcel.Put(own.computeOrUnsimulated);
-  parcel.Put(own.end);
-  parcel.Put(own.exposedByGroupSet.size());
+  packed.Put(own.begin);
+  packed.Put(own.bubble);
+  packed.Put(own.compute);
+  packed.Put(own.computeOrUnsimulated);
+  packed.Put(own.end);
+  packed.Put(own.exposedByGroupSet.size());
   for (const auto& [set, time] : own.exposedByGroupSet) {
-    parcel.Put(set);
-    parcel.Put(time);
+    packed.Put(set);
+    packed.Put(time);
   }
   if (rank < m_taskTimes.size()) {
-    for (const TaskTimes& task : m_taskTimes[rank]) parcel.Put(task);
+    for (const TaskTimes& task : m_taskTimes[rank]) packed.Put(task);
   }
   for (const OperationTimes& times : m_operations) {
-    parcel.Put(times.ranksDone > 0);
+    packed.Put(times.ranksDone > 0);
     if (times.ranksDone == 0) continue;
-    parcel.Put(times.slowest.groupSize);
-    parcel.PutText(times.slowest.algorithm);
-    parcel.Put(times.slowestQueued);
-    parcel.Put(times.lastEnd);
+    packed.Put(times.slowest.groupSize);
+    packed.PutText(times.slowest.algorithm);
+    packed.Put(times.slowestQueued);
+    packed.Put(times.lastEnd);
   }
 }
 
-void JobRecorder::MergeRank(std::uint32_t rank, Parcel& parcel) {
+void JobRecorder::MergeRank(std::uint32_t rank, PackedValues& packed) {
   RankTimes& other = m_ranks[rank];
-  other.begin = parcel.Take<Picoseconds>();
-  other.bubble = parcel.Take<Picoseconds>();
-  other.compute = parcel.Take<BusyTime>();
-  other.computeOrUnsimulated = parcel.Take<BusyTime>();
-  other.end = parcel.Take<std::optional<Picoseconds>>();
-  for (std::size_t left = parcel.TakeCount(); left > 0; --left) {
-    const auto set = parcel.Take<std::uint32_t>();
-    other.exposedByGroupSet[set] = parcel.Take<Picoseconds>();
+  other.begin = packed.Take<Picoseconds>();
+  other.bubble = packed.Take<Picoseconds>();
+  other.compute = packed.Take<BusyTime>();
+  other.computeOrUnsimulated = packed.Take<BusyTime>();
+  other.end = packed.Take<std::optional<Picoseconds>>();
+  for (std::size_t left = packed.TakeCount(); left > 0; --left) {
+    const auto set = packed.Take<std::uint32_t>();
+    other.exposedByGroupSet[set] = packed.Take<Picoseconds>();
   }
   if (rank < m_taskTimes.size()) {
-    for (TaskTimes& task : m_taskTimes[rank]) task = parcel.Take<TaskTimes>();
+    for (TaskTimes& task : m_taskTimes[rank]) task = packed.Take<TaskTimes>();
   }
   for (std::uint32_t operation = 0; operation < m_operations.size(); ++operation) {
-    if (!parcel.Take<bool>()) continue;
-    const CollectiveExit exit{rank, operation, parcel.Take<std::uint32_t>(),
-                              *m_gatheredAlgorithms.insert(parcel.TakeText()).first};
-    const auto queued = parcel.Take<QueuedCollective>();
-    NoteExit(exit, queued, parcel.Take<Picoseconds>());
+    if (!packed.Take<bool>()) continue;
+    const CollectiveExit exit{rank, operation, packed.Take<std::uint32_t>(),
+                              *m_gatheredAlgorithms.insert(packed.TakeText()).first};
+    const auto queued = packed.Take<QueuedCollective>();
+    NoteExit(exit, queued, packed.Take<Picoseconds>());
   }
 }
 

@@ -13,7 +13,7 @@
 #include "astra/records/job-record.h"
 #include "astra/system/collective-engine.h"
 #include "astra/system/collective-queue.h"
-#include "astra/system/parcel.h"
+#include "astra/system/packed-values.h"
 #include "astra/workload/graph/task-graph.h"
 
 namespace railyard {
@@ -44,8 +44,8 @@ class JobRecorder {
   void StreamFreed(const CollectiveExit& exit, const QueuedCollective& queued, Picoseconds now);
 
   // A process that has run one rank packs its times, for the recorder of another to merge.
-  void PackRank(std::uint32_t rank, Parcel& parcel) const;
-  void MergeRank(std::uint32_t rank, Parcel& parcel);
+  void PackRank(std::uint32_t rank, PackedValues& packed) const;
+  void MergeRank(std::uint32_t rank, PackedValues& packed);
 
   /// The results as of `now`, with no obstacles.
   JobRecord Record(Picoseconds now) const;
@@ -82,12 +82,12 @@ class JobRecorder {
   };
 
   /// A transfer between two stages that at least one of them has started.
-  struct Handover {
+  struct StageTransfer {
     Picoseconds lastIssued = 0;
     std::uint32_t ranksLeft = 2;
   };
   /// An operation and one of its groups.
-  using HandoverKey = std::pair<std::uint32_t, std::uint32_t>;
+  using StageTransferKey = std::pair<std::uint32_t, std::uint32_t>;
 
   struct OperationTimes {
     std::uint32_t ranksDone = 0;
@@ -100,9 +100,9 @@ class JobRecorder {
   void NoteExit(const CollectiveExit& exit, const QueuedCollective& queued, Picoseconds end);
   /// Null if the rank's tasks are not timed.
   TaskTimes* TimesOf(std::uint32_t rank, TaskId task);
-  HandoverKey HandoverOf(std::uint32_t rank, std::uint32_t operation) const;
+  StageTransferKey StageTransferOf(std::uint32_t rank, std::uint32_t operation) const;
   /// Gives the time from which a collective that has ended was under way, as far as it is known.
-  Picoseconds CloseHandover(std::uint32_t rank, std::uint32_t operation);
+  Picoseconds CloseStageTransfer(std::uint32_t rank, std::uint32_t operation);
   const RankTimes& LastOf(const std::vector<std::uint32_t>& ranks) const;
   static JobOutcome OutcomeOf(const RankTimes& last, Picoseconds start, Picoseconds now);
   std::vector<ExposedRecord> ExposedByGroup(const RankTimes& rank) const;
@@ -111,7 +111,7 @@ class JobRecorder {
   const TaskGraph& m_graph;
   std::vector<RankTimes> m_ranks;
   std::vector<OperationTimes> m_operations;
-  std::map<HandoverKey, Handover> m_handovers;
+  std::map<StageTransferKey, StageTransfer> m_stageTransfers;
   /// By rank, as far as the last one that is timed.
   std::vector<std::vector<TaskTimes>> m_taskTimes;
   /// Rank 0's. An interval that is still open ends at kClockRange.

@@ -4,35 +4,35 @@
 
 #include <fmt/core.h>
 
-#include "astra/system/parcel.h"
+#include "astra/system/packed-values.h"
 
 namespace railyard {
 namespace {
 
-Parcel PackFindings(const RankFindings& findings, std::uint32_t rank) {
-  Parcel parcel;
-  findings.recorder.PackRank(rank, parcel);
-  parcel.Put(findings.end);
-  parcel.Put(findings.check.results);
-  parcel.Put(findings.check.faults.size());
+PackedValues PackFindings(const RankFindings& findings, std::uint32_t rank) {
+  PackedValues packed;
+  findings.recorder.PackRank(rank, packed);
+  packed.Put(findings.end);
+  packed.Put(findings.check.results);
+  packed.Put(findings.check.faults.size());
   for (const CheckFault& fault : findings.check.faults) {
-    parcel.Put(fault.operation);
-    parcel.PutText(fault.description);
+    packed.Put(fault.operation);
+    packed.PutText(fault.description);
   }
-  parcel.Put(findings.waits.size());
-  for (const Wait& wait : findings.waits) parcel.Put(wait);
-  return parcel;
+  packed.Put(findings.waits.size());
+  for (const Wait& wait : findings.waits) packed.Put(wait);
+  return packed;
 }
 
-void MergeFindings(const RankFindings& findings, std::uint32_t rank, Parcel parcel) {
-  findings.recorder.MergeRank(rank, parcel);
-  findings.end = std::max(findings.end, parcel.Take<Picoseconds>());
-  findings.check.results += parcel.Take<std::uint64_t>();
-  for (std::size_t left = parcel.TakeCount(); left > 0; --left) {
-    findings.check.faults.push_back({parcel.Take<std::uint32_t>(), parcel.TakeText()});
+void MergeFindings(const RankFindings& findings, std::uint32_t rank, PackedValues packed) {
+  findings.recorder.MergeRank(rank, packed);
+  findings.end = std::max(findings.end, packed.Take<Picoseconds>());
+  findings.check.results += packed.Take<std::uint64_t>();
+  for (std::size_t left = packed.TakeCount(); left > 0; --left) {
+    findings.check.faults.push_back({packed.Take<std::uint32_t>(), packed.TakeText()});
   }
-  for (std::size_t left = parcel.TakeCount(); left > 0; --left) {
-    findings.waits.push_back(parcel.Take<Wait>());
+  for (std::size_t left = packed.TakeCount(); left > 0; --left) {
+    findings.waits.push_back(packed.Take<Wait>());
   }
 }
 
@@ -74,7 +74,7 @@ void GatherFindings(const RankFindings& findings, const TaskGraph& graph, Networ
       network.Gather(reports ? PackFindings(findings, own).Bytes() : "");
   for (std::uint32_t rank = 0; rank < reportsOfRank.size(); ++rank) {
     if (reportsOfRank[rank].empty()) continue;
-    MergeFindings(findings, rank, Parcel(std::move(reportsOfRank[rank])));
+    MergeFindings(findings, rank, PackedValues(std::move(reportsOfRank[rank])));
   }
 }
 

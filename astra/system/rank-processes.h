@@ -8,7 +8,7 @@
 #include "astra/system/graph-runner.h"
 #include "astra/system/job-recorder.h"
 #include "astra/system/network-api.h"
-#include "astra/system/obstacles.h"
+#include "astra/system/unfinished-run.h"
 
 namespace railyard {
 

@@ -133,8 +133,9 @@ std::uint32_t TrainingJob::RunAlone(std::uint32_t first, Backend& network, JobPr
     origins.push_back(origin);
     network.SetOrigin(origin);
   };
-  const GraphResult result = m_parts->job.Run(
-      network, progress, JobTurns{first, network.IsTimeInvariant() ? Jobs() : first + 1, onBegun});
+  const GraphResult result =
+      m_parts->job.Run(network, progress,
+                       JobSequence{first, network.IsTimeInvariant() ? Jobs() : first + 1, onBegun});
   std::uint32_t job = first;
   for (const Picoseconds origin : origins) {
     const JobOutcome& alone = result.record.jobs.at(job);
@@ -156,11 +157,11 @@ JobRecord TrainingJob::Run(NetworkApi& network, JobProgress* progress) {
 }
 
 LayerTable TrainingJob::Layers(std::uint32_t job) const {
-  const TaskGraph::Job& seat = m_parts->placed.jobs.at(job);
+  const TaskGraph::Job& allocation = m_parts->placed.jobs.at(job);
   const GraphResult& result = m_parts->result;
   return TabulateLayers(m_parts->plan.jobs[job].workload, m_parts->graphs[job],
-                        result.taskTimes.at(seat.ranks.front()),
-                        {seat.start, std::max(seat.start, result.record.time)});
+                        result.taskTimes.at(allocation.ranks.front()),
+                        {allocation.start, std::max(allocation.start, result.record.time)});
 }
 
 }  // namespace railyard

@@ -1,28 +1,26 @@
 #include "astra/system/wiring.h"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
+
+#include <boost/pending/disjoint_sets.hpp>
 
 namespace railyard {
 namespace {
 
-/// By rank, the lowest node that it reaches over the links that `joins` accepts.
+/// By rank, the lowest rank that it reaches over the links that `joins` accepts.
 template <typename Joins>
 std::vector<std::uint32_t> LowestJoined(const Wiring& wiring, Joins joins) {
-  std::vector<std::uint32_t> lower(wiring.nodes);
-  std::iota(lower.begin(), lower.end(), 0);
-  const auto lowest = [&](std::uint32_t node) {
-    while (lower[node] != node) node = lower[node] = lower[lower[node]];
-    return node;
-  };
+  boost::disjoint_sets_with_storage<> sets(wiring.nodes);
   for (const Wiring::Link& link : wiring.links) {
-    if (!joins(std::min(link.a, link.b), std::max(link.a, link.b))) continue;
-    const std::uint32_t a = lowest(link.a);
-    const std::uint32_t b = lowest(link.b);
-    lower[std::max(a, b)] = std::min(a, b);
+    const auto [low, high] = std::minmax(link.a, link.b);
+    if (joins(low, high)) sets.union_set(std::size_t{low}, std::size_t{high});
   }
+  std::map<std::size_t, std::uint32_t> lowestOfSet;
   std::vector<std::uint32_t> ofRank(wiring.cluster.ranks);
-  for (std::uint32_t rank = 0; rank < ofRank.size(); ++rank) ofRank[rank] = lowest(rank);
+  for (std::uint32_t rank = 0; rank < ofRank.size(); ++rank) {
+    ofRank[rank] = lowestOfSet.try_emplace(sets.find_set(std::size_t{rank}), rank).first->second;
+  }
   return ofRank;
 }
 

@@ -20,7 +20,8 @@ double FastestOnWireBps(const Chunk& chunk) {
 }  // namespace
 
 AnalyticalNetwork::AnalyticalNetwork(Wiring wiring) : m_routes(std::move(wiring)) {
-  for (const std::uint64_t rateBps : m_routes.GateRatesBps()) m_gates.push_back({rateBps});
+  for (const std::uint64_t rateBps : m_routes.PortGroupRatesBps())
+    m_portGroups.push_back({rateBps});
 }
 
 void AnalyticalNetwork::Send(const Transfer& transfer, Picoseconds delay) {
@@ -47,7 +48,7 @@ void AnalyticalNetwork::SetTimer(std::uint32_t rank, Picoseconds delay, std::uin
 RunEnd AnalyticalNetwork::Run(NetworkListener& listener) {
   for (std::uint64_t count = 1;; ++count) {
     // Shares are worked out once an instant, however many flows start or end in it.
-    if (m_events.empty() || m_events.top().time > m_now) ShareChangedGates();
+    if (m_events.empty() || m_events.top().time > m_now) ShareChangedPortGroups();
     if (m_events.empty()) return RunEnd::Drained;
     const Event event = m_events.top();
     m_events.pop();
@@ -98,8 +99,8 @@ void AnalyticalNetwork::Start(std::uint32_t slot) {
   flow.state = FlowState::Flowing;
   flow.bytesLeft = static_cast<double>(flow.transfer.chunk.bytes + flow.transfer.chunk.flagBytes);
   m_record.bytesSent += flow.transfer.chunk.bytes;
-  m_gates[flow.route.exitGate].flows.push_back(slot);
-  m_gates[flow.route.entryGate].flows.push_back(slot);
+  m_portGroups[flow.route.egress].flows.push_back(slot);
+  m_portGroups[flow.route.ingress].flows.push_back(slot);
   NoteChange(flow.route);
 }
 
@@ -123,35 +124,35 @@ void AnalyticalNetwork::LeaveConnection(const Transfer& transfer) {
 }
 
 void AnalyticalNetwork::NoteChange(const EndpointRoutes::Route& route) {
-  for (const std::uint32_t gate : {route.exitGate, route.entryGate}) {
-    if (!std::exchange(m_gates[gate].hasChanged, true)) m_changedGates.push_back(gate);
+  for (const std::uint32_t ports : {route.egress, route.ingress}) {
+    if (!std::exchange(m_portGroups[ports].hasChanged, true)) m_changedPortGroups.push_back(ports);
   }
 }
 
-void AnalyticalNetwork::ShareChangedGates() {
-  for (const std::uint32_t gate : m_changedGates) {
-    m_gates[gate].hasChanged = false;
-    std::erase_if(m_gates[gate].flows,
+void AnalyticalNetwork::ShareChangedPortGroups() {
+  for (const std::uint32_t ports : m_changedPortGroups) {
+    m_portGroups[ports].hasChanged = false;
+    std::erase_if(m_portGroups[ports].flows,
                   [&](std::uint32_t slot) { return m_flows[slot].state != FlowState::Flowing; });
   }
-  for (const std::uint32_t gate : m_changedGates) {
-    for (const std::uint32_t slot : m_gates[gate].flows) Forecast(slot);
+  for (const std::uint32_t ports : m_changedPortGroups) {
+    for (const std::uint32_t slot : m_portGroups[ports].flows) Forecast(slot);
   }
-  m_changedGates.clear();
+  m_changedPortGroups.clear();
   m_freeSlots.insert(m_freeSlots.end(), m_endedSlots.begin(), m_endedSlots.end());
   m_endedSlots.clear();
 }
 
 void AnalyticalNetwork::Forecast(std::uint32_t slot) {
   Flow& flow = m_flows[slot];
-  const auto shareBps = [&](std::uint32_t gate) {
-    return static_cast<double>(m_gates[gate].rateBps) /
-           static_cast<double>(m_gates[gate].flows.size());
+  const auto shareBps = [&](std::uint32_t ports) {
+    return static_cast<double>(m_portGroups[ports].rateBps) /
+           static_cast<double>(m_portGroups[ports].flows.size());
   };
   const std::uint64_t linksBps =
       flow.transfer.chunk.connection == 0 ? flow.route.fastestBps : flow.route.stripedBps;
   const double bytesPerPs =
-      std::min({shareBps(flow.route.exitGate), shareBps(flow.route.entryGate),
+      std::min({shareBps(flow.route.egress), shareBps(flow.route.ingress),
                 static_cast<double>(linksBps), FastestOnWireBps(flow.transfer.chunk)}) /
       8 / kSecond;
   if (bytesPerPs == flow.bytesPerPs) return;

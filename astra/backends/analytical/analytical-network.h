@@ -14,10 +14,10 @@
 
 namespace railyard {
 
-/// The network API with no packets. A transfer flows at an equal share of its sender's gate or of
-/// its receiver's, whichever is less. It is delivered a round trip after its last byte has left, as
-/// an RDMA flow is complete when its last ACK is back. Transfers on a connection leave one after
-/// another, and are delivered when they arrive.
+/// The network API with no packets. A transfer flows at an equal share of its sender's port group
+/// or of its receiver's, whichever is less. It is delivered a round trip after its last byte has
+/// left, as an RDMA flow is complete when its last ACK is back. Transfers on a connection leave one
+/// after another, and are delivered when they arrive.
 class AnalyticalNetwork : public Backend {
  public:
   explicit AnalyticalNetwork(Wiring wiring);
@@ -67,7 +67,7 @@ class AnalyticalNetwork : public Backend {
     std::uint64_t forecast = 0;
   };
 
-  struct Gate {
+  struct PortGroup {
     std::uint64_t rateBps = 0;
     /// Exact whenever time moves on; in between it may hold flows that have ended.
     std::vector<std::uint32_t> flows;
@@ -80,18 +80,18 @@ class AnalyticalNetwork : public Backend {
   bool JoinConnection(std::uint32_t slot);
   void LeaveConnection(const Transfer& transfer);
   void NoteChange(const EndpointRoutes::Route& route);
-  void ShareChangedGates();
+  void ShareChangedPortGroups();
   void Forecast(std::uint32_t slot);
 
   EndpointRoutes m_routes;
-  std::vector<Gate> m_gates;
-  std::vector<std::uint32_t> m_changedGates;
+  std::vector<PortGroup> m_portGroups;
+  std::vector<std::uint32_t> m_changedPortGroups;
   std::vector<Flow> m_flows;
   /// By the two ends and the connection: the flow that is leaving, and those that wait for it.
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, std::list<std::uint32_t>>
       m_connections;
   std::vector<std::uint32_t> m_freeSlots;
-  /// Delivered at this instant. A gate may still list them, so they are not yet free.
+  /// Delivered at this instant. A port group may still list them, so they are not yet free.
   std::vector<std::uint32_t> m_endedSlots;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> m_events;
   std::uint64_t m_forecasts = 0;

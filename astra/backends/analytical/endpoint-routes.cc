@@ -9,7 +9,7 @@
 namespace railyard {
 namespace {
 
-constexpr std::uint32_t kGatesOfAnEndpoint = 4;
+constexpr std::uint32_t kPortGroupsOfAnEndpoint = 4;
 
 }  // namespace
 
@@ -23,15 +23,15 @@ EndpointRoutes::EndpointRoutes(Wiring wiring)
   }
 }
 
-std::vector<std::uint64_t> EndpointRoutes::GateRatesBps() const {
-  std::vector<std::uint64_t> rates(std::size_t{m_wiring.nodes} * kGatesOfAnEndpoint);
+std::vector<std::uint64_t> EndpointRoutes::PortGroupRatesBps() const {
+  std::vector<std::uint64_t> rates(std::size_t{m_wiring.nodes} * kPortGroupsOfAnEndpoint);
   for (std::uint32_t endpoint = 0; endpoint < m_wiring.nodes; ++endpoint) {
     for (const Port& port : m_ports[endpoint]) {
       const bool isFromNvSwitch = m_wiring.IsNvSwitch(endpoint) && m_wiring.IsRank(port.peer);
       const std::uint64_t bps =
           isFromNvSwitch ? StripedBps(port.plane, endpoint, port.peer) : port.rateBps;
-      rates[ExitGate(endpoint, port.plane)] += bps;
-      rates[ExitGate(endpoint, port.plane) + 1] += bps;
+      rates[EgressOf(endpoint, port.plane)] += bps;
+      rates[EgressOf(endpoint, port.plane) + 1] += bps;
     }
   }
   return rates;
@@ -42,9 +42,9 @@ std::optional<EndpointRoutes::Route> EndpointRoutes::Find(std::uint32_t from, st
   return byNvlink ? byNvlink : FindOn(Plane::Nic, from, to);
 }
 
-/// The gate in follows the gate out.
-std::uint32_t EndpointRoutes::ExitGate(std::uint32_t endpoint, Plane plane) {
-  return endpoint * kGatesOfAnEndpoint + (plane == Plane::Nic ? 2 : 0);
+/// The port group in follows the port group out.
+std::uint32_t EndpointRoutes::EgressOf(std::uint32_t endpoint, Plane plane) {
+  return endpoint * kPortGroupsOfAnEndpoint + (plane == Plane::Nic ? 2 : 0);
 }
 
 std::optional<EndpointRoutes::Route> EndpointRoutes::FindOn(Plane plane, std::uint32_t from,
@@ -53,8 +53,8 @@ std::optional<EndpointRoutes::Route> EndpointRoutes::FindOn(Plane plane, std::ui
   const auto offer = [&](const Port& out, const Port& in, Picoseconds delay) {
     if (best && best->delay <= delay) return;
     best = Route{
-        .exitGate = ExitGate(from, plane),
-        .entryGate = ExitGate(to, plane) + 1,
+        .egress = EgressOf(from, plane),
+        .ingress = EgressOf(to, plane) + 1,
         .fastestBps = std::min(out.rateBps, in.rateBps),
         .stripedBps = std::min(StripedBps(plane, from, out.peer), StripedBps(plane, to, in.peer)),
         .delay = delay};

@@ -9,14 +9,14 @@
 
 namespace railyard {
 
-/// All that the analytical network keeps of a wiring. Each endpoint has four gates: out and in, for
-/// its NVLinks and for its NICs. What lies between two gates only adds delay.
+/// All that the analytical network keeps of a wiring. Each endpoint has four port groups: out and
+/// in, for its NVLinks and for its NICs. What lies between two port groups only adds delay.
 class EndpointRoutes {
  public:
   struct Route {
-    std::uint32_t exitGate = 0;
-    std::uint32_t entryGate = 0;
-    /// A flow of its own uses one link at each end, however many a gate has.
+    std::uint32_t egress = 0;
+    std::uint32_t ingress = 0;
+    /// A flow of its own uses one link at each end, however many a port group has.
     std::uint64_t fastestBps = 0;
     /// A connection uses all the ports of a NIC, or all the NVSwitches of a GPU.
     std::uint64_t stripedBps = 0;
@@ -27,8 +27,8 @@ class EndpointRoutes {
   explicit EndpointRoutes(Wiring wiring);
 
   const Cluster& GetCluster() const { return m_wiring.cluster; }
-  /// By gate: the rates of its links together. An NVSwitch stands for all those of its GPUs.
-  std::vector<std::uint64_t> GateRatesBps() const;
+  /// By port group: the rates of its links together. An NVSwitch stands for all those of its GPUs.
+  std::vector<std::uint64_t> PortGroupRatesBps() const;
   /// By NVLink if the two share an NVSwitch. Nothing if no path joins them.
   std::optional<Route> Find(std::uint32_t from, std::uint32_t to);
 
@@ -42,7 +42,7 @@ class EndpointRoutes {
     Picoseconds delay = 0;
   };
 
-  static std::uint32_t ExitGate(std::uint32_t endpoint, Plane plane);
+  static std::uint32_t EgressOf(std::uint32_t endpoint, Plane plane);
   std::optional<Route> FindOn(Plane plane, std::uint32_t from, std::uint32_t to);
   /// The rate of `node`'s links that a connection is striped over, if one of them leads to `peer`.
   std::uint64_t StripedBps(Plane plane, std::uint32_t node, std::uint32_t peer) const;

@@ -29,13 +29,13 @@ RatesByChildren AtAnyFanout(double gbs) {
   return {gbs, gbs, gbs};
 }
 
-/// Grows the trees of a forest, one after another.
-class Planter {
+/// Builds the trees of a forest, one after another.
+class ForestBuilder {
  public:
   /// The trees divide the buffer. Where it has a share for each member, the trees of each head
   /// divide those of the members in that position on their servers.
-  Planter(const NcclCommunicator& comm, Protocol protocol, std::uint32_t trees,
-          std::uint64_t sliceBytes, const CollectiveRequest& request)
+  ForestBuilder(const NcclCommunicator& comm, Protocol protocol, std::uint32_t trees,
+                std::uint64_t sliceBytes, const CollectiveRequest& request)
       : m_layout(comm.layout), m_pacing(comm, protocol) {
     const bool hasShares = HasShares(request.kind);
     m_treesOfAShare = hasShares ? trees / comm.heads : trees;
@@ -221,15 +221,15 @@ std::uint64_t NvlsChunkBytes(const NcclCommunicator& comm, std::uint32_t channel
 }
 
 /// Adds a head, its NVSwitch below it, and below that every GPU of the server, itself included.
-std::uint32_t AddNvlsServer(Planter& planter, const GroupLayout& layout, std::uint32_t tree,
+std::uint32_t AddNvlsServer(ForestBuilder& builder, const GroupLayout& layout, std::uint32_t tree,
                             std::uint32_t head) {
   const std::uint32_t server = layout.ServerOf(head);
-  const std::uint32_t top = planter.Add(tree, head, Forest::kNone, ConnectionKind::Nvls);
+  const std::uint32_t top = builder.Add(tree, head, Forest::kNone, ConnectionKind::Nvls);
   const std::uint32_t nvSwitch =
-      planter.Add(tree, layout.NvSwitchOf(server), top, ConnectionKind::Nvls);
+      builder.Add(tree, layout.NvSwitchOf(server), top, ConnectionKind::Nvls);
   for (const std::uint32_t member : layout.MembersOn(server)) {
-    const std::uint32_t gpu = planter.Add(tree, member, nvSwitch, ConnectionKind::NvlsBuffer);
-    if (member == head) planter[gpu].actionUp = ChunkAction::Discard;
+    const std::uint32_t gpu = builder.Add(tree, member, nvSwitch, ConnectionKind::NvlsBuffer);
+    if (member == head) builder[gpu].actionUp = ChunkAction::Discard;
   }
   return top;
 }
@@ -257,13 +257,13 @@ double NvlsBufferGbs(const NcclCommunicator& comm, const CollectiveRequest& requ
   return static_cast<double>(bytes) / (static_cast<double>(passes) * passUs * 1e3);
 }
 
-/// A round has three stages. A channel moves a chunk for each head into the buffers at `bufferGbs`,
+/// A round has three parts. A channel moves a chunk for each head into the buffers at `bufferGbs`,
 /// has the NVSwitch reduce and multicast its own head's, and moves them all out again.
 void PaceNvls(Forest& forest, const NcclCommunicator& comm, CollectiveKind kind,
               std::uint32_t channels, double bufferGbs, std::uint32_t slicesOfARound) {
   const HardwareProfile& gpu = comm.setup.hardware;
   Picoseconds restOfRound = 0;
-  const auto stage = [&](double stepUs, double channelGbs) {
+  const auto hopOfPart = [&](double stepUs, double channelGbs) {
     const double gbs = channelGbs * channels / forest.trees;
     const Hop hop{FromMicroseconds(stepUs / slicesOfARound),
                   static_cast<std::uint64_t>(std::ceil(8e9 * gbs)), true};
@@ -272,8 +272,8 @@ void PaceNvls(Forest& forest, const NcclCommunicator& comm, CollectiveKind kind,
         (slicesOfARound - 1) * (hop.preparation + TimeToCopy(forest.slices.Largest(), gbs));
     return hop;
   };
-  const Hop throughBuffer = stage(gpu.simpleStepUs, bufferGbs);
-  const Hop inSwitch = stage(gpu.simpleStepUs + gpu.nvlsStepUs, gpu.nvlsChannelGbs);
+  const Hop throughBuffer = hopOfPart(gpu.simpleStepUs, bufferGbs);
+  const Hop inSwitch = hopOfPart(gpu.simpleStepUs + gpu.nvlsStepUs, gpu.nvlsChannelGbs);
   // Threads wait for the result of a reduction, but not for a multicast of it.
   const Hop multicast{FromMicroseconds(gpu.nvlsStepUs) + restOfRound};
   forest.window *= slicesOfARound;
@@ -320,19 +320,19 @@ Forest RingChains(const CollectiveRequest& request, const NcclCommunicator& comm
                   Protocol protocol) {
   const std::uint32_t ranks = comm.layout.Size();
   const std::uint32_t channels = comm.ChannelsFor(request, NcclAlgorithm::Ring, protocol);
-  Planter planter(comm, protocol, channels, comm.SlotBytes(protocol), request);
+  ForestBuilder builder(comm, protocol, channels, comm.SlotBytes(protocol), request);
   const RailRings rings(comm);
   for (std::uint32_t channel = 0; channel < channels; ++channel) {
     std::uint32_t member = request.root;
     std::uint32_t last = Forest::kNone;
     for (std::uint32_t i = 0; i < ranks; ++i) {
-      last = planter.Add(channel, member, last, ConnectionKind::Ring);
+      last = builder.Add(channel, member, last, ConnectionKind::Ring);
       member = request.kind == CollectiveKind::Broadcast ? rings.Next(member, channel)
                                                          : rings.Previous(member, channel);
     }
   }
-  planter.Pace(AtAnyFanout(planter.GetPacing().ChannelGbs()));
-  return planter.Finish();
+  builder.Pace(AtAnyFanout(builder.GetPacing().ChannelGbs()));
+  return builder.Finish();
 }
 
 Forest DoubleBinaryTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
@@ -346,14 +346,14 @@ Forest DoubleBinaryTrees(const CollectiveRequest& request, const NcclCommunicato
     HalveUntil(chunkBytes, request.bytes, channels * depth * 64 / gpus, 128 * kKib);
     HalveUntil(chunkBytes, request.bytes, channels * depth * 16 / gpus, 32 * kKib);
   }
-  Planter planter(comm, protocol, channels, chunkBytes, request);
+  ForestBuilder builder(comm, protocol, channels, chunkBytes, request);
   for (std::uint32_t channel = 0; channel < channels; ++channel) {
-    planter.JoinInDoubleTree(
-        planter.AddServers(channel, channel % comm.entrances, true, ConnectionKind::Tree),
+    builder.JoinInDoubleTree(
+        builder.AddServers(channel, channel % comm.entrances, true, ConnectionKind::Tree),
         channel / comm.entrances % 2);
   }
-  planter.Pace(TreeRates(comm, protocol));
-  return planter.Finish();
+  builder.Pace(TreeRates(comm, protocol));
+  return builder.Finish();
 }
 
 // Every channel works for every head. Those of one head and one tree are simulated as one
@@ -371,20 +371,21 @@ Forest NvlsTrees(const CollectiveRequest& request, const NcclCommunicator& comm,
       DivideUp(NvlsChunkBytes(comm, channels, request.bytes, hasTrees) * channels, treesOfAHead);
   const std::uint32_t slicesOfARound =
       hasTrees ? SlicesOfNvlsRound(layout, std::min(roundBytes, request.bytes / trees)) : 1;
-  Planter planter(comm, Protocol::Simple, trees, DivideUp(roundBytes, slicesOfARound), request);
+  ForestBuilder builder(comm, Protocol::Simple, trees, DivideUp(roundBytes, slicesOfARound),
+                        request);
   for (std::uint32_t tree = 0; tree < trees; ++tree) {
     // In one server, a head has the share of its own place in the group.
     const std::uint32_t head = tree / treesOfAHead;
     std::vector<std::uint32_t> heads;
     for (std::uint32_t server = 0; server < layout.Servers(); ++server) {
-      heads.push_back(AddNvlsServer(planter, layout, tree,
+      heads.push_back(AddNvlsServer(builder, layout, tree,
                                     comm.SpansServers() ? layout.MembersOn(server)[head] : head));
     }
-    if (hasTrees) planter.JoinInDoubleTree(heads, tree % 2);
-    if (usesLeaves) planter.JoinInLeaves(heads);
+    if (hasTrees) builder.JoinInDoubleTree(heads, tree % 2);
+    if (usesLeaves) builder.JoinInLeaves(heads);
   }
-  planter.Pace(AtAnyFanout(planter.GetPacing().ChannelGbs() / 2 * channels / treesOfAHead));
-  Forest forest = planter.Finish();
+  builder.Pace(AtAnyFanout(builder.GetPacing().ChannelGbs() / 2 * channels / treesOfAHead));
+  Forest forest = builder.Finish();
   PaceNvls(forest, comm, request.kind, channels, NvlsBufferGbs(comm, request, channels, hasTrees),
            slicesOfARound);
   return forest;
@@ -406,16 +407,16 @@ Forest CollNetTrees(const CollectiveRequest& request, const NcclCommunicator& co
   // Either way a slice is divided among the NIC's ports, with a tree for each.
   const std::uint32_t ports = comm.layout.GetLinks().leavesOfANic;
   const std::uint32_t trees = (inAChain ? channels : heads) * ports;
-  Planter planter(comm, Protocol::Simple, trees,
-                  DivideUp(chunkBytes * (inAChain ? 1 : channels), ports), request);
+  ForestBuilder builder(comm, Protocol::Simple, trees,
+                        DivideUp(chunkBytes * (inAChain ? 1 : channels), ports), request);
   for (std::uint32_t tree = 0; tree < trees; ++tree) {
-    planter.JoinInLeaves(
-        planter.AddServers(tree, tree / ports % heads, inAChain, ConnectionKind::CollNet));
+    builder.JoinInLeaves(
+        builder.AddServers(tree, tree / ports % heads, inAChain, ConnectionKind::CollNet));
   }
   // An all-reduce splits the threads between its two ways.
   const double share = HasShares(request.kind) ? 1 : 0.5;
-  planter.Pace(AtAnyFanout(planter.GetPacing().ChannelGbs() * share * channels / trees));
-  return planter.Finish();
+  builder.Pace(AtAnyFanout(builder.GetPacing().ChannelGbs() * share * channels / trees));
+  return builder.Finish();
 }
 
 }  // namespace railyard

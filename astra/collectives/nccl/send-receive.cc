@@ -51,7 +51,7 @@ SendReceivePlan::SendReceivePlan(const CollectiveRequest& request, const NcclCom
       m_counts(Layout().Size()),
       m_receivers(Layout().Size()),
       m_senders(Layout().Size()),
-      m_lanes(Layout().Size()),
+      m_queues(Layout().Size()),
       m_waitingForEntry(Layout().Size()) {
   CutSends(comm, protocol);
   CountChunks();
@@ -85,8 +85,8 @@ void SendReceivePlan::ShareChannels(const NcclCommunicator& comm, Protocol proto
   const std::uint32_t together = comm.SpansServers() ? std::min(sends, m_schedule.TeamSize()) : 1;
   const double sharing = std::clamp<double>(spread, together, kSendsOnAChannel);
   // Under LL, receiving is as much work as sending, and takes half the threads.
-  m_laneGbs = GetPacing().ChannelGbs() / sharing / (protocol == Protocol::Ll ? 2 : 1);
-  m_mostLanes = comm.sends.channels * kSendsOnAChannel;
+  m_queueGbs = GetPacing().ChannelGbs() / sharing / (protocol == Protocol::Ll ? 2 : 1);
+  m_mostQueues = comm.sends.channels * kSendsOnAChannel;
   if (!OnlyRootGives(m_request.kind)) m_networkWindow = std::min(kSlots, kSharedSlots / together);
 }
 
@@ -127,87 +127,87 @@ Picoseconds SendReceivePlan::LaunchTime(const Chunk& chunk) const {
     return peers.all * gpu.peerUs + peers.remote * gpu.networkPeerUs;
   };
   // The busier end counts, whichever entered last: a gather waits for its root's receives.
-  const std::uint32_t receiver = m_lanes[chunk.sender][chunk.channel].receiver;
+  const std::uint32_t receiver = m_queues[chunk.sender][chunk.channel].receiver;
   return FromMicroseconds(gpu.launchUs + std::max(queueingUs(chunk.sender), queueingUs(receiver)));
 }
 
 void SendReceivePlan::Start(std::uint32_t member, std::vector<Chunk>& ready) {
-  const std::uint32_t lanes = std::min(RoundsOf(member) * m_partsOfASend, m_mostLanes);
-  m_lanes[member].resize(lanes);
-  for (std::uint32_t lane = 0; lane < lanes; ++lane) {
-    TakePart({member, lane}, lane);
-    Advance({member, lane}, ready);
+  const std::uint32_t queues = std::min(RoundsOf(member) * m_partsOfASend, m_mostQueues);
+  m_queues[member].resize(queues);
+  for (std::uint32_t queue = 0; queue < queues; ++queue) {
+    TakePart({member, queue}, queue);
+    Advance({member, queue}, ready);
   }
-  for (const LaneId id : std::exchange(m_waitingForEntry[member], {})) Advance(id, ready);
+  for (const QueueId id : std::exchange(m_waitingForEntry[member], {})) Advance(id, ready);
 }
 
 void SendReceivePlan::OnSent(const Chunk& chunk, std::vector<Chunk>& ready) {
   if (chunk.sender != OriginOf(chunk)) return;
-  const LaneId id{chunk.sender, chunk.channel};
-  ++LaneOf(id).progress.sent;
-  if (Setup().ranksAreProcesses) ++LaneOf(id).arrived;
+  const QueueId id{chunk.sender, chunk.channel};
+  ++QueueOf(id).progress.sent;
+  if (Setup().ranksAreProcesses) ++QueueOf(id).arrived;
   Advance(id, ready);
 }
 
 void SendReceivePlan::OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready) {
   if (Setup().ranksAreProcesses) return;
-  const LaneId id{OriginOf(chunk), chunk.channel};
+  const QueueId id{OriginOf(chunk), chunk.channel};
   if (chunk.action != ChunkAction::Relay) {
-    ++LaneOf(id).arrived;
+    ++QueueOf(id).arrived;
     Advance(id, ready);
     return;
   }
-  Chunk& leg = ready.emplace_back(SecondLeg(chunk, LaneOf(id).receiver, Action()));
+  Chunk& leg = ready.emplace_back(SecondLeg(chunk, QueueOf(id).receiver, Action()));
   // What a NIC relays to one receiver on one channel shares a queue pair.
   leg.connection =
-      ConnectionOf(ConnectionKind::Send, m_partsOfASend + LaneOf(id).part % m_partsOfASend);
+      ConnectionOf(ConnectionKind::Send, m_partsOfASend + QueueOf(id).part % m_partsOfASend);
 }
 
-void SendReceivePlan::TakePart(LaneId id, std::uint32_t part) {
+void SendReceivePlan::TakePart(QueueId id, std::uint32_t part) {
   const std::uint32_t rounds = RoundsOf(id.member);
-  Lane& lane = LaneOf(id) = {};
-  for (; part < rounds * m_partsOfASend; part += m_mostLanes) {
+  SendQueue& queue = QueueOf(id) = {};
+  for (; part < rounds * m_partsOfASend; part += m_mostQueues) {
     const std::uint32_t receiver =
         rounds == 1 ? m_request.root : m_schedule.ReceiverOf(id.member, part / m_partsOfASend);
     const std::uint32_t slices = SlicesOf(m_pairs.BytesBetween(id.member, receiver));
     if (slices <= part % m_partsOfASend) continue;
-    lane = {part, receiver, NicOfSend(id.member, receiver),
-            static_cast<std::uint32_t>(DivideUp(slices - part % m_partsOfASend, m_partsOfASend))};
+    queue = {part, receiver, NicOfSend(id.member, receiver),
+             static_cast<std::uint32_t>(DivideUp(slices - part % m_partsOfASend, m_partsOfASend))};
     if (!HasEntered(receiver)) m_waitingForEntry[receiver].push_back(id);
     return;
   }
 }
 
-void SendReceivePlan::Advance(LaneId id, std::vector<Chunk>& ready) {
-  Lane& lane = LaneOf(id);
-  if (lane.slices > 0 && lane.arrived == lane.slices) TakePart(id, lane.part + m_mostLanes);
-  const bool isRemote = Layout().ServerOf(lane.receiver) != Layout().ServerOf(id.member);
-  Hop hop = isRemote && lane.nic == id.member ? GetPacing().OverNetwork(m_sliceBytes, m_laneGbs)
-                                              : GetPacing().OverNvlink(m_sliceBytes, m_laneGbs);
+void SendReceivePlan::Advance(QueueId id, std::vector<Chunk>& ready) {
+  SendQueue& queue = QueueOf(id);
+  if (queue.slices > 0 && queue.arrived == queue.slices) TakePart(id, queue.part + m_mostQueues);
+  const bool isRemote = Layout().ServerOf(queue.receiver) != Layout().ServerOf(id.member);
+  Hop hop = isRemote && queue.nic == id.member ? GetPacing().OverNetwork(m_sliceBytes, m_queueGbs)
+                                               : GetPacing().OverNvlink(m_sliceBytes, m_queueGbs);
   if (isRemote) hop = LimitedToANetworkChannel(hop, m_sliceBytes);
   const std::uint32_t window = isRemote ? m_networkWindow : kSlots;
-  while (lane.progress.posted < lane.slices &&
-         MayPost(lane.progress, hop, lane.receiver, lane.arrived + window)) {
+  while (queue.progress.posted < queue.slices &&
+         MayPost(queue.progress, hop, queue.receiver, queue.arrived + window)) {
     ready.push_back(GetPacing().Apply(hop, NextSlice(id)));
   }
 }
 
-Chunk SendReceivePlan::NextSlice(LaneId id) {
-  Lane& lane = LaneOf(id);
-  const std::uint32_t part = lane.part % m_partsOfASend;
-  const std::uint32_t block = m_pairs.BlockBetween(id.member, lane.receiver) * m_slicesOfAShare +
-                              lane.progress.posted++ * m_partsOfASend + part;
+Chunk SendReceivePlan::NextSlice(QueueId id) {
+  SendQueue& queue = QueueOf(id);
+  const std::uint32_t part = queue.part % m_partsOfASend;
+  const std::uint32_t block = m_pairs.BlockBetween(id.member, queue.receiver) * m_slicesOfAShare +
+                              queue.progress.posted++ * m_partsOfASend + part;
   const std::uint64_t bytes = BytesOfBlock(m_request, id.member, block);
   // The receiver must still copy the last slice out of the buffer, which is charged here.
-  const bool leavesWork = lane.progress.posted == lane.slices && !GetPacing().Streams();
-  const bool isRelayed = lane.nic != id.member;
+  const bool leavesWork = queue.progress.posted == queue.slices && !GetPacing().Streams();
+  const bool isRelayed = queue.nic != id.member;
   // Sends that pass through one relay reach it on connections of their own.
-  const std::uint32_t route = isRelayed ? 1 + id.lane / m_partsOfASend : 0;
+  const std::uint32_t route = isRelayed ? 1 + id.queue / m_partsOfASend : 0;
   return {.sender = id.member,
-          .receiver = isRelayed ? lane.nic : lane.receiver,
+          .receiver = isRelayed ? queue.nic : queue.receiver,
           .bytes = bytes,
-          .preparation = leavesWork ? TimeToCopy(bytes, m_laneGbs) : 0,
-          .channel = id.lane,
+          .preparation = leavesWork ? TimeToCopy(bytes, m_queueGbs) : 0,
+          .channel = id.queue,
           .step = id.member,
           .block = block,
           .action = isRelayed ? ChunkAction::Relay : Action(),

@@ -13,8 +13,8 @@ Protocol ProtocolOfSends(const CollectiveRequest& request, const NcclCommunicato
 
 /// A collective as one group of sends and receives, between the same members as in DirectPlan.
 /// Each send is split into parts, and each part into slices. A member works on as many parts at a
-/// time as it has lanes, taking its peers in the order of SendSchedule. A block is a slice of a
-/// share, a chunk's channel is its lane, and its step is the member that it comes from.
+/// time as it has queues, taking its peers in the order of SendSchedule. A block is a slice of a
+/// share, a chunk's channel is its queue, and its step is the member that it comes from.
 class SendReceivePlan final : public NcclPlan {
  public:
   SendReceivePlan(const CollectiveRequest& request, const NcclCommunicator& comm,
@@ -30,7 +30,7 @@ class SendReceivePlan final : public NcclPlan {
   void OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready) override;
 
  private:
-  struct Lane {
+  struct SendQueue {
     /// Among all the parts of the member's sends.
     std::uint32_t part = 0;
     std::uint32_t receiver = 0;
@@ -46,9 +46,9 @@ class SendReceivePlan final : public NcclPlan {
     std::uint32_t remote = 0;
   };
 
-  struct LaneId {
+  struct QueueId {
     std::uint32_t member = 0;
-    std::uint32_t lane = 0;
+    std::uint32_t queue = 0;
   };
 
   void Start(std::uint32_t member, std::vector<Chunk>& ready) override;
@@ -56,10 +56,10 @@ class SendReceivePlan final : public NcclPlan {
   void CutSends(const NcclCommunicator& comm, Protocol protocol);
   void CountChunks();
   void ShareChannels(const NcclCommunicator& comm, Protocol protocol);
-  /// Gives the lane the first part, from `part` on in its turn, that has any slice.
-  void TakePart(LaneId id, std::uint32_t part);
-  void Advance(LaneId id, std::vector<Chunk>& ready);
-  Chunk NextSlice(LaneId id);
+  /// Gives the queue the first part, from `part` on in its turn, that has any slice.
+  void TakePart(QueueId id, std::uint32_t part);
+  void Advance(QueueId id, std::vector<Chunk>& ready);
+  Chunk NextSlice(QueueId id);
   std::uint32_t NicOfSend(std::uint32_t sender, std::uint32_t receiver) const;
   /// All those of the schedule, or one for a member that only serves the root.
   std::uint32_t RoundsOf(std::uint32_t member) const;
@@ -67,15 +67,15 @@ class SendReceivePlan final : public NcclPlan {
   Peers PeersOf(std::uint32_t member) const;
   std::uint32_t SlicesOf(std::uint64_t bytes) const;
   ChunkAction Action() const;
-  Lane& LaneOf(LaneId id) { return m_lanes[id.member][id.lane]; }
+  SendQueue& QueueOf(QueueId id) { return m_queues[id.member][id.queue]; }
 
   CollectiveRequest m_request;
   DirectPlan m_pairs;
   SendSchedule m_schedule;
   std::uint32_t m_partsOfASend = 1;
-  std::uint32_t m_mostLanes = 1;
-  double m_laneGbs = 0;
-  /// The slices that a lane may have on their way to another server.
+  std::uint32_t m_mostQueues = 1;
+  double m_queueGbs = 0;
+  /// The slices that a queue may have on their way to another server.
   std::uint32_t m_networkWindow = kSlots;
   std::uint64_t m_sliceBytes = 1;
   /// Of the largest share.
@@ -85,8 +85,8 @@ class SendReceivePlan final : public NcclPlan {
   std::vector<ChunkCounts> m_counts;
   std::vector<Peers> m_receivers;
   std::vector<Peers> m_senders;
-  std::vector<std::vector<Lane>> m_lanes;
-  std::vector<std::vector<LaneId>> m_waitingForEntry;
+  std::vector<std::vector<SendQueue>> m_queues;
+  std::vector<std::vector<QueueId>> m_waitingForEntry;
 };
 
 }  // namespace railyard

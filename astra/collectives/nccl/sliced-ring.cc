@@ -26,24 +26,24 @@ SlicedRingPlan::SlicedRingPlan(const CollectiveRequest& request, const NcclCommu
           CutShare(ShareOf(request.bytes, Layout().Size()), m_channels,
                    comm.SlotBytes(protocol) * (GetPacing().Streams() ? 1 : kSlotsOfASimpleChunk),
                    m_slicesOfAChunk)),
-      m_slicesOfALane(m_share.Count() / m_channels * m_steps),
+      m_slicesOfAChannel(m_share.Count() / m_channels * m_steps),
       m_overNvlink(GetPacing().OverNvlink(m_share.Largest(), GetPacing().ChannelGbs())),
       m_overNetwork(GetPacing().OverNetwork(m_share.Largest(), GetPacing().ChannelGbs())),
-      m_lanes(std::size_t{Layout().Size()} * m_channels),
-      m_lanesRelayed(Layout().Size()) {
-  LayOutLanes(RailRings(comm));
+      m_states(std::size_t{Layout().Size()} * m_channels),
+      m_channelsRelayed(Layout().Size()) {
+  ConnectChannels(RailRings(comm));
 }
 
-void SlicedRingPlan::LayOutLanes(const RailRings& rings) {
+void SlicedRingPlan::ConnectChannels(const RailRings& rings) {
   const std::uint32_t pieces = m_share.Count() / m_channels;
   for (std::uint32_t member = 0; member < Layout().Size(); ++member) {
     for (std::uint32_t channel = 0; channel < m_channels; ++channel) {
-      Lane& lane = LaneOf(member, channel);
-      lane.next = rings.Next(member, channel);
-      LaneOf(lane.next, channel).previous = member;
-      lane.nic = NicFor(member, lane.next, rings.NicOwnerOf(member, channel));
-      if (lane.nic == member) continue;
-      ++m_lanesRelayed[lane.nic];
+      ChannelState& state = StateOf(member, channel);
+      state.next = rings.Next(member, channel);
+      StateOf(state.next, channel).previous = member;
+      state.nic = NicFor(member, state.next, rings.NicOwnerOf(member, channel));
+      if (state.nic == member) continue;
+      ++m_channelsRelayed[state.nic];
       m_relayedBytesOfAStep +=
           m_share.Before((channel + 1) * pieces) - m_share.Before(channel * pieces);
     }
@@ -57,7 +57,7 @@ std::uint64_t SlicedRingPlan::BytesOfBlock(const CollectiveRequest& /*request*/,
 
 ChunkCounts SlicedRingPlan::CountsOf(std::uint32_t member) const {
   const std::uint64_t slices =
-      std::uint64_t{m_slicesOfALane} * (m_channels + m_lanesRelayed[member]);
+      std::uint64_t{m_slicesOfAChannel} * (m_channels + m_channelsRelayed[member]);
   return {slices, slices};
 }
 
@@ -68,27 +68,27 @@ std::uint64_t SlicedRingPlan::TotalBytes() const {
 void SlicedRingPlan::Start(std::uint32_t member, std::vector<Chunk>& ready) {
   for (std::uint32_t channel = 0; channel < m_channels; ++channel) {
     Advance(member, channel, ready);
-    Advance(LaneOf(member, channel).previous, channel, ready);
+    Advance(StateOf(member, channel).previous, channel, ready);
   }
 }
 
 void SlicedRingPlan::OnSent(const Chunk& chunk, std::vector<Chunk>& ready) {
-  Lane& lane = LaneOf(chunk.sender, chunk.channel);
-  const bool wasForAnother = chunk.action != ChunkAction::Relay && chunk.receiver != lane.next;
+  ChannelState& state = StateOf(chunk.sender, chunk.channel);
+  const bool wasForAnother = chunk.action != ChunkAction::Relay && chunk.receiver != state.next;
   if (wasForAnother) return;
-  ++lane.progress.sent;
+  ++state.progress.sent;
   Advance(chunk.sender, chunk.channel, ready);
-  Advance(lane.previous, chunk.channel, ready);
+  Advance(state.previous, chunk.channel, ready);
 }
 
 void SlicedRingPlan::OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready) {
   if (chunk.action == ChunkAction::Relay) {
     ready.push_back(
-        SecondLeg(chunk, LaneOf(chunk.sender, chunk.channel).next, ActionOf(chunk.step)));
+        SecondLeg(chunk, StateOf(chunk.sender, chunk.channel).next, ActionOf(chunk.step)));
     return;
   }
   CountArrival(IndexOf(chunk.receiver, chunk.channel), chunk.step,
-               LaneOf(chunk.receiver, chunk.channel).arrived);
+               StateOf(chunk.receiver, chunk.channel).arrived);
   Advance(chunk.receiver, chunk.channel, ready);
 }
 
@@ -97,41 +97,41 @@ void SlicedRingPlan::OnDelivered(const Chunk& chunk, std::vector<Chunk>& ready) 
 void SlicedRingPlan::Advance(std::uint32_t member, std::uint32_t channel,
                              std::vector<Chunk>& ready) {
   if (!HasEntered(member)) return;
-  Lane& lane = LaneOf(member, channel);
+  ChannelState& state = StateOf(member, channel);
   const bool staysOnServer =
-      lane.nic != member || Layout().ServerOf(lane.next) == Layout().ServerOf(member);
+      state.nic != member || Layout().ServerOf(state.next) == Layout().ServerOf(member);
   const Hop& hop = staysOnServer ? m_overNvlink : m_overNetwork;
   const std::uint32_t freed =
-      std::max(LaneOf(lane.next, channel).progress.sent, m_slicesOfAChunk) - m_slicesOfAChunk;
-  while (lane.progress.posted < std::min(m_slicesOfALane, lane.arrived + m_slicesOfAChunk) &&
-         MayPost(lane.progress, hop, lane.next, freed + m_window)) {
+      std::max(StateOf(state.next, channel).progress.sent, m_slicesOfAChunk) - m_slicesOfAChunk;
+  while (state.progress.posted < std::min(m_slicesOfAChannel, state.arrived + m_slicesOfAChunk) &&
+         MayPost(state.progress, hop, state.next, freed + m_window)) {
     ready.push_back(GetPacing().Apply(hop, NextSlice(member, channel)));
   }
 }
 
 Chunk SlicedRingPlan::NextSlice(std::uint32_t member, std::uint32_t channel) {
-  Lane& lane = LaneOf(member, channel);
-  const std::uint32_t slice = lane.progress.posted++;
+  ChannelState& state = StateOf(member, channel);
+  const std::uint32_t slice = state.progress.posted++;
   const std::uint32_t chunks = slice / m_slicesOfAChunk;
   if (slice % m_slicesOfAChunk == 0) {
     const bool beginsLoop = chunks % m_steps == 0;
-    if (beginsLoop) lane.owner = member;
+    if (beginsLoop) state.owner = member;
     // A sum starts just after its owner, so that it has passed everyone when it arrives there.
-    if (!beginsLoop || m_reducingSteps > 0) lane.owner = LaneOf(lane.owner, channel).previous;
+    if (!beginsLoop || m_reducingSteps > 0) state.owner = StateOf(state.owner, channel).previous;
   }
   const std::uint32_t piece = channel * (m_share.Count() / m_channels) +
                               chunks / m_steps * m_slicesOfAChunk + slice % m_slicesOfAChunk;
   // The receiver must still copy its last chunk out of the buffer, which is charged here.
   const std::uint64_t leftInBuffer =
-      slice + 1 == m_slicesOfALane ? m_share.Largest() * m_slicesOfAChunk : 0;
-  const bool isRelayed = lane.nic != member;
+      slice + 1 == m_slicesOfAChannel ? m_share.Largest() * m_slicesOfAChunk : 0;
+  const bool isRelayed = state.nic != member;
   return {.sender = member,
-          .receiver = isRelayed ? lane.nic : lane.next,
+          .receiver = isRelayed ? state.nic : state.next,
           .bytes = m_share.Of(piece),
           .preparation = TimeToCopy(leftInBuffer, GetPacing().ChannelGbs()),
           .channel = channel,
           .step = slice,
-          .block = lane.owner * m_share.Count() + piece,
+          .block = state.owner * m_share.Count() + piece,
           .action = isRelayed ? ChunkAction::Relay : ActionOf(slice),
           .connection = ConnectionOf(ConnectionKind::Ring, channel)};
 }

@@ -22,7 +22,7 @@ class SlicedRingPlan final : public NcclPlan {
 
  private:
   /// A member on a channel.
-  struct Lane {
+  struct ChannelState {
     std::uint32_t next = 0;
     std::uint32_t previous = 0;
     /// The member itself, or the one that relays for it.
@@ -36,13 +36,13 @@ class SlicedRingPlan final : public NcclPlan {
   void Start(std::uint32_t member, std::vector<Chunk>& ready) override;
   void Advance(std::uint32_t member, std::uint32_t channel, std::vector<Chunk>& ready);
   Chunk NextSlice(std::uint32_t member, std::uint32_t channel);
-  void LayOutLanes(const RailRings& rings);
+  void ConnectChannels(const RailRings& rings);
   ChunkAction ActionOf(std::uint32_t slice) const;
   std::size_t IndexOf(std::uint32_t member, std::uint32_t channel) const {
     return std::size_t{member} * m_channels + channel;
   }
-  Lane& LaneOf(std::uint32_t member, std::uint32_t channel) {
-    return m_lanes[IndexOf(member, channel)];
+  ChannelState& StateOf(std::uint32_t member, std::uint32_t channel) {
+    return m_states[IndexOf(member, channel)];
   }
 
   std::uint32_t m_reducingSteps;
@@ -54,12 +54,12 @@ class SlicedRingPlan final : public NcclPlan {
   /// A member's share of the buffer: by channel, then loop, then slice.
   Pieces m_share;
   /// All that a member sends on a channel.
-  std::uint32_t m_slicesOfALane;
+  std::uint32_t m_slicesOfAChannel;
   Hop m_overNvlink;
   Hop m_overNetwork;
-  std::vector<Lane> m_lanes;
+  std::vector<ChannelState> m_states;
   /// By member.
-  std::vector<std::uint32_t> m_lanesRelayed;
+  std::vector<std::uint32_t> m_channelsRelayed;
   std::uint64_t m_relayedBytesOfAStep = 0;
 };
 

@@ -22,7 +22,7 @@ Selection SimaiSelector::Select(const CollectiveRequest& request, const GroupLay
 
   std::string_view caveat;
   if (m_options.nvls && tensorParallel && request.kind == CollectiveKind::AllReduce) {
-    caveat = ObstacleToNvls(layout);
+    caveat = WhyNoNvls(layout);
     if (caveat.empty()) return {AlgorithmNamed("nvls")};
   }
   const bool changesRail = layout.Servers() > 1 && layout.Size() > layout.Servers();
@@ -33,7 +33,7 @@ Selection SimaiSelector::Select(const CollectiveRequest& request, const GroupLay
   return {AlgorithmNamed("ring_pxn"), caveat};
 }
 
-std::string_view SimaiSelector::ObstacleToNvls(const GroupLayout& layout) const {
+std::string_view SimaiSelector::WhyNoNvls(const GroupLayout& layout) const {
   if (!m_gpuHasNvls) {
     return "AS_NVLS_ENABLE needs H100, H800 or H20 GPUs, so TP all-reduces use the ring";
   }

@@ -21,7 +21,7 @@ class SimaiSelector final : public AlgorithmSelector {
 
  private:
   /// Empty if NVLS can run.
-  std::string_view ObstacleToNvls(const GroupLayout& layout) const;
+  std::string_view WhyNoNvls(const GroupLayout& layout) const;
 
   Options m_options;
   bool m_gpuHasNvls;

@@ -89,7 +89,7 @@ Flow ParseFlow(Fields& line, const std::vector<FlowHost>* hosts) {
   return flow;
 }
 
-/// Seconds, with the nine decimals of the peers' generator unless more are needed.
+/// Seconds, with the nine decimals of HPCC's generator unless more are needed.
 std::string FormatStart(Picoseconds start) {
   std::string text = fmt::format("{}.{:012}", start / kSecond, start % kSecond);
   if (start % kNanosecond == 0) text.resize(text.size() - 3);

@@ -31,7 +31,7 @@ double IntervalPs(const TrafficFrame& frame, double bytes, double load) {
   return 8 * bytes * kSecond / (load * static_cast<double>(CumulativeRatesBps(frame).back()));
 }
 
-/// In whole nanoseconds, which is all that the peers can read back from a saved file.
+/// In whole nanoseconds, which is all that HPCC's simulator can read back from a saved file.
 Picoseconds StartAfter(const TrafficFrame& frame, double elapsedPs) {
   return frame.start + static_cast<Picoseconds>(elapsedPs) / kNanosecond * kNanosecond;
 }

@@ -6,7 +6,7 @@
 
 namespace railyard {
 
-/// The file that a peer's TRACE_FILE names: a count, then node ids.
+/// The file that HPCC's TRACE_FILE names: a count, then node ids.
 std::set<std::uint64_t> ReadNodeList(const std::filesystem::path& path);
 
 }  // namespace railyard

@@ -37,14 +37,15 @@ void CheckTaskCount(const TaskGraph& job, std::uint32_t iterations) {
 
 }  // namespace
 
-void AddJob(TaskGraph& placed, const TaskGraph& job, TaskGraph::Job seat,
+void AddJob(TaskGraph& placed, const TaskGraph& job, TaskGraph::Job allocation,
             std::uint32_t iterations) {
   CheckTaskCount(job, iterations);
   if (placed.programs.empty()) placed.programs.emplace_back();
   const auto firstProgram = static_cast<std::uint32_t>(placed.programs.size());
   const auto firstSet = static_cast<std::uint32_t>(placed.groupSets.size());
   placed.streams = std::max(placed.streams, job.streams);
-  for (const GroupSet& set : job.groupSets) placed.groupSets.push_back(OnGpus(set, seat.ranks));
+  for (const GroupSet& set : job.groupSets)
+    placed.groupSets.push_back(OnGpus(set, allocation.ranks));
 
   placed.programs.resize(firstProgram + job.programs.size());
   for (std::uint32_t iteration = 0; iteration < iterations; ++iteration) {
@@ -61,11 +62,11 @@ void AddJob(TaskGraph& placed, const TaskGraph& job, TaskGraph::Job seat,
   }
 
   for (std::uint32_t rank = 0; rank < job.Ranks(); ++rank) {
-    const std::uint32_t gpu = seat.ranks[rank];
+    const std::uint32_t gpu = allocation.ranks[rank];
     if (gpu >= placed.Ranks()) placed.programOfRank.resize(gpu + 1, kIdleProgram);
     placed.programOfRank[gpu] = firstProgram + job.programOfRank[rank];
   }
-  placed.jobs.push_back(std::move(seat));
+  placed.jobs.push_back(std::move(allocation));
 }
 
 }  // namespace railyard

@@ -10,8 +10,9 @@ namespace railyard {
 inline constexpr std::uint64_t kMostTasks = 10'000'000;
 
 /// Adds a job's own graph to `placed`, whose ranks are the cluster's GPUs. The job's rank r becomes
-/// `seat.ranks[r]`, which must be idle so far, and runs its program `iterations` times over.
+/// `allocation.ranks[r]`, which must be idle so far, and runs its program `iterations` times over.
 /// Throws InputError if that makes more than kMostTasks.
-void AddJob(TaskGraph& placed, const TaskGraph& job, TaskGraph::Job seat, std::uint32_t iterations);
+void AddJob(TaskGraph& placed, const TaskGraph& job, TaskGraph::Job allocation,
+            std::uint32_t iterations);
 
 }  // namespace railyard

@@ -300,7 +300,7 @@ class ChakraReader {
     return *value;
   }
 
-  /// PyTorch's converter writes no peers, which is a fault only when the trace is replayed.
+  /// PyTorch's converter writes no peers, which is an error only when the trace is replayed.
   std::uint32_t Rank(std::optional<std::int64_t> value, std::string_view key) const {
     return value ? static_cast<std::uint32_t>(Require(value, key, kMostTraceRanks - 1)) : kNoRank;
   }

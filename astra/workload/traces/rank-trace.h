@@ -17,7 +17,7 @@
 
 namespace railyard {
 
-// Beyond these, a number in a trace is taken for a fault.
+// Beyond these, a number in a trace is taken for a mistake.
 inline constexpr std::uint32_t kMostTraceRanks = 1U << 20;
 inline constexpr std::uint64_t kLargestTraceMessageBytes = std::uint64_t{1} << 40;
 inline constexpr Picoseconds kLongestTraceEntry = 86'400 * kSecond;

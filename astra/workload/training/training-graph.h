@@ -16,7 +16,7 @@ struct TrainingGraph {
   TaskGraph graph;
   std::vector<StepId> stepOfTask;
   TaskId passEnd = 0;
-  /// It has a program for each stage, and none of SimAI's faults.
+  /// It has a program for each stage, and none of SimAI's quirks.
   bool isPipeline = false;
 };
 

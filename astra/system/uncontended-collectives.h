@@ -13,10 +13,10 @@ namespace railyard {
 
 /// Runs collectives of a finished job again, one group at a time, on a network without contention.
 /// All of them together send only so many chunks that this stays cheap beside the job itself.
-class LoneCollectives final : private NetworkListener {
+class UncontendedCollectives final : private NetworkListener {
  public:
-  LoneCollectives(const CollectivePlanner& planner, std::unique_ptr<NetworkApi> network,
-                  Picoseconds sendLatency);
+  UncontendedCollectives(const CollectivePlanner& planner, std::unique_ptr<NetworkApi> network,
+                         Picoseconds sendLatency);
 
   /// Nothing for one that has too many chunks, or that cannot finish.
   std::optional<Picoseconds> Time(std::uint32_t operation, std::uint32_t group);

@@ -10,9 +10,9 @@
 namespace railyard {
 
 /// Plain values on their way to another process of the same program, taken in the order put.
-class Parcel {
+class PackedValues {
  public:
-  explicit Parcel(std::string bytes = {}) : m_bytes(std::move(bytes)) {}
+  explicit PackedValues(std::string bytes = {}) : m_bytes(std::move(bytes)) {}
 
   const std::string& Bytes() const { return m_bytes; }
 

@@ -1,4 +1,4 @@
-#include "astra/system/obstacles.h"
+#include "astra/system/unfinished-run.h"
 
 #include <algorithm>
 #include <set>
@@ -10,10 +10,10 @@ namespace {
 
 // With the cause, these make a dozen lines.
 constexpr std::size_t kMostTransferLines = 6;
-constexpr std::size_t kMostAbsenceLines = 4;
+constexpr std::size_t kMostMissingRankLines = 4;
 constexpr std::size_t kMostComputeLines = 1;
 /// Ranks in processes of their own have these instead of the first two kinds.
-constexpr std::size_t kMostWaitLines = kMostTransferLines + kMostAbsenceLines;
+constexpr std::size_t kMostWaitLines = kMostTransferLines + kMostMissingRankLines;
 
 bool IsLost(const StuckTransfer& stuck) {
   return !stuck.cause.empty();
@@ -28,10 +28,10 @@ std::string NameOfEndpoint(const Cluster& cluster, std::uint32_t endpoint) {
 }
 
 /// The lost transfers must come first.
-std::string DescribeCause(const Standstill& standstill) {
-  if (standstill.end == RunEnd::StopTime) return "the stop time came";
-  if (standstill.end == RunEnd::Interrupted) return "the run was interrupted";
-  const std::vector<StuckTransfer>& stuck = standstill.undelivered;
+std::string DescribeCause(const UnfinishedRun& unfinished) {
+  if (unfinished.end == RunEnd::StopTime) return "the stop time came";
+  if (unfinished.end == RunEnd::Interrupted) return "the run was interrupted";
+  const std::vector<StuckTransfer>& stuck = unfinished.undelivered;
   if (stuck.empty()) return "the ranks are deadlocked";
   if (!IsLost(stuck.front())) return "the network stopped delivering";
   const auto lost = std::count_if(stuck.begin(), stuck.end(), IsLost);
@@ -57,26 +57,26 @@ void DescribeTransfers(const TaskGraph& graph, const Cluster& cluster,
 
 }  // namespace
 
-std::vector<std::string> DescribeObstacles(const TaskGraph& graph, const Cluster& cluster,
-                                           Standstill standstill) {
-  std::stable_partition(standstill.undelivered.begin(), standstill.undelivered.end(), IsLost);
-  standstill.absences.resize(std::min(standstill.absences.size(), kMostAbsenceLines));
-  standstill.waits.resize(std::min(standstill.waits.size(), kMostWaitLines));
-  standstill.computingRanks.resize(std::min(standstill.computingRanks.size(), kMostComputeLines));
+std::vector<std::string> ExplainUnfinishedRun(const TaskGraph& graph, const Cluster& cluster,
+                                              UnfinishedRun unfinished) {
+  std::stable_partition(unfinished.undelivered.begin(), unfinished.undelivered.end(), IsLost);
+  unfinished.missingRanks.resize(std::min(unfinished.missingRanks.size(), kMostMissingRankLines));
+  unfinished.waits.resize(std::min(unfinished.waits.size(), kMostWaitLines));
+  unfinished.computingRanks.resize(std::min(unfinished.computingRanks.size(), kMostComputeLines));
 
   std::vector<std::string> lines = {fmt::format(
-      "{}; at {}, {} of {} ranks had not finished", DescribeCause(standstill),
-      FormatDuration(standstill.time), standstill.unfinishedRanks, graph.WorkingRanks())};
-  DescribeTransfers(graph, cluster, standstill.undelivered, lines);
-  for (const Absence& absence : standstill.absences) {
+      "{}; at {}, {} of {} ranks had not finished", DescribeCause(unfinished),
+      FormatDuration(unfinished.time), unfinished.unfinishedRanks, graph.WorkingRanks())};
+  DescribeTransfers(graph, cluster, unfinished.undelivered, lines);
+  for (const MissingRank& missing : unfinished.missingRanks) {
     lines.push_back(fmt::format("rank {} waits in {} for rank {}, which has not started it",
-                                absence.waitingRank, graph.Describe(absence.operation),
-                                absence.absentRank));
+                                missing.waitingRank, graph.Describe(missing.operation),
+                                missing.missingRank));
   }
-  for (const Wait& wait : standstill.waits) {
+  for (const Wait& wait : unfinished.waits) {
     lines.push_back(fmt::format("rank {} waits in {}", wait.rank, graph.Describe(wait.operation)));
   }
-  for (const std::uint32_t rank : standstill.computingRanks) {
+  for (const std::uint32_t rank : unfinished.computingRanks) {
     lines.push_back(fmt::format("rank {} is still computing", rank));
   }
   return lines;

@@ -1,4 +1,4 @@
-#include "astra/system/lone-collectives.h"
+#include "astra/system/uncontended-collectives.h"
 
 #include <algorithm>
 #include <utility>
@@ -15,14 +15,16 @@ std::uint64_t ChunksAffordedBy(std::uint64_t bytesOfJob) {
 
 }  // namespace
 
-LoneCollectives::LoneCollectives(const CollectivePlanner& planner,
-                                 std::unique_ptr<NetworkApi> network, Picoseconds sendLatency)
+UncontendedCollectives::UncontendedCollectives(const CollectivePlanner& planner,
+                                               std::unique_ptr<NetworkApi> network,
+                                               Picoseconds sendLatency)
     : m_planner(planner),
       m_network(std::move(network)),
       m_engine(planner, *m_network, sendLatency),
       m_chunksLeft(ChunksAffordedBy(planner.TotalBytes())) {}
 
-std::optional<Picoseconds> LoneCollectives::Time(std::uint32_t operation, std::uint32_t group) {
+std::optional<Picoseconds> UncontendedCollectives::Time(std::uint32_t operation,
+                                                        std::uint32_t group) {
   const CollectivePlanner::Planned planned = m_planner.Plan(operation, group);
   const std::uint32_t size = planned.group.layout->Size();
   std::uint64_t chunks = 0;

@@ -11,18 +11,18 @@
 namespace railyard {
 
 /// The state of a job whose run ended before it did.
-struct Standstill {
+struct UnfinishedRun {
   RunEnd end = RunEnd::Drained;
   Picoseconds time = 0;
   std::vector<StuckTransfer> undelivered;
-  std::vector<Absence> absences;
+  std::vector<MissingRank> missingRanks;
   std::vector<Wait> waits;
   std::vector<std::uint32_t> computingRanks;
   std::uint32_t unfinishedRanks = 0;
 };
 
 /// At most a dozen sentences: the cause, then which rank waits for what, root causes first.
-std::vector<std::string> DescribeObstacles(const TaskGraph& graph, const Cluster& cluster,
-                                           Standstill standstill);
+std::vector<std::string> ExplainUnfinishedRun(const TaskGraph& graph, const Cluster& cluster,
+                                              UnfinishedRun unfinished);
 
 }  // namespace railyard
