@@ -41,9 +41,9 @@ if(MPI_FOUND) # loaded only by --backend mpi
   add_dependencies(astra_backends_mpi railyard-mpi)
 endif()
 railyard_layer(astra/backends/ns3 USES astra_system gpu_fabric
-               HIDES astra_backends_analytical gpu_fabric_internals)
+               HIDES astra_backends_analytical gpu_fabric_api)
 railyard_layer(astra/simulation/settings USES astra_backends_ns3
-               HIDES gpu_fabric_internals ${CMAKE_DL_LIBS})
+               HIDES gpu_fabric_api ${CMAKE_DL_LIBS})
 railyard_layer(astra/analysis USES astra_records astra_topology)
 
 railyard_layer(formats USES astra_analysis astra_backends_analytical

@@ -1,6 +1,6 @@
 railyard_layer(cli USES astra_backends_analytical astra_backends_mpi astra_backends_ns3
                astra_simulation_settings tools_calibrate tools_report tools_study
-               HIDES Boost::program_options gpu_fabric_internals nlohmann_json::nlohmann_json
+               HIDES Boost::program_options nlohmann_json::nlohmann_json
                ZLIB::ZLIB)
 target_compile_definitions(cli PRIVATE RAILYARD_VERSION="${PROJECT_VERSION}")
 

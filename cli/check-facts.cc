@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "ns3/fabric-faults.h"
+
 #include "astra/collectives/msccl/msccl-reader.h"
 #include "astra/collectives/nccl/nccl-options.h"
 #include "astra/simulation/settings/hardware-settings.h"
@@ -28,7 +30,6 @@
 #include "common/conf-file.h"
 #include "formats/simai/bus-bandwidths.h"
 #include "formats/simai/ratio-table.h"
-#include "ns3-module/helper/fabric-fault-keys-internal.h"
 #include "tools/calibrate/hardware-runs.h"
 #include "tools/calibrate/nccl-tests-log.h"
 #include "tools/report/report-page.h"
@@ -180,8 +181,7 @@ FileFacts FactsOfPlacement(const FileReading& file) {
 }
 
 FileFacts FactsOfFaults(const FileReading& file) {
-  ns3::FabricHelper::SetUpSimulator();
-  return {{"faults", ns3::fabric::ReadFaultFile(file.path).size()}};
+  return {{"faults", ns3::ReadFabricFaults(file.path).size()}};
 }
 
 FileFacts FactsOfNodes(const FileReading& file) {

@@ -32,10 +32,11 @@ set(plugin_includes $<REMOVE_DUPLICATES:$<TARGET_PROPERTY:gpu_fabric,INTERFACE_I
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/plugin.flags CONTENT
      "-std=c++${CMAKE_CXX_STANDARD} -O2 -shared -fPIC\n\"-I$<JOIN:${plugin_includes},\"\n\"-I>\"\n")
 
-# For the ns-3 back end and the tests: the private headers, as "ns3-module/...".
-add_library(gpu_fabric_internals INTERFACE)
-target_link_libraries(gpu_fabric_internals INTERFACE gpu_fabric common)
-railyard_include_root(gpu_fabric_internals INTERFACE ns3-module)
+# What a simulator on top of the module may include besides ns3/NAME.h, as "ns3-module/api/NAME.h".
+# No target shows the rest of this folder to the product.
+add_library(gpu_fabric_api INTERFACE)
+target_link_libraries(gpu_fabric_api INTERFACE gpu_fabric common)
+railyard_include_root(gpu_fabric_api INTERFACE ns3-module/api)
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*.cc)
 foreach(example ${examples})

@@ -10,15 +10,15 @@ set(astra_folders common common/yaml astra/records astra/topology astra/workload
     astra/system astra/backends/analytical astra/backends/ns3 astra/analysis
     astra/simulation/settings formats)
 string(REPLACE "/" "_" astra_targets "${astra_folders}")
-foreach(target gpu_fabric ${astra_targets})
+foreach(target gpu_fabric gpu_fabric_api ${astra_targets})
   add_library(railyard::${target} ALIAS ${target})
   target_compile_features(${target} INTERFACE cxx_std_${CMAKE_CXX_STANDARD})
 endforeach()
 
 install(TARGETS gpu_fabric EXPORT gpu-fabric DESTINATION lib INCLUDES DESTINATION include/railyard)
-install(TARGETS ${astra_targets} gpu_fabric_internals EXPORT astra
+install(TARGETS ${astra_targets} gpu_fabric_api EXPORT astra
         DESTINATION lib/railyard INCLUDES DESTINATION include/railyard)
-foreach(folder ${astra_folders})
+foreach(folder ns3-module/api ${astra_folders})
   install(DIRECTORY ${folder}/ DESTINATION include/railyard/${folder} FILES_MATCHING PATTERN *.h)
 endforeach()
 if(TARGET railyard-mpi)

@@ -43,11 +43,12 @@ add_dependencies(astra_backends_ns3_test example-plugin)
 target_compile_definitions(astra_backends_ns3_test PRIVATE
                            RAILYARD_EXAMPLE_PLUGIN="$<TARGET_FILE:example-plugin>")
 railyard_test(formats formats nlohmann_json::nlohmann_json)
-railyard_test(ns3-module gpu_fabric_internals)
+railyard_test(ns3-module gpu_fabric common)
+railyard_include_root(ns3-module_test PRIVATE ns3-module) # its private headers too
 add_test(NAME Examples.FabricIncast COMMAND fabric-incast --senders=64)
 set_tests_properties(Examples.FabricIncast PROPERTIES
   PASS_REGULAR_EXPRESSION "falls to 50000000000bps.*64000000 bytes delivered, 0 drops")
-railyard_test(fuzz tools_calibrate tools_study astra_simulation_settings gpu_fabric_internals)
+railyard_test(fuzz tools_calibrate tools_study astra_simulation_settings gpu_fabric_api)
 railyard_test(cli cli nlohmann_json::nlohmann_json)
 if(MPI_FOUND)
   add_library(flip-a-bit MODULE cli/mpi-fault/flip-a-bit.cc)
@@ -70,7 +71,7 @@ endif()
 # For the linter: only tests/fuzz/run and an ns-3 source tree compile these.
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL fuzz/libfuzzer/entry.cc
             ../ns3-module/test/gpu-fabric-test-suite.cc)
-target_link_libraries(built_elsewhere PRIVATE gpu_fabric_internals)
+target_link_libraries(built_elsewhere PRIVATE gpu_fabric_api)
 railyard_include_root(built_elsewhere PRIVATE tests/fuzz)
 
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*.cc)

@@ -9,10 +9,10 @@
 #include "ns3/boolean.h"
 #include "ns3/uinteger.h"
 
+#include "../api/conf.h"
 #include "common/columns.h"
 #include "common/words.h"
 #include "fabric-attribute-keys-internal.h"
-#include "fabric-conf-internal.h"
 #include "fabric-fault-keys-internal.h"
 
 namespace ns3::fabric {

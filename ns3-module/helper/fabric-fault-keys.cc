@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "../api/conf.h"
 #include "common/columns.h"
 #include "common/text-reader.h"
 #include "common/words.h"
@@ -76,24 +77,25 @@ void DeclareFaultKeys(railyard::Settings& settings) {
   settings.Declare({"LINK_DOWN", "0 0 0", "T A B: link A-B fails at 2 s + T us; never if T is 0"});
 }
 
-std::vector<FabricFault> ReadFaultFile(const std::filesystem::path& path) {
-  std::vector<FabricFault> faults;
-  railyard::TextReader reader(path);
-  for (auto line = reader.NextLine(); line;
-       line = railyard::NextDataLine(reader, "a fault", LooksLikeFault)) {
-    faults.push_back(ReadFault(*line));
-  }
-  return faults;
-}
-
 std::vector<FabricFault> ReadFaults(railyard::Settings& settings) {
   std::vector<FabricFault> faults = settings.Read("FAULTS", ReadFaultList);
   if (const auto fault = settings.Read("LINK_DOWN", ReadPeersLinkDown)) faults.push_back(*fault);
   if (const std::filesystem::path path = settings.InputPath("FAULT_FILE"); !path.empty()) {
-    const std::vector<FabricFault> listed = ReadFaultFile(path);
+    const std::vector<FabricFault> listed = ReadFabricFaults(path);
     faults.insert(faults.end(), listed.begin(), listed.end());
   }
   return faults;
 }
 
 }  // namespace ns3::fabric
+
+std::vector<ns3::FabricFault> ns3::ReadFabricFaults(const std::string& path) {
+  fabric::CountPicoseconds();
+  std::vector<FabricFault> faults;
+  railyard::TextReader reader(path);
+  for (auto line = reader.NextLine(); line;
+       line = railyard::NextDataLine(reader, "a fault", fabric::LooksLikeFault)) {
+    faults.push_back(fabric::ReadFault(*line));
+  }
+  return faults;
+}

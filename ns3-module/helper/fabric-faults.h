@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "ns3/fabric.h"
 #include "ns3/nstime.h"
@@ -26,6 +27,10 @@ struct FabricFault {
   /// Where it was written, for messages.
   std::string origin;
 };
+
+/// Reads a file with a fault such as "100us link-down 36 44" on each line. Throws
+/// std::runtime_error on bad input.
+std::vector<FabricFault> ReadFabricFaults(const std::string& path);
 
 /// Throws std::runtime_error if the fault is past or does not fit the fabric's topology.
 void ScheduleFabricFault(const Ptr<Fabric>& fabric, const FabricFault& fault);

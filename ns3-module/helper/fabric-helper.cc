@@ -3,7 +3,7 @@
 #include "ns3/global-value.h"
 #include "ns3/string.h"
 
-#include "fabric-conf-internal.h"
+#include "../api/conf.h"
 
 namespace ns3 {
 

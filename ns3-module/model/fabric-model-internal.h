@@ -80,7 +80,7 @@ class Fabric::Model : public fabric::Observer {
   Fabric& m_owner;
 };
 
-/// The way in for reuse and fast-forward.
+/// The way in for the functions of api/network.h.
 struct FabricInternals {
   static Fabric::Model& ModelOf(Fabric& fabric) { return *fabric.m_model; }
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "ns3/fabric-faults.h"
 #include "ns3/fabric-topology-file.h"
 
 #include "astra/collectives/msccl/msccl-reader.h"
@@ -23,8 +24,7 @@
 #include "common/csv-rows.h"
 #include "formats/simai/bus-bandwidths.h"
 #include "formats/simai/ratio-table.h"
-#include "ns3-module/helper/fabric-conf-internal.h"
-#include "ns3-module/helper/fabric-fault-keys-internal.h"
+#include "ns3-module/api/conf.h"
 #include "tools/calibrate/nccl-tests-log.h"
 #include "tools/study/experiment-file.h"
 #include "tools/study/study-file.h"
@@ -83,8 +83,7 @@ void FuzzFabricConf(const path& file) {
 }
 
 void FuzzFaults(const path& file) {
-  ns3::FabricHelper::SetUpSimulator();
-  ns3::fabric::ReadFaultFile(file);
+  ns3::ReadFabricFaults(file);
 }
 
 void FuzzProfile(const path& file) {

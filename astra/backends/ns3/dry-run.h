@@ -6,7 +6,7 @@
 
 #include "astra/system/episodes.h"
 #include "astra/system/group-collective.h"
-#include "ns3-module/model/core/hash.h"
+#include "common/hash.h"
 
 namespace railyard {
 
@@ -19,7 +19,7 @@ struct LaneKey {
 
   struct Hash {
     std::size_t operator()(const LaneKey& key) const noexcept {
-      return ns3::fabric::Combine(std::uint64_t{key.sender} << 32U | key.receiver, key.connection);
+      return Combine(std::uint64_t{key.sender} << 32U | key.receiver, key.connection);
     }
   };
 

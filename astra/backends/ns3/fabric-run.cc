@@ -13,15 +13,27 @@
 
 #include "astra/backends/ns3/port-histories.h"
 #include "astra/backends/ns3/topology-wiring.h"
-#include "astra/backends/ns3/transport-record.h"
 #include "common/words.h"
-#include "ns3-module/model/core/construction.h"
-#include "ns3-module/model/core/flows.h"
-#include "ns3-module/model/fabric-model-internal.h"
-#include "ns3-module/model/reuse/catch-up.h"
+#include "ns3-module/api/network.h"
+#include "ns3-module/api/reuse.h"
 
 namespace railyard {
 namespace {
+
+TransportRecord RecordOfTransport(const ns3::fabric::Network& net) {
+  const ns3::FabricParameters& parameters = ParametersOf(net);
+  const ns3::fabric::TransportFacts facts = TransportOf(net);
+  const char* withoutCredits = parameters.enablePfc ? "PFC" : "no flow control";
+  TransportRecord record{
+      .congestionControl = facts.congestionControl,
+      .loadBalancer = facts.loadBalancer,
+      .flowControl = parameters.flowControl == ns3::FabricCredits ? "credits" : withoutCredits,
+      .trims = parameters.packetTrimming};
+  record.roundedAway = facts.roundedAway;
+  for (const auto& [rateBps, ecn] : facts.ecnThresholds)
+    record.markings.push_back({rateBps, ecn.kminBytes, ecn.kmaxBytes, ecn.pmax});
+  return record;
+}
 
 std::string DescribePartition(const ns3::Fabric& fabric) {
   constexpr std::size_t kMostPairsNamed = 4;
@@ -74,18 +86,18 @@ FabricRun::FabricRun(const ns3::FabricTopology& topology, const Ns3Options& opti
 }
 
 bool FabricRun::RoutesByHash() const {
-  return GetNetwork().loadBalancer->FollowsHash();
+  return FactsOf(GetNetwork()).routesByHash;
 }
 
 Picoseconds FabricRun::LiveTime() const {
-  return GetNetwork().Now();
+  return TimeOf(GetNetwork());
 }
 
 void FabricRun::Send(const ns3::FabricFlow& flow, Picoseconds delay) {
   if (m_past == nullptr) {
     m_fabric->Send(flow, ns3::Time(delay));
   } else {
-    ns3::fabric::flows::Post(*m_past, flow, m_past->Now() + std::min(delay, kClockRange));
+    PostFlow(*m_past, flow, TimeOf(*m_past) + std::min(delay, kClockRange));
   }
 }
 
@@ -101,11 +113,11 @@ void FabricRun::Observe(Ns3Network::Observers observers) {
 
 void FabricRun::Defer(Deferral deferral) {
   m_deferral = std::move(deferral);
-  ns3::FabricInternals::ModelOf(*m_fabric).beforeLinksChange = m_deferral.beforeLinksChange;
+  ns3::fabric::CallBeforeLinksChange(*m_fabric, m_deferral.beforeLinksChange);
 }
 
 ns3::fabric::Network& FabricRun::GetNetwork() const {
-  return ns3::FabricInternals::ModelOf(*m_fabric).net;
+  return ns3::fabric::NetworkOf(*m_fabric);
 }
 
 void FabricRun::CatchUp(std::span<const PastAction> actions, bool isLateNow) {
@@ -148,7 +160,7 @@ RunEnd FabricRun::Run() {
   }
   const RunEnd end = HowItEnded();
   if (m_deferral.conclude && end != RunEnd::Drained) {
-    ns3::FabricInternals::ModelOf(*m_fabric).driver.Apply([&] { m_deferral.conclude(end); });
+    ns3::fabric::ApplyNow(*m_fabric, [&] { m_deferral.conclude(end); });
   }
   m_flowLog.Release();
   m_pfcLog.Release();
@@ -196,7 +208,7 @@ void FabricRun::Finish() {
 }
 
 Picoseconds FabricRun::Now() const {
-  if (m_past != nullptr) return m_past->Now();
+  if (m_past != nullptr) return TimeOf(*m_past);
   // Once the fabric has drained, ns-3's clock runs on to the stop time.
   return (m_hasDrained ? m_fabric->GetLastActivity() : ns3::Simulator::Now()).GetTimeStep();
 }
@@ -291,7 +303,7 @@ void FabricRun::OnPfcReceived(std::uint32_t node, std::uint32_t port, std::uint8
 }
 
 void FabricRun::OnHeartbeat() {
-  if (!MayGoOn() && m_past != nullptr) m_past->calendar.SetLimit(0);
+  if (!MayGoOn() && m_past != nullptr) StopRun(*m_past);
 }
 
 bool FabricRun::MayGoOn() {

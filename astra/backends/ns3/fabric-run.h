@@ -19,10 +19,7 @@
 #include "astra/records/network-record.h"
 #include "astra/system/network-api.h"
 #include "common/log.h"
-
-namespace ns3::fabric {
-struct Network;
-}
+#include "ns3-module/api/network.h"
 
 namespace railyard {
 

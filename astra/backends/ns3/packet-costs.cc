@@ -5,7 +5,7 @@
 
 #include "astra/backends/ns3/coasting/policy.h"
 #include "astra/backends/ns3/fabric-run.h"
-#include "ns3-module/model/core/network.h"
+#include "ns3-module/api/network.h"
 
 namespace railyard {
 namespace {
@@ -45,9 +45,10 @@ double BytesPerSecondOfGpus(const Cluster& cluster) {
 CostModel PacketCostsOf(Ns3Network& network, double plannedBytes, std::uint32_t ranks) {
   const FabricRun& run = network.GetFabricRun();
   const ns3::fabric::Network& net = run.GetNetwork();
-  const ns3::FabricParameters& parameters = net.parameters;
-  const bool followsHash = net.loadBalancer->FollowsHash();
-  const bool seesEveryAck = net.needs.everyAck || net.needs.telemetry;
+  const ns3::FabricParameters& parameters = ParametersOf(net);
+  const bool followsHash = run.RoutesByHash();
+  const ns3::FabricCongestionControl::Needs needs = FactsOf(net).needs;
+  const bool seesEveryAck = needs.everyAck || needs.telemetry;
   const double hopsOfAByte =
       (1 + 1.0 / std::max(parameters.ackEvery, 1U)) / parameters.packetPayloadSize;
   // A GPU's NVSwitches divide a burst into as many frames, up to four.
@@ -61,9 +62,9 @@ CostModel PacketCostsOf(Ns3Network& network, double plannedBytes, std::uint32_t 
       .nvlinkHopsOfAByte =
           parameters.nvlinkNative ? framesOfABurst / parameters.nvlinkBurstSize : hopsOfAByte,
       .networkHopsOfAByte = hopsOfAByte,
-      .linksAcross = MeanLinksAcross(run.GetFabric().GetTopology(), net.graph),
+      .linksAcross = MeanLinksAcross(run.GetFabric().GetTopology(), GraphOf(net)),
       .hopFactor = (ranks > kRanksInCache ? 2.0 : 1.0) * (seesEveryAck || !followsHash ? 2.0 : 1.0),
-      .isRepeatable = followsHash && (!seesEveryAck || net.needs.isRepeatable),
+      .isRepeatable = followsHash && (!seesEveryAck || needs.isRepeatable),
       .mayCoast = !run.HasFaults() &&
                   coasting::Policy::IsLarge(plannedBytes / parameters.packetPayloadSize, ranks),
       .stopTime = run.StopTime(),

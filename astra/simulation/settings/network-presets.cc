@@ -15,7 +15,7 @@
 #include "astra/simulation/settings/job-settings.h"
 #include "astra/simulation/settings/preset-words.h"
 #include "astra/simulation/settings/transport-presets.h"
-#include "ns3-module/helper/fabric-conf-internal.h"
+#include "ns3-module/api/conf.h"
 
 namespace railyard {
 namespace {

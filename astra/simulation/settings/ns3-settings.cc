@@ -2,7 +2,7 @@
 
 #include "astra/simulation/settings/network-presets.h"
 #include "astra/simulation/settings/transport-presets.h"
-#include "ns3-module/helper/fabric-conf-internal.h"
+#include "ns3-module/api/conf.h"
 
 namespace railyard {
 namespace {

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "common/error.h"
-#include "ns3-module/helper/fabric-conf-internal.h"
+#include "ns3-module/api/conf.h"
 
 namespace railyard {
 namespace {

@@ -14,7 +14,7 @@
 #include "ns3/fabric-topology.h"
 
 #include "astra/simulation/settings/preset-words.h"
-#include "ns3-module/model/core/construction.h"
+#include "ns3-module/api/network.h"
 
 namespace railyard {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "ns3/fabric-congestion-control.h"
 
+#include "../../api/graph.h"
 #include "common/units.h"
-#include "graph.h"
 #include "hash.h"
 
 namespace ns3::fabric {

@@ -6,8 +6,8 @@
 #include "ns3/fabric-congestion-control.h"
 #include "ns3/fabric-records.h"
 
+#include "../../api/graph.h"
 #include "common/units.h"
-#include "graph.h"
 
 namespace ns3::fabric {
 

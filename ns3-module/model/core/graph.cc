@@ -1,4 +1,4 @@
-#include "graph.h"
+#include "../../api/graph.h"
 
 #include <numeric>
 

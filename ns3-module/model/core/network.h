@@ -9,10 +9,10 @@
 #include "ns3/fabric-load-balancer.h"
 #include "ns3/fabric-parameters.h"
 
+#include "../../api/network.h"
 #include "calendar.h"
 #include "connection.h"
 #include "credit-account.h"
-#include "graph.h"
 #include "partition.h"
 #include "pool.h"
 #include "port.h"
@@ -22,25 +22,6 @@
 
 namespace ns3::fabric {
 
-/// What the packet model tells the ns-3 object around it. None of it is on the path of a plain hop.
-class Observer {
- public:
-  virtual ~Observer() = default;
-
-  virtual void OnFlowSent(const FabricFlowRecord& record) = 0;
-  /// Completed, or failed if the record says so.
-  virtual void OnFlowEnded(const FabricFlowRecord& record) = 0;
-  /// Only while Network::tracesRates is set.
-  virtual void OnRateChanged(const FabricFlowRecord& /*record*/, Picoseconds /*time*/) {}
-  virtual void OnPfcReceived(NodeId /*node*/, std::uint32_t /*port*/, std::uint8_t /*priority*/,
-                             bool /*pause*/) {}
-  /// Only while Network::tracesFrames is set.
-  virtual void OnFrame(const FabricFrameRecord& /*record*/) {}
-  virtual void OnTimer(NodeId /*node*/, std::uint64_t /*tag*/) {}
-  virtual void OnLateTimer(NodeId /*node*/, std::uint64_t /*tag*/) {}
-  virtual void OnHeartbeat() = 0;
-};
-
 /// Routes that were settled elsewhere, for a network that is only a part of a fabric.
 class RouteBook {
  public:
@@ -48,12 +29,6 @@ class RouteBook {
 
  protected:
   ~RouteBook() = default;
-};
-
-/// The longest base RTT and the largest bandwidth-delay product between two hosts.
-struct PathLimits {
-  Picoseconds rtt = 0;
-  std::uint64_t bdpBytes = 0;
 };
 
 /// The nodes and links of a fabric, and what is kept for all of its traffic.

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph.h"
+#include "../../api/graph.h"
 
 namespace ns3::fabric {
 

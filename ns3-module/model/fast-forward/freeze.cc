@@ -1,10 +1,9 @@
-#include "freeze.h"
-
 #include <memory>
 #include <utility>
 
+#include "../../api/fast-forward.h"
+#include "../../api/reuse.h"
 #include "../core/rate-control.h"
-#include "../reuse/imprint.h"
 
 namespace ns3::fabric {
 namespace {
@@ -67,12 +66,14 @@ Freeze::Freeze(Network& net)
       m_since(net.Now()),
       m_events(net.calendar.TakeOut([](const Event& event) { return !event.IsTimer(); })) {
   for (const Port& port : net.ports) {
-    if (!IsAtRest(net, port)) m_ports.push_back(port.id);
+    if (!IsAtRest(net, port.id)) m_ports.push_back(port.id);
   }
   net.queuePairs.ForEach([&](QueuePair& qp) {
     if (qp.references > 0) m_queuePairs.push_back(&qp);
   });
 }
+
+Freeze::~Freeze() = default;
 
 void Freeze::Thaw(Picoseconds measuredFrom, bool keepsAll) {
   const Picoseconds delay = m_net.Now() - m_since;
@@ -146,14 +147,6 @@ std::vector<ControlTimer> PendingControlTimers(Network& net, Picoseconds since) 
     }
   }
   return timers;
-}
-
-void SkipBytes(Network& net, QueuePair& qp, std::uint64_t bytes) {
-  qp.flow.bytes -= bytes;
-  if (qp.selective) qp.selective->Shorten(bytes);
-  qp.message->record.ackedBytes += bytes;
-  net.counters.bytesSent += bytes;
-  net.counters.bytesDelivered += bytes;
 }
 
 }  // namespace ns3::fabric

@@ -1,8 +1,9 @@
-#include "tally.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
+
+#include "../../api/fast-forward.h"
+#include "../core/network.h"
 
 namespace ns3::fabric {
 namespace {

@@ -1,20 +1,20 @@
-#include "catch-up.h"
-
 #include <utility>
 
-#include "../core/event-loop.h"
+#include "../../api/reuse.h"
+#include "../core/network.h"
 
 namespace ns3::fabric {
 
-CatchUp::CatchUp(Network& live) : m_live(live), m_past(live.plant, live, live.observer) {
+CatchUp::CatchUp(Network& live)
+    : m_live(live), m_past(std::make_unique<Network>(live.plant, live, live.observer)) {
   ++live.plant.catchUps;
   SwapBelongings();
 }
 
 CatchUp::~CatchUp() {
   SwapBelongings();
-  m_past.calendar.SetLimit(kFabricNever);
-  while (std::optional<Event> event = m_past.calendar.Take()) {
+  m_past->calendar.SetLimit(kFabricNever);
+  while (std::optional<Event> event = m_past->calendar.Take()) {
     event->time = std::max(event->time, m_live.Now());  // only after an interruption
     m_live.calendar.Schedule(*event);
   }
@@ -22,20 +22,11 @@ CatchUp::~CatchUp() {
 
 /// What it makes must outlive it, and what it counts belongs to the whole.
 void CatchUp::SwapBelongings() {
-  std::swap(m_past.frames, m_live.frames);
-  std::swap(m_past.frameDetails, m_live.frameDetails);
-  std::swap(m_past.messages, m_live.messages);
-  std::swap(m_past.queuePairs, m_live.queuePairs);
-  std::swap(m_past.counters, m_live.counters);
-}
-
-bool RunTo(Network& net, Picoseconds time, bool isInclusive) {
-  const Picoseconds limit = isInclusive ? time + 1 : time;
-  net.calendar.SetLimit(limit);
-  RunEvents(net);
-  if (net.calendar.Limit() != limit) return false;
-  net.calendar.AdvanceTo(time);
-  return true;
+  std::swap(m_past->frames, m_live.frames);
+  std::swap(m_past->frameDetails, m_live.frameDetails);
+  std::swap(m_past->messages, m_live.messages);
+  std::swap(m_past->queuePairs, m_live.queuePairs);
+  std::swap(m_past->counters, m_live.counters);
 }
 
 }  // namespace ns3::fabric

@@ -1,14 +1,13 @@
-#include "footprint.h"
-
 #include <algorithm>
 #include <map>
 
+#include "../../api/reuse.h"
 #include "../core/connections.h"
 #include "../core/flows.h"
 #include "../core/link.h"
 #include "../core/steering.h"
 #include "../core/striping.h"
-#include "key-bytes.h"
+#include "common/key-bytes.h"
 
 namespace ns3::fabric {
 namespace {
@@ -63,19 +62,19 @@ std::vector<Picoseconds> LeastSendTimes(const Network& net, const Itinerary& iti
 std::string ShapeOf(const Network& net, const Itinerary& itinerary) {
   std::string shape;
   const std::vector<PortId>& ports = itinerary.footprint.ports;
-  AppendBytes(shape, ports.size());
+  railyard::AppendBytes(shape, ports.size());
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const Port& port = net.ports[ports[i]];
     const NodeId node = net.graph.NodeOf(port.id);
-    AppendBytes(shape, i > 0 && node == net.graph.NodeOf(ports[i - 1]), net.graph.KindOf(node),
-                RankAmong(ports, port.peer->id), port.rateBps, port.fullRateBps, port.delay,
-                port.marksEcn, port.ecn.kminBytes,
-                port.spendsCredits ? net.plant.credits[port.id].limitBytes : -1);
+    railyard::AppendBytes(shape, i > 0 && node == net.graph.NodeOf(ports[i - 1]),
+                          net.graph.KindOf(node), RankAmong(ports, port.peer->id), port.rateBps,
+                          port.fullRateBps, port.delay, port.marksEcn, port.ecn.kminBytes,
+                          port.spendsCredits ? net.plant.credits[port.id].limitBytes : -1);
   }
   for (const auto& routes : itinerary.miniature.routes) {
-    AppendBytes(shape, routes.size());
+    railyard::AppendBytes(shape, routes.size());
     for (const std::vector<PortId>& route : routes) {
-      for (const PortId port : route) AppendBytes(shape, port);
+      for (const PortId port : route) railyard::AppendBytes(shape, port);
     }
   }
   return shape;

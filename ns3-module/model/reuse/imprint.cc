@@ -1,10 +1,9 @@
-#include "imprint.h"
-
 #include <algorithm>
 
+#include "../../api/reuse.h"
 #include "../core/connections.h"
 #include "../core/flows.h"
-#include "key-bytes.h"
+#include "common/key-bytes.h"
 
 namespace ns3::fabric {
 namespace {
@@ -84,14 +83,15 @@ void ApplyImprint(Network& net, const Traffic& traffic, std::span<const PortId> 
 
 void AppendState(std::string& key, const Traffic& traffic, const Imprint& imprint) {
   for (const PortImprint& port : imprint.ports)
-    AppendBytes(key, port.trimmedRunBytes, port.lastClass, port.forwardedLast);
+    railyard::AppendBytes(key, port.trimmedRunBytes, port.lastClass, port.forwardedLast);
   for (std::size_t i = 0; i < imprint.lanes.size(); ++i) {
     if (traffic.lanes[i].connection != 0 && imprint.lanes[i] != 0)
-      AppendBytes(key, i, imprint.lanes[i]);
+      railyard::AppendBytes(key, i, imprint.lanes[i]);
   }
 }
 
-Picoseconds RestsFrom(const Network& net, const Port& port) {
+Picoseconds RestsFrom(const Network& net, PortId id) {
+  const Port& port = net.ports[id];
   Picoseconds time = port.freeAt;
   if (port.isNativeNvlink) {
     time = std::max({time, net.plant.nvlinkBusyUntil[port.id],
@@ -103,12 +103,13 @@ Picoseconds RestsFrom(const Network& net, const Port& port) {
   return time;
 }
 
-bool IsAtRest(const Network& net, const Port& port) {
+bool IsAtRest(const Network& net, PortId id) {
+  const Port& port = net.ports[id];
   // A frame that is on its way to another thread is in no queue.
   if (port.freeAt != 0 && port.freeAt + port.delay > net.Now()) return false;
   return port.inbound.Empty() && port.control.Empty() && port.senders.empty() &&
          port.wakeAt == kFabricNever && (port.waiting | port.paused | port.pausingPeer) == 0 &&
-         RestsFrom(net, port) <= net.Now() && !connections::AwaitsAck(net, port);
+         RestsFrom(net, id) <= net.Now() && !connections::AwaitsAck(net, port);
 }
 
 bool HasFreshConnections(const Network& net, const Traffic& traffic,

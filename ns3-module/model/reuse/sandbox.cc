@@ -1,9 +1,9 @@
-#include "sandbox.h"
-
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 #include <utility>
 
+#include "../../api/reuse.h"
 #include "../core/connections.h"
 #include "../core/flows.h"
 
@@ -14,9 +14,34 @@ std::uint64_t LaneAtSource(const FabricFlow& flow) {
   return std::uint64_t{flow.destination} << 32U | flow.connection;
 }
 
-}  // namespace
+class CopiedSandbox final : public Sandbox, private RouteBook {
+ public:
+  CopiedSandbox(const Model& model, Observer& observer);
+  CopiedSandbox(const CopiedSandbox&) = delete;
+  CopiedSandbox& operator=(const CopiedSandbox&) = delete;
 
-Sandbox::Sandbox(const Model& model, Observer& observer)
+  Network& GetNetwork() override { return m_net; }
+  const Traffic& GetTraffic() const override { return m_traffic; }
+  std::uint32_t LaneOf(const FabricFlow& flow) const override;
+  bool IsCalm() const override;
+  bool Troubles(const Network& live, std::span<const NodeId> switches) const override;
+  Effects Conclude() override;
+
+ private:
+  void Find(const QueuePair& qp, std::vector<PortId>& route) const override;
+  std::uint32_t IndexOfNode(NodeId node) const;
+  void CopyPort(const Network& live, const Port& original, PortId id);
+
+  const Miniature& m_miniature;
+  Traffic m_traffic;
+  Plant m_plant;
+  Network m_net;
+  std::vector<PortId> m_ports;
+  /// By source, and then by destination and connection.
+  std::vector<std::unordered_map<std::uint64_t, std::uint32_t>> m_lanes;
+};
+
+CopiedSandbox::CopiedSandbox(const Model& model, Observer& observer)
     : m_miniature(model.miniature),
       m_traffic{model.lanes, m_miniature.nodes},
       m_plant(m_miniature.topology),
@@ -45,7 +70,7 @@ Sandbox::Sandbox(const Model& model, Observer& observer)
   RestoreImprint(m_net, m_traffic, m_ports, start);
 }
 
-void Sandbox::CopyPort(const Network& live, const Port& original, PortId id) {
+void CopiedSandbox::CopyPort(const Network& live, const Port& original, PortId id) {
   Port& port = m_plant.ports[id] = original;
   port.id = id;
   port.peer = &m_plant.ports[m_plant.graph.PeerOf(id)];
@@ -59,18 +84,18 @@ void Sandbox::CopyPort(const Network& live, const Port& original, PortId id) {
     m_plant.credits[id].limitBytes = live.plant.credits[original.id].limitBytes;
 }
 
-std::uint32_t Sandbox::LaneOf(const FabricFlow& flow) const {
+std::uint32_t CopiedSandbox::LaneOf(const FabricFlow& flow) const {
   return m_lanes[flow.source].at(LaneAtSource(flow));
 }
 
-void Sandbox::Find(const QueuePair& qp, std::vector<PortId>& route) const {
+void CopiedSandbox::Find(const QueuePair& qp, std::vector<PortId>& route) const {
   // A stripe's own ends may be other NVSwitches than its message's.
   const Message& message = qp.isStream ? *qp.stream.FirstMessage() : *qp.message;
   const auto& routes = m_miniature.routes[LaneOf(message.record.flow)];
   route = routes.at(routes.size() == 1 ? 0 : qp.flow.connection == 0 ? qp.ordinal : qp.part);
 }
 
-bool Sandbox::IsCalm() const {
+bool CopiedSandbox::IsCalm() const {
   const FabricCounters& counters = m_net.counters;
   return counters.drops + counters.pfcPauses + counters.trims + counters.timeouts == 0 &&
          std::none_of(m_plant.ports.begin(), m_plant.ports.end(), [](const Port& port) {
@@ -78,12 +103,28 @@ bool Sandbox::IsCalm() const {
          });
 }
 
-Effects Sandbox::Conclude() {
+bool CopiedSandbox::Troubles(const Network& live, std::span<const NodeId> switches) const {
+  const SharedBuffer* buffer = nullptr;
+  std::size_t seen = 0;
+  std::int64_t peakBytes = 0;
+  for (const Port& port : m_plant.ports) {
+    if (port.buffer == nullptr) continue;
+    if (std::exchange(buffer, port.buffer) != port.buffer) {
+      ++seen;
+      peakBytes = 0;
+    }
+    peakBytes += static_cast<std::int64_t>(port.maxQueueBytes);
+    if (!StaysUntroubled(live, switches[seen - 1], peakBytes, peakBytes)) return true;
+  }
+  return false;
+}
+
+Effects CopiedSandbox::Conclude() {
   Effects effects{.counters = m_net.counters, .end = m_net.Now()};
   TakeImprint(m_net, m_traffic, m_ports, effects.imprint);
   const SharedBuffer* buffer = nullptr;
   for (const Port& port : m_plant.ports) {
-    effects.end = std::max(effects.end, RestsFrom(m_net, port));
+    effects.end = std::max(effects.end, RestsFrom(m_net, port.id));
     for (FabricCongestionSpan span : port.congestion.Spans()) {
       for (FabricQueuedFlow& flow : span.sample) {
         flow = {IndexOfNode(flow.source), IndexOfNode(flow.destination)};
@@ -101,9 +142,15 @@ Effects Sandbox::Conclude() {
   return effects;
 }
 
-std::uint32_t Sandbox::IndexOfNode(NodeId node) const {
+std::uint32_t CopiedSandbox::IndexOfNode(NodeId node) const {
   return static_cast<std::uint32_t>(std::ranges::find(m_traffic.nodes, node) -
                                     m_traffic.nodes.begin());
+}
+
+}  // namespace
+
+std::unique_ptr<Sandbox> Sandbox::Make(const Model& model, Observer& observer) {
+  return std::make_unique<CopiedSandbox>(model, observer);
 }
 
 void LogCongestion(Network& net, const Traffic& traffic, std::span<const PortId> ports,

@@ -48,7 +48,10 @@ double ProgressOf(const Trial& trial, std::size_t entrant, const Sharer& sharer)
 }  // namespace
 
 Calibrator::Calibrator(const Stage& stage, const LinkShares& shares, Wake& wake)
-    : m_stage(stage), m_shares(shares), m_wake(wake), m_sharesOfTrial(stage.live.ports.size()) {}
+    : m_stage(stage),
+      m_shares(shares),
+      m_wake(wake),
+      m_sharesOfTrial(GraphOf(stage.live).PortCount()) {}
 
 bool Calibrator::IsLong(const Coast& coast) const {
   return coast.repertoire->Together().Duration() > 2 * m_stage.Horizon();
@@ -95,7 +98,7 @@ void Calibrator::Try(const Coast& first) {
   std::vector<Member> members = Gather(first);
   // Short episodes keep their order of starting, as far back as that can matter to the first.
   const Picoseconds origin =
-      IsLong(first) ? m_stage.live.Now() : first.start - first.repertoire->Together().Duration();
+      IsLong(first) ? TimeOf(m_stage.live) : first.start - first.repertoire->Together().Duration();
   std::vector<Trial::Entrant> entrants;
   std::vector<std::size_t> judged;
   Picoseconds measuredFrom = 0;

@@ -7,7 +7,7 @@
 
 #include "astra/backends/ns3/own-timers.h"
 #include "common/activity.h"
-#include "ns3-module/model/core/pfc.h"
+#include "ns3-module/api/network.h"
 
 namespace railyard::coasting {
 namespace {
@@ -22,19 +22,19 @@ Coaster::Coaster(FabricRun& run, EpisodeSource& source, Setting setting)
       m_live(run.GetNetwork()),
       m_source(source),
       m_setting(std::move(setting)),
-      m_resources(m_live.graph),
+      m_resources(GraphOf(m_live)),
       m_sites(m_live, m_resources, m_setting.nodeOfEndpoint),
       m_stage{m_live, m_sites.GetSurveyor(), source, m_setting.rhythms, m_setting.log},
       m_repertoires(m_stage, m_setting.threads),
       m_wake(m_live),
-      m_shares(m_live.ports.size(), std::bind_front(&Wake::LogContention, &m_wake)),
+      m_shares(GraphOf(m_live).PortCount(), std::bind_front(&Wake::LogContention, &m_wake)),
       m_calibrator(m_stage, m_shares, m_wake) {
-  ns3::fabric::pfc::Provide(m_live, ns3::FabricFlow().priority);
+  ReserveHeadroom(m_live, ns3::FabricFlow().priority);
 }
 
 std::string Coaster::Prepare(std::span<const Episode> episodes) {
   if (m_run.HasFaults()) return "faults change the fabric during the run";
-  if (!m_live.loadBalancer->FollowsHash()) return "the load balancer is not ECMP";
+  if (!FactsOf(m_live).routesByHash) return "the load balancer is not ECMP";
   if (std::string obstacle = Admit(episodes); !obstacle.empty()) return obstacle;
   return m_repertoires.Prepare() ? "" : "a collective does not finish even alone";
 }
@@ -53,7 +53,7 @@ std::string Coaster::Admit(std::span<const Episode> episodes) {
     if (!site.script->waitsForAll)
       return "a rank can leave a collective before the last has entered, as in a broadcast";
     if (!m_sites.CourseOf(site)) {
-      return m_live.needs.everyAck && !m_live.needs.isRepeatable
+      return FactsOf(m_live).needs.everyAck && !FactsOf(m_live).needs.isRepeatable
                  ? "the congestion control keeps state outside its flows, as HPCC does unless "
                    "INT_MULTI is 0"
                  : "a path loses packets or needs a GPU to relay";
@@ -157,7 +157,7 @@ void Coaster::OnJobIsIdle() {
   if (!m_queues.empty()) return;
   // Timers that were overtaken would pass for activity of the fabric.
   if (std::exchange(m_lastTimerAt, 0) > Now())
-    m_live.calendar.CancelTimers([](const auto& timer) { return timer.place == CoastTimer; });
+    CancelTimers(m_live, [](const auto& timer) { return timer.node == CoastTimer; });
   PerformGathering();
 }
 

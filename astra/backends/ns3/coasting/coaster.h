@@ -44,7 +44,7 @@ class Coaster {
   void AddTo(NetworkRecord& record) const;
 
  private:
-  Picoseconds Now() const { return m_live.Now(); }
+  Picoseconds Now() const { return TimeOf(m_live); }
   /// Finds the routes of each. Gives what keeps one from coasting, as Prepare does.
   std::string Admit(std::span<const Episode> episodes);
   void Start(Coast& coast);
@@ -56,7 +56,7 @@ class Coaster {
   ns3::fabric::Network& m_live;
   EpisodeSource& m_source;
   Setting m_setting;
-  ns3::fabric::Resources m_resources;
+  reuse::Resources m_resources;
   reuse::Sites m_sites;
   Stage m_stage;
   Repertoires m_repertoires;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "ns3-module/model/core/hash.h"
+#include "common/hash.h"
 
 namespace railyard::coasting {
 namespace {
@@ -41,7 +41,7 @@ std::optional<double> Gains::SampleFor(const Case& wanted) const {
   if (const Own* own = OwnOf(wanted)) return own->gain;
   const std::deque<double>* latest = LatestFor(wanted);
   if (latest == nullptr) return std::nullopt;
-  return (*latest)[ns3::fabric::Mix(wanted.site) % latest->size()];
+  return (*latest)[Mix(wanted.site) % latest->size()];
 }
 
 std::optional<double> Gains::MeanFor(const Case& wanted) const {

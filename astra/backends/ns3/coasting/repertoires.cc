@@ -7,12 +7,11 @@
 #include "astra/backends/ns3/coasting/port-lanes.h"
 #include "astra/backends/ns3/reuse/rehearsal-batch.h"
 #include "common/activity.h"
-#include "ns3-module/model/reuse/key-bytes.h"
+#include "common/key-bytes.h"
 
 namespace railyard::coasting {
 namespace {
 
-using ns3::fabric::AppendBytes;
 using ns3::fabric::kNoPort;
 using ns3::fabric::PortId;
 
@@ -40,13 +39,13 @@ Shape::Shape(const ns3::fabric::Network& live, const reuse::Course& course)
   std::uint32_t count = 0;
   const auto numberLink = [&](std::size_t index) {
     if (numbers[index] != kNoPort) return;
-    for (const PortId id : {ports[index], live.graph.PeerOf(ports[index])}) {
+    for (const PortId id : {ports[index], GraphOf(live).PeerOf(ports[index])}) {
       numbers[static_cast<std::size_t>(std::ranges::lower_bound(ports, id) - ports.begin())] =
           count++;
-      const std::uint32_t node = live.graph.NodeOf(id);
-      const ns3::fabric::Port& port = live.ports[id];
+      const std::uint32_t node = GraphOf(live).NodeOf(id);
+      const ns3::fabric::PortFacts port = FactsOf(live, id);
       AppendBytes(key, numbersOfNodes.try_emplace(node, numbersOfNodes.size()).first->second,
-                  live.graph.KindOf(node), port.rateBps, port.delay);
+                  GraphOf(live).KindOf(node), port.rateBps, port.delay);
     }
   };
   for (const auto& routes : course.memo->miniature.routes) {
@@ -68,7 +67,7 @@ std::vector<Demand> DemandsOf(const ns3::fabric::Network& live, const reuse::Cou
   std::vector<Demand> demands;
   for (std::uint32_t i = 0; i < ports.size(); ++i) {
     const double bits = 8 * static_cast<double>(solo.effects.imprint.ports[i].sentBytes);
-    const double load = bits / static_cast<double>(live.ports[ports[i]].rateBps) / seconds;
+    const double load = bits / static_cast<double>(FactsOf(live, ports[i]).rateBps) / seconds;
     if (load > 0) demands.push_back({i, std::move(lanes[i].data), std::min(1.0, load)});
   }
   return demands;

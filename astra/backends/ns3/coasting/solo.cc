@@ -25,8 +25,8 @@ std::vector<std::uint32_t> LanesAtBottleneck(const Stage& stage, const reuse::Sh
     double bytes = 0;
     for (const std::uint32_t lane : ports[i].data)
       bytes += static_cast<double>(showing.site->script->lanes[lane].bytes);
-    times.push_back(
-        bytes / static_cast<double>(stage.live.ports[showing.course->footprint.ports[i]].rateBps));
+    times.push_back(bytes / static_cast<double>(
+                                FactsOf(stage.live, showing.course->footprint.ports[i]).rateBps));
   }
   return std::move(
       ports[static_cast<std::size_t>(std::ranges::max_element(times) - times.begin())].data);

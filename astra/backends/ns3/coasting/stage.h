@@ -4,7 +4,7 @@
 
 #include "astra/backends/ns3/fast-forward/rhythm.h"
 #include "common/log.h"
-#include "ns3-module/model/reuse/footprint.h"
+#include "ns3-module/api/reuse.h"
 
 namespace railyard::coasting {
 
@@ -12,7 +12,9 @@ namespace railyard::coasting {
 struct Stage {
   /// The least for which a long episode is sampled: about 5 ms in a fat tree, in which DCQCN's
   /// slowest timer runs out several times.
-  Picoseconds Horizon() const { return 1024 * std::max(live.largest.rtt, 2 * kMicrosecond); }
+  Picoseconds Horizon() const {
+    return 1024 * std::max(FactsOf(live).largest.rtt, 2 * kMicrosecond);
+  }
 
   /// It has no packets.
   ns3::fabric::Network& live;

@@ -4,9 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "ns3-module/model/core/event-loop.h"
-#include "ns3-module/model/core/flows.h"
-#include "ns3-module/model/reuse/catch-up.h"
+#include "ns3-module/api/network.h"
+#include "ns3-module/api/reuse.h"
 
 namespace railyard::coasting {
 
@@ -30,7 +29,7 @@ Trial::Trial(const Stage& stage, std::span<const Entrant> entrants) : m_source(s
   m_itinerary = stage.surveyor.FindItinerary(traffic).value();
   ns3::fabric::Imprint before;
   TakeImprint(stage.live, traffic, Ports(), before);
-  m_sandbox = std::make_unique<ns3::fabric::Sandbox>(
+  m_sandbox = ns3::fabric::Sandbox::Make(
       ns3::fabric::Sandbox::Model{stage.live, Ports(), m_itinerary.miniature, m_lanes, before},
       static_cast<Observer&>(*this));
   m_net = &m_sandbox->GetNetwork();
@@ -38,7 +37,7 @@ Trial::Trial(const Stage& stage, std::span<const Entrant> entrants) : m_source(s
     const auto [showing, start, isStaggered] = entrants[i];
     for (const reuse::Entry& entry : showing->entries) {
       const Picoseconds time = start + (isStaggered ? entry.time - showing->Start() : 0);
-      m_net->calendar.Schedule({time, ns3::fabric::EventKind::Timer, entry.place, i});
+      ScheduleTimer(*m_net, time, {entry.place, i});
     }
   }
 }
@@ -52,8 +51,7 @@ void Trial::RunUntilOver(std::span<const std::size_t> entrants) {
     if (!IsOver(entrant) && !std::exchange(m_players[entrant].isAwaited, true)) ++m_awaited;
   }
   if (m_awaited == 0 || !m_source.MayGoOn()) return;
-  m_net->calendar.SetLimit(ns3::kFabricNever);
-  RunEvents(*m_net);
+  RunToEnd(*m_net);
 }
 
 Picoseconds Trial::RunUntilSteady(Picoseconds least) {
@@ -71,16 +69,16 @@ Picoseconds Trial::RunUntilSteady(Picoseconds least) {
 double Trial::MeasureUntil(Picoseconds time) {
   for (Player& player : m_players) player.bytesBeforeMeasuring = player.deliveredBytes;
   const auto span = static_cast<double>(time - Now());
-  const std::uint64_t before = m_net->counters.bytesDelivered;
+  const std::uint64_t before = CountersOf(*m_net).bytesDelivered;
   RunUntil(time);
-  return static_cast<double>(m_net->counters.bytesDelivered - before) / span;
+  return static_cast<double>(CountersOf(*m_net).bytesDelivered - before) / span;
 }
 
 bool Trial::IsStuck() const {
-  return m_hasFailedFlow || (m_net->calendar.NextTime() == ns3::kFabricNever &&
-                             std::ranges::any_of(m_players, [](const Player& player) {
-                               return !player.collective.run.IsOver();
-                             }));
+  return m_hasFailedFlow ||
+         (IsIdle(*m_net) && std::ranges::any_of(m_players, [](const Player& player) {
+            return !player.collective.run.IsOver();
+          }));
 }
 
 double Trial::ProgressOf(std::size_t entrant, std::span<const std::uint32_t> lanes,
@@ -113,14 +111,13 @@ void Trial::Act(std::uint32_t entrant) {
   m_pending.toSend.clear();
   m_pending.finished.clear();
   if (IsOver(entrant) && std::exchange(player.isAwaited, false) && --m_awaited == 0)
-    m_net->calendar.SetLimit(0);
+    StopRun(*m_net);
 }
 
 void Trial::Post(const Transfer& transfer, std::uint64_t tag, Picoseconds delay) {
   const auto nodes = m_sandbox->GetTraffic().nodes.subspan(m_players[transfer.operation].firstNode);
   const Chunk& chunk = transfer.chunk;
-  ns3::fabric::flows::Post(*m_net, FlowOf(chunk, nodes[chunk.sender], nodes[chunk.receiver], tag),
-                           Now() + delay);
+  PostFlow(*m_net, FlowOf(chunk, nodes[chunk.sender], nodes[chunk.receiver], tag), Now() + delay);
 }
 
 void Trial::TellSent(const Transfer& transfer) {
@@ -148,7 +145,7 @@ void Trial::OnFlowEnded(const ns3::FabricFlowRecord& record) {
 }
 
 void Trial::OnHeartbeat() {
-  if (!m_source.MayGoOn()) m_net->calendar.SetLimit(0);
+  if (!m_source.MayGoOn()) StopRun(*m_net);
 }
 
 }  // namespace railyard::coasting

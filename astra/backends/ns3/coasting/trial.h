@@ -33,7 +33,7 @@ class Trial final : private ns3::fabric::Observer, private ChunkFlowAdapter {
   /// measures the second half of that time, and gives its start.
   Picoseconds RunUntilSteady(Picoseconds least);
 
-  Picoseconds Now() const { return m_net->Now(); }
+  Picoseconds Now() const { return TimeOf(*m_net); }
   bool IsOver(std::size_t entrant) const { return m_players[entrant].collective.run.IsOver(); }
   /// A flow has been given up, or nothing is left to happen and an entrant is not over.
   bool IsStuck() const;

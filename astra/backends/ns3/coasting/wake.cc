@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ns3-module/api/fast-forward.h"
+
 namespace railyard::coasting {
 namespace {
 
@@ -16,7 +18,7 @@ std::uint32_t CountDistinct(const std::vector<ns3::FabricQueuedFlow>& flows,
 
 }  // namespace
 
-Wake::Wake(ns3::fabric::Network& live) : m_live(live), m_ports(live.ports.size()) {}
+Wake::Wake(ns3::fabric::Network& live) : m_live(live), m_ports(GraphOf(live).PortCount()) {}
 
 void Wake::LogSolo(const Coast& coast) {
   LogCongestion(m_live, coast.showing.site->GetTraffic(), coast.ports, coast.solo->effects,
@@ -51,14 +53,14 @@ void Wake::AddIncidents(std::span<const ns3::fabric::PortId> ports,
 
 void Wake::LogContention(std::uint32_t port, std::span<const LinkShares::Seat> seats,
                          Picoseconds since) {
-  ns3::fabric::Port& live = m_live.ports[port];
+  const ns3::fabric::PortFacts live = FactsOf(m_live, port);
   // A NIC holds its senders back, and builds no queue.
   if (!live.isOnEthernetSwitch) return;
-  if (!live.congestion.Spans().empty()) since = std::max(since, live.congestion.Latest().endPs);
-  if (since >= m_live.Now()) return;
+  since = std::max(since, CongestedUntil(m_live, port));
+  if (since >= TimeOf(m_live)) return;
   ns3::FabricCongestionSpan span{.beginPs = since,
-                                 .endPs = m_live.Now(),
-                                 .congestedPs = m_live.Now() - since,
+                                 .endPs = TimeOf(m_live),
+                                 .congestedPs = TimeOf(m_live) - since,
                                  .rateBps = live.rateBps,
                                  .peakQueueBytes = m_ports[port].maxQueueBytes};
   for (const auto [sharer, demand] : seats) {
@@ -68,11 +70,10 @@ void Wake::LogContention(std::uint32_t port, std::span<const LinkShares::Seat> s
     span.sample.push_back({flow.source, flow.destination});
     span.flows += static_cast<std::uint32_t>(demand->lanes.size());
   }
-  span.countedAtBytes = span.flows * std::uint64_t{m_live.fullFrameBytes};
+  span.countedAtBytes = span.flows * std::uint64_t{FactsOf(m_live).fullFrameBytes};
   span.sources = CountDistinct(span.sample, &ns3::FabricQueuedFlow::source);
   span.destinations = CountDistinct(span.sample, &ns3::FabricQueuedFlow::destination);
-  span.sample.resize(std::min(span.sample.size(), ns3::fabric::kMostSampledFlows));
-  live.congestion.Append(std::move(span), ns3::fabric::congestion::SpansOfAPort(m_live));
+  LogCongestion(m_live, port, std::move(span));
 }
 
 void Wake::AddTo(NetworkRecord& record) const {
@@ -87,8 +88,8 @@ void Wake::AddTo(NetworkRecord& record) const {
   record.trims += m_counters.trims;
   record.hopsRepresented += m_counters.hops;
   for (std::uint32_t index = 0; index < record.links.size(); ++index) {
-    const ns3::fabric::PortId ofEndA = m_live.graph.PortOfLink(index / 2);
-    const PortTotals& totals = m_ports[index % 2 == 0 ? ofEndA : m_live.graph.PeerOf(ofEndA)];
+    const ns3::fabric::PortId ofEndA = GraphOf(m_live).PortOfLink(index / 2);
+    const PortTotals& totals = m_ports[index % 2 == 0 ? ofEndA : GraphOf(m_live).PeerOf(ofEndA)];
     LinkRecord& link = record.links[index];
     link.bytes += totals.sentBytes;
     link.maxQueueBytes = std::max(link.maxQueueBytes, totals.maxQueueBytes);

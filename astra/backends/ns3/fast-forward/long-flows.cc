@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ns3-module/model/fast-forward/freeze.h"
-
 namespace railyard::fast_forward {
 namespace {
 
@@ -20,13 +18,13 @@ constexpr double kMostQueuedOfAll = 0.005;
 
 std::optional<FlowReadings> ReadFlows(ns3::fabric::Network& net, std::optional<std::uint64_t> tag) {
   FlowReadings flows;
-  bool canBeShortened = true;
-  net.queuePairs.ForEach([&](ns3::fabric::QueuePair& qp) {
-    if (qp.references == 0 || qp.hasEnded || (tag && qp.flow.tag != *tag)) return;
-    if (qp.isStream || !qp.isSending) canBeShortened = false;
-    flows.push_back({&qp, {qp.sentBytes, qp.lastSentAt}, qp.sender.BytesInFlight()});
-  });
-  return canBeShortened ? std::optional(std::move(flows)) : std::nullopt;
+  for (ns3::fabric::QueuePair* qp : OpenQueuePairs(net)) {
+    const ns3::fabric::SenderState sender = StateOf(*qp);
+    if (tag && sender.tag != *tag) continue;
+    if (sender.isStream || !sender.isSending) return std::nullopt;
+    flows.push_back({qp, {sender.sentBytes, sender.lastSentAt}, sender.bytesInFlight});
+  }
+  return flows;
 }
 
 bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowReadings& third,
@@ -35,28 +33,27 @@ bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowR
   double allGrowth = 0;
   double allSent = 0;
   for (std::size_t i = 0; i < third.size(); ++i) {
-    const ns3::fabric::QueuePair& qp = *third[i].flow;
-    if (first[i].flow != &qp || second[i].flow != &qp) return false;
-    const double packetBytes = qp.sender.payloadBytes;
+    if (first[i].flow != third[i].flow || second[i].flow != third[i].flow) return false;
+    const ns3::fabric::SenderState sender = StateOf(*third[i].flow);
+    const double packetBytes = sender.payloadBytes;
     const auto inFirst = static_cast<double>(second[i].sent.count - first[i].sent.count);
     const auto inSecond = static_cast<double>(third[i].sent.count - second[i].sent.count);
     if (std::min(inFirst, inSecond) < kLeastPackets * packetBytes) return false;
     Pace& pace = paces.emplace_back(PaceOf(first[i].sent, second[i].sent, third[i].sent));
-    pace.unitsLeft = BytesToSkip(qp);
+    pace.unitsLeft = BytesToSkip(sender);
 
     const double growth =
         static_cast<double>(third[i].bytesInFlight) - static_cast<double>(first[i].bytesInFlight);
     const double jitterBytes = 2 * packetBytes;
     if (growth > kMostQueuedOfAFlow * (inFirst + inSecond) + jitterBytes) return false;
-    if (std::abs(growth) > jitterBytes * qp.sender.pathLinks) allGrowth += growth;
+    if (std::abs(growth) > jitterBytes * sender.pathLinks) allGrowth += growth;
     allSent += inFirst + inSecond;
   }
   return std::abs(allGrowth) <= kMostQueuedOfAll * allSent;
 }
 
-double BytesToSkip(const ns3::fabric::QueuePair& flow) {
-  return static_cast<double>(flow.flow.bytes - flow.sentBytes) -
-         kPacketsLeftToSend * flow.sender.payloadBytes;
+double BytesToSkip(const ns3::fabric::SenderState& sender) {
+  return static_cast<double>(sender.unsentBytes) - kPacketsLeftToSend * sender.payloadBytes;
 }
 
 void SkipFlows(ns3::fabric::Network& net, const FlowReadings& flows, std::span<const Pace> paces,
@@ -66,7 +63,7 @@ void SkipFlows(ns3::fabric::Network& net, const FlowReadings& flows, std::span<c
     const bool ends = pace.overall * static_cast<double>(time + lead) >= pace.unitsLeft;
     const double bytes =
         ends ? std::max(0.0, pace.unitsLeft) : pace.overall * static_cast<double>(time);
-    const std::uint64_t packetBytes = flows[i].flow->sender.payloadBytes;
+    const std::uint64_t packetBytes = StateOf(*flows[i].flow).payloadBytes;
     const double packets = std::round(bytes / static_cast<double>(packetBytes));
     SkipBytes(net, *flows[i].flow, static_cast<std::uint64_t>(packets) * packetBytes);
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "astra/backends/ns3/fast-forward/pace.h"
-#include "ns3-module/model/core/network.h"
+#include "ns3-module/api/fast-forward.h"
 
 namespace railyard::fast_forward {
 
@@ -28,7 +28,7 @@ bool AddPaces(const FlowReadings& first, const FlowReadings& second, const FlowR
               std::vector<Pace>& paces);
 
 /// The most by which a flow can be shortened.
-double BytesToSkip(const ns3::fabric::QueuePair& flow);
+double BytesToSkip(const ns3::fabric::SenderState& sender);
 
 /// Shortens each flow by what it sends in `time`, and by all that it can if that would take no more
 /// than `lead` longer.

@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "common/hash.h"
+
 namespace railyard::fast_forward {
 namespace {
 
@@ -56,7 +58,6 @@ void Recording::Finish(ns3::fabric::Tally growth, std::uint64_t payloadBytes) {
 }
 
 std::uint64_t Recording::Cast() const {
-  using ns3::fabric::Combine;
   std::uint64_t cast = 0;
   for (const auto& [id, visit] : m_visits)
     cast = Combine(Combine(cast, std::get<0>(id)), std::get<1>(id));

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "ns3-module/model/fast-forward/tally.h"
+#include "ns3-module/api/fast-forward.h"
 
 namespace railyard::fast_forward {
 

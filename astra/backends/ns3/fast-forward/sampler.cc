@@ -39,7 +39,7 @@ void Sampler::Begin(const Episode& episode) {
   m_firstScript = episode.script;
   m_recording = {};
   m_tally.emplace(m_run.ActiveNetwork());
-  m_bytesBefore = m_run.ActiveNetwork().counters.bytesDelivered;
+  m_bytesBefore = CountersOf(m_run.ActiveNetwork()).bytesDelivered;
   for (auto& [cast, samples] : m_samples[episode.script]) {
     if (samples.AreSettled()) m_candidates.push_back({&samples.Next()});
   }
@@ -72,7 +72,8 @@ bool Sampler::OnFinished(std::uint64_t collective, std::uint32_t place) {
   if (m_tally && m_run.Now() > m_start &&
       (casts.size() < kMostCastsOfAScript || casts.contains(m_recording.Cast()))) {
     const ns3::fabric::Network& net = m_run.ActiveNetwork();
-    m_recording.Finish(m_tally->GrowthUntilNow(net), net.counters.bytesDelivered - m_bytesBefore);
+    m_recording.Finish(m_tally->GrowthUntilNow(net),
+                       CountersOf(net).bytesDelivered - m_bytesBefore);
     const std::uint64_t cast = m_recording.Cast();
     casts[cast].Add(std::move(m_recording));
   }
@@ -82,9 +83,8 @@ bool Sampler::OnFinished(std::uint64_t collective, std::uint32_t place) {
 
 void Sampler::SetTimer(Picoseconds time) {
   ns3::fabric::Network& net = m_run.GetNetwork();
-  time = std::max(time, net.Now());
-  if (std::exchange(m_timerAt, time) != time)
-    net.calendar.Schedule({time, ns3::fabric::EventKind::Timer, SampleTimer});
+  time = std::max(time, TimeOf(net));
+  if (std::exchange(m_timerAt, time) != time) ScheduleTimer(net, time, {SampleTimer});
 }
 
 const Sampler::Present* Sampler::Find(const VisitId& visit) const {
@@ -127,8 +127,7 @@ void Sampler::OnTimer() {
     if (++leader.nextExit < recording.Exits().size()) continue;
     ns3::fabric::Network& net = m_run.GetNetwork();
     m_hopsSkipped += recording.Growth().Extend(net, recording.Length());
-    net.counters.bytesSent += recording.PayloadBytes();
-    net.counters.bytesDelivered += recording.PayloadBytes();
+    CountSkippedBytes(net, recording.PayloadBytes());
     End();
   }
   if (m_hasStrayed) GiveUp();

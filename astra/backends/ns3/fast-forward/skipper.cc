@@ -30,7 +30,7 @@ Skipper::Skipper(ns3::fabric::Network& net, TransferSlots& slots, ChunkPort& por
     : m_net(net),
       m_slots(slots),
       m_port(port),
-      m_shortestWindow(std::max(2 * net.largest.rtt, 4 * kMicrosecond)),
+      m_shortestWindow(std::max(2 * FactsOf(net).largest.rtt, 4 * kMicrosecond)),
       m_strobe(net) {}
 
 void Skipper::OnEntered(std::uint64_t collective, const Rhythm& rhythm) {
@@ -66,7 +66,7 @@ void Skipper::OnEnded(const Transfer* transfer) {
   Progress& progress = found->second;
   const std::uint32_t lane = progress.rhythm->LaneOf(transfer->chunk);
   --progress.inFlight[lane];
-  progress.delivered[lane] = {progress.delivered[lane].count + 1, m_net.Now()};
+  progress.delivered[lane] = {progress.delivered[lane].count + 1, TimeOf(m_net)};
   if (--progress.chunksLeft > 0) return;
   m_collectives.erase(found);
   if (m_collectives.size() < kCrowd) Disturb(Chunks);
@@ -98,8 +98,8 @@ void Skipper::StartWatching() {
 void Skipper::Disturb(Scale scale) {
   m_watches[Bytes].isDisturbed = m_watches[scale].isDisturbed = true;
   // By a timer, since a plan may be in the middle of posting.
-  if (m_freeze && std::exchange(m_skip->until, m_net.Now()) != m_net.Now())
-    SetTimer(m_net.Now(), kThawTag);
+  if (m_freeze && std::exchange(m_skip->until, TimeOf(m_net)) != TimeOf(m_net))
+    SetTimer(TimeOf(m_net), kThawTag);
 }
 
 void Skipper::Interrupt() {
@@ -110,34 +110,35 @@ void Skipper::Interrupt() {
 }
 
 void Skipper::SetTimer(Picoseconds time, std::uint64_t tag) {
-  m_net.calendar.Schedule({time, ns3::fabric::EventKind::Timer, SkipTimer, tag});
+  ScheduleTimer(m_net, time, {SkipTimer, tag});
 }
 
 void Skipper::Arm(Scale scale) {
   Watch& watch = m_watches[scale];
-  watch.dueAt = m_net.Now() + watch.interval;
+  watch.dueAt = TimeOf(m_net) + watch.interval;
   SetTimer(watch.dueAt, scale);
 }
 
 void Skipper::OnTimer(std::uint64_t tag) {
   if (tag == kThawTag) {
-    if (m_freeze && m_skip->until == m_net.Now()) Thaw();
+    if (m_freeze && m_skip->until == TimeOf(m_net)) Thaw();
     return;
   }
   if (tag == kStrobeTag) {
-    if (m_strobeDueAt == m_net.Now()) OnStrobeTimer();
+    if (m_strobeDueAt == TimeOf(m_net)) OnStrobeTimer();
     return;
   }
   Watch& watch = m_watches[tag];
-  if (watch.dueAt != m_net.Now()) return;
+  if (watch.dueAt != TimeOf(m_net)) return;
   watch.dueAt = ns3::kFabricNever;
   if (!m_freeze) Look(static_cast<Scale>(tag));
 }
 
 void Skipper::Look(Scale scale) {
   Watch& watch = m_watches[scale];
-  const std::uint64_t hops = m_net.counters.hops - std::exchange(watch.hops, m_net.counters.hops);
-  if (m_flows == 0 || (hops == 0 && !m_net.calendar.HasTraffic()) ||
+  const std::uint64_t hops =
+      CountersOf(m_net).hops - std::exchange(watch.hops, CountersOf(m_net).hops);
+  if (m_flows == 0 || (hops == 0 && !HasTraffic(m_net)) ||
       (scale == Chunks && m_collectives.empty()))
     return;
   if (std::exchange(watch.isDisturbed, false)) {
@@ -170,13 +171,13 @@ void Skipper::TakeReading(Scale scale, std::uint64_t hopsSinceLast) {
   Watch& watch = m_watches[scale];
   // A reading visits every port, which must stay cheap beside the hops.
   std::optional<FlowReadings> flows;
-  if (4 * hopsSinceLast >= m_net.ports.size())
+  if (4 * hopsSinceLast >= GraphOf(m_net).PortCount())
     flows = ReadFlows(m_net, scale == Chunks ? std::optional(kFlowPlayerTag) : std::nullopt);
   if (!flows) {
     watch.readings.clear();
     return;
   }
-  Reading now{m_net.Now(), std::move(*flows), scale == Chunks ? m_collectives : Progresses(),
+  Reading now{TimeOf(m_net), std::move(*flows), scale == Chunks ? m_collectives : Progresses(),
               ns3::fabric::Tally(m_net)};
   for (const auto& timer : PendingControlTimers(m_net, now.time - watch.interval))
     now.longestWait = std::max(now.longestWait, timer.dueAt - now.time);
@@ -232,19 +233,19 @@ std::optional<Skipper::Skip> Skipper::Plan(Scale scale, const Reading& now) cons
 
 void Skipper::ArmStrobe(Picoseconds delay, bool isMeasuring) {
   m_strobeIsMeasuring = isMeasuring;
-  m_strobeDueAt = m_net.Now() + delay;
+  m_strobeDueAt = TimeOf(m_net) + delay;
   SetTimer(m_strobeDueAt, kStrobeTag);
 }
 
 void Skipper::OnStrobeTimer() {
   m_strobeDueAt = ns3::kFabricNever;
-  if (m_flows < kFlowsThatEvenOut || !m_net.calendar.HasTraffic()) {
+  if (m_flows < kFlowsThatEvenOut || !HasTraffic(m_net)) {
     m_strobe.Reset();
   } else if (!m_strobeIsMeasuring) {
     m_strobe.BeginMeasuring();
     ArmStrobe(m_strobe.TimeToMeasure(), true);
   } else if (std::optional<Strobe::Gap> gap = m_strobe.EndMeasuring()) {
-    m_skip = {.until = m_net.Now() + gap->length,
+    m_skip = {.until = TimeOf(m_net) + gap->length,
               .lead = gap->lead,
               .holdsMarkedSince = ns3::kFabricNever,
               .holdsAll = gap->holdsControls,
@@ -266,7 +267,7 @@ void Skipper::BeginSkip() {
 
 void Skipper::Thaw() {
   const Skip skip = std::move(*m_skip);
-  const Picoseconds time = m_net.Now() - m_freeze->Since();
+  const Picoseconds time = TimeOf(m_net) - m_freeze->Since();
   m_freeze->Thaw(skip.holdsMarkedSince, skip.holdsAll);
   m_freeze.reset();
   m_skip.reset();
@@ -283,8 +284,8 @@ void Skipper::Thaw() {
   }
   for (const Scale scale : {Bytes, Chunks}) {
     if (m_watches[scale].dueAt != ns3::kFabricNever) continue;
-    m_watches[scale].dueAt = m_net.Now() + 1;
-    SetTimer(m_net.Now() + 1, scale);
+    m_watches[scale].dueAt = TimeOf(m_net) + 1;
+    SetTimer(TimeOf(m_net) + 1, scale);
   }
 }
 
@@ -313,8 +314,7 @@ void Skipper::LeapCollectives(const Skip& skip, Picoseconds time) {
     m_leap = nullptr;
     for (Mark& mark : progress.delivered) mark.time += time;
     const auto bytes = static_cast<std::uint64_t>(leap.Land(m_port));
-    m_net.counters.bytesSent += bytes;
-    m_net.counters.bytesDelivered += bytes;
+    CountSkippedBytes(m_net, bytes);
   }
 }
 

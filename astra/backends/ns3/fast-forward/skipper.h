@@ -9,8 +9,7 @@
 #include "astra/backends/ns3/fast-forward/leap.h"
 #include "astra/backends/ns3/fast-forward/long-flows.h"
 #include "astra/backends/ns3/fast-forward/strobe.h"
-#include "ns3-module/model/fast-forward/freeze.h"
-#include "ns3-module/model/fast-forward/tally.h"
+#include "ns3-module/api/fast-forward.h"
 
 namespace railyard::fast_forward {
 

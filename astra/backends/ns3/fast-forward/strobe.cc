@@ -6,8 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "ns3-module/model/fast-forward/freeze.h"
-
 namespace railyard::fast_forward {
 namespace {
 
@@ -23,8 +21,10 @@ constexpr std::uint32_t kMostChurn = 8;
 /// What the fastest NIC sends in `time`. With no NIC, no flow is that long.
 double BytesAtFullSpeed(const ns3::fabric::Network& net, Picoseconds time) {
   std::uint64_t rateBps = 0;
-  for (const ns3::fabric::Port& port : net.ports) {
-    if (port.isOnEthernetSwitch && net.graph.IsHost(net.graph.NeighbourOf(port.id)))
+  const ns3::fabric::Graph& graph = GraphOf(net);
+  for (ns3::fabric::PortId id = 0; id < graph.PortCount(); ++id) {
+    const ns3::fabric::PortFacts port = FactsOf(net, id);
+    if (port.isOnEthernetSwitch && graph.IsHost(graph.NeighbourOf(id)))
       rateBps = std::max(rateBps, port.fullRateBps);
   }
   if (rateBps == 0) return std::numeric_limits<double>::infinity();
@@ -48,7 +48,7 @@ double SpreadOf(std::span<const Pace> paces) {
 
 Strobe::Strobe(ns3::fabric::Network& net)
     : m_net(net),
-      m_glimpse(kRttsOfAGlimpse * std::max(net.largest.rtt, 2 * kMicrosecond)),
+      m_glimpse(kRttsOfAGlimpse * std::max(FactsOf(net).largest.rtt, 2 * kMicrosecond)),
       m_leastBytes(BytesAtFullSpeed(net, kGlimpsesOfAPeriod * m_glimpse)) {}
 
 Picoseconds Strobe::TimeToMeasure() const {
@@ -65,13 +65,12 @@ void Strobe::Reset() {
 }
 
 void Strobe::BeginMeasuring() {
-  m_measuredFrom = m_net.Now();
-  m_catchUps = m_net.plant.catchUps;
+  m_measuredFrom = TimeOf(m_net);
+  m_catchUps = CatchUpsOf(m_net);
   m_ackedBytes.clear();
   if (m_churn + 1 < kChurnToBegin) return;
-  m_net.queuePairs.ForEach([&](const ns3::fabric::QueuePair& qp) {
-    if (qp.references > 0 && !qp.hasEnded) m_ackedBytes[&qp] = qp.sender.ackedBytes;
-  });
+  for (const ns3::fabric::QueuePair* qp : OpenQueuePairs(m_net))
+    m_ackedBytes[qp] = StateOf(*qp).ackedBytes;
   m_tally = ns3::fabric::Tally(m_net);
 }
 
@@ -82,7 +81,7 @@ std::optional<Strobe::Gap> Strobe::EndMeasuring() {
     --m_churn;
   }
   // Flows that have caught up meanwhile began in the past, and were not there to be read.
-  if (m_catchUps != m_net.plant.catchUps) return std::nullopt;
+  if (m_catchUps != CatchUpsOf(m_net)) return std::nullopt;
   Gap gap;
   if (m_churn < kChurnToBegin || m_ackedBytes.empty() || !ReadPaces(gap) ||
       SpreadOf(gap.paces) < kLeastSpreadOfRates || !SetTimes(gap))
@@ -95,26 +94,26 @@ std::optional<Strobe::Gap> Strobe::EndMeasuring() {
 }
 
 bool Strobe::ReadPaces(Gap& gap) const {
-  bool canBeShortened = true;
-  m_net.queuePairs.ForEach([&](ns3::fabric::QueuePair& qp) {
-    if (qp.references == 0 || qp.hasEnded || qp.port == nullptr) return;
-    if (qp.isStream) canBeShortened = false;
-    const bool isNew = qp.startedAt >= m_measuredFrom;
-    const Picoseconds from = isNew ? qp.startedAt + qp.sender.baseRttPs : m_measuredFrom;
-    if (!canBeShortened || !qp.isSending || from >= m_net.Now()) return;
-    const std::uint64_t before = isNew ? 0 : m_ackedBytes.at(&qp);
+  for (ns3::fabric::QueuePair* qp : OpenQueuePairs(m_net)) {
+    const ns3::fabric::SenderState sender = StateOf(*qp);
+    if (!sender.hasPort) continue;
+    if (sender.isStream) return false;
+    const bool isNew = sender.startedAt >= m_measuredFrom;
+    const Picoseconds from = isNew ? sender.startedAt + sender.baseRtt : m_measuredFrom;
+    if (!sender.isSending || from >= TimeOf(m_net)) continue;
+    const std::uint64_t before = isNew ? 0 : m_ackedBytes.at(qp);
     const double rate =
-        static_cast<double>(qp.sender.ackedBytes - std::min(before, qp.sender.ackedBytes)) /
-        static_cast<double>(m_net.Now() - from);
-    gap.flows.push_back({&qp});
-    gap.paces.push_back({.overall = rate, .unitsLeft = BytesToSkip(qp)});
-  });
-  return canBeShortened;
+        static_cast<double>(sender.ackedBytes - std::min(before, sender.ackedBytes)) /
+        static_cast<double>(TimeOf(m_net) - from);
+    gap.flows.push_back({qp});
+    gap.paces.push_back({.overall = rate, .unitsLeft = BytesToSkip(sender)});
+  }
+  return true;
 }
 
 bool Strobe::SetTimes(Gap& gap) {
   for (const auto& timer : PendingControlTimers(m_net, m_measuredFrom))
-    m_longestWait = std::max(m_longestWait, timer.dueAt - m_net.Now());
+    m_longestWait = std::max(m_longestWait, timer.dueAt - TimeOf(m_net));
   Picoseconds period = kGlimpsesOfAPeriod * m_glimpse;
   gap.holdsControls = m_longestWait < m_glimpse;
   // A timer that is set in one glimpse must expire in another, or all would act late.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "astra/backends/ns3/fast-forward/long-flows.h"
-#include "ns3-module/model/fast-forward/tally.h"
+#include "ns3-module/api/fast-forward.h"
 
 namespace railyard::fast_forward {
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "astra/backends/ns3/fast-forward/pace.h"
-#include "ns3-module/model/fast-forward/freeze.h"
+#include "ns3-module/api/fast-forward.h"
 
 namespace railyard::fast_forward {
 

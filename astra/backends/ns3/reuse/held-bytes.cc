@@ -20,8 +20,8 @@ std::size_t HeldBytes(const Script& script) {
 
 std::size_t HeldBytes(const Site& site) {
   // A lease that is taken has a position and a seat on each of its resources.
-  const std::size_t claimBytes = site.lease.resources.size() *
-                                 (sizeof(std::uint32_t) + sizeof(ns3::fabric::Claims<Lease>::Seat));
+  const std::size_t claimBytes =
+      site.lease.resources.size() * (sizeof(std::uint32_t) + sizeof(Claims<Lease>::Seat));
   return kBytesOfAnEntry + sizeof site + HeapBytes(site.nodes) + FootprintBytes(site.lease.reach) +
          HeapBytes(site.lease.resources) + claimBytes +
          (site.lastingCourse ? HeldBytes(*site.lastingCourse) : 0);

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ns3-module/model/reuse/claims.h"
+#include "astra/backends/ns3/reuse/claims.h"
 
 namespace railyard::reuse {
 
@@ -12,15 +12,15 @@ namespace railyard::reuse {
 /// their last packets are seen to be gone.
 struct Lease {
   ns3::fabric::Footprint reach;
-  std::vector<ns3::fabric::Resource> resources;
-  ns3::fabric::Claims<Lease>::Claim claim;
+  std::vector<Resource> resources;
+  Claims<Lease>::Claim claim;
   std::uint32_t performers = 0;
 };
 
 /// Where in the fabric there may be real packets.
 class Leases {
  public:
-  Leases(const ns3::fabric::Network& live, const ns3::fabric::Resources& resources);
+  Leases(const ns3::fabric::Network& live, const Resources& resources);
 
   void Take(Lease& lease);
   static void Leave(Lease& lease) { --lease.performers; }
@@ -28,13 +28,13 @@ class Leases {
   void Revoke(Lease& lease);
   Lease& Anywhere() { return m_anywhere; }
 
-  bool AreFree(std::span<const ns3::fabric::Resource> resources);
+  bool AreFree(std::span<const Resource> resources);
 
  private:
   bool IsAllAtRest(bool alsoOffSwitches);
 
   const ns3::fabric::Network& m_live;
-  ns3::fabric::Claims<Lease> m_claims;
+  Claims<Lease> m_claims;
   Lease m_anywhere;
   /// Where the last search of the whole fabric found packets, and the next is likely to.
   ns3::fabric::PortId m_lastBusy = 0;

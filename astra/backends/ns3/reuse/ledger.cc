@@ -5,16 +5,14 @@
 
 namespace railyard::reuse {
 
-using ns3::fabric::Resource;
-
-Ledger::Ledger(ns3::fabric::Network& live, const ns3::fabric::Resources& resources)
+Ledger::Ledger(ns3::fabric::Network& live, const Resources& resources)
     : m_live(live),
       m_resources(resources),
       m_claims(resources.Count()),
-      m_loads(live.graph.NodeCount()) {}
+      m_loads(GraphOf(live).NodeCount()) {}
 
 bool Ledger::Claim(Showing& showing, std::shared_ptr<const Course> course) {
-  const Picoseconds now = m_live.Now();
+  const Picoseconds now = TimeOf(m_live);
   const auto isInTheWay = [&](const auto& seat) {
     const Showing& other = seat.GetOwner();
     return !other.outcome || other.Origin() + other.outcome->lastNumbering >= now ||
@@ -115,7 +113,7 @@ Showing* Ledger::FindUnknownNeighbour(const Showing& showing) const {
     if (m_loads[node].unknown == 0) continue;
     for (const auto& seat : m_claims.On(m_resources.BufferOf(node))) {
       Showing& other = seat.GetOwner();
-      if (!other.outcome && other.Start() + other.site->script->firstDelay <= m_live.Now())
+      if (!other.outcome && other.Start() + other.site->script->firstDelay <= TimeOf(m_live))
         return &other;
     }
   }

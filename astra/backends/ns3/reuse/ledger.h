@@ -12,7 +12,7 @@ namespace railyard::reuse {
 /// fabric's counters. Until an episode is closed, all of that can be taken back.
 class Ledger {
  public:
-  Ledger(ns3::fabric::Network& live, const ns3::fabric::Resources& resources);
+  Ledger(ns3::fabric::Network& live, const Resources& resources);
 
   /// Claims the course of an episode, unless another still needs one of its links when its first
   /// chunk could start.
@@ -24,12 +24,10 @@ class Ledger {
   /// Ends the claim of a replayed episode, and logs its flows.
   void Close(Showing& showing, OrderedLog<FlowRecord>& log);
 
-  bool IsClaimed(ns3::fabric::Resource resource) const { return !m_claims.On(resource).empty(); }
+  bool IsClaimed(Resource resource) const { return !m_claims.On(resource).empty(); }
   /// Every claim includes the last resource, which is the whole fabric.
-  bool HasClaims() const {
-    return IsClaimed(static_cast<ns3::fabric::Resource>(m_resources.Count() - 1));
-  }
-  void AddClaimants(ns3::fabric::Resource resource, std::vector<Showing*>& claimants) const;
+  bool HasClaims() const { return IsClaimed(static_cast<Resource>(m_resources.Count() - 1)); }
+  void AddClaimants(Resource resource, std::vector<Showing*>& claimants) const;
   /// An episode that may have sent by now through one of this one's switches, and has no outcome.
   Showing* FindUnknownNeighbour(const Showing& showing) const;
 
@@ -47,8 +45,8 @@ class Ledger {
   void Release(Showing& showing);
 
   ns3::fabric::Network& m_live;
-  const ns3::fabric::Resources& m_resources;
-  ns3::fabric::Claims<Showing> m_claims;
+  const Resources& m_resources;
+  Claims<Showing> m_claims;
   /// By node.
   std::vector<Load> m_loads;
   ns3::FabricCounters m_replayed;

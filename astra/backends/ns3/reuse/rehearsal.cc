@@ -2,27 +2,25 @@
 
 #include <utility>
 
-#include "ns3-module/model/core/event-loop.h"
-#include "ns3-module/model/core/flows.h"
-#include "ns3-module/model/reuse/catch-up.h"
+#include "ns3-module/api/fast-forward.h"
 
 namespace railyard::reuse {
 
 Rehearsal::Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Model& model,
                      std::uint64_t flowsWanted, std::function<bool()> mayGoOn)
     : m_collective(std::move(collective)),
-      m_sandbox(model, *this),
+      m_sandbox(ns3::fabric::Sandbox::Make(model, *this)),
       m_flowsWanted(flowsWanted),
       m_mayGoOn(std::move(mayGoOn)) {}
 
 void Rehearsal::FastForward(const fast_forward::Rhythm& rhythm, Picoseconds patience) {
   m_rhythm = &rhythm;
   m_patience = patience;
-  ChunkFlowAdapter::FastForward(m_sandbox.GetNetwork());
+  ChunkFlowAdapter::FastForward(m_sandbox->GetNetwork());
 }
 
 Outcome Rehearsal::Run(std::span<const Entry> entries) {
-  ns3::fabric::Network& net = m_sandbox.GetNetwork();
+  ns3::fabric::Network& net = m_sandbox->GetNetwork();
   m_outcome.exits.resize(entries.size());
   bool isGoing = true;
   for (const Entry& entry : entries) {
@@ -35,55 +33,34 @@ Outcome Rehearsal::Run(std::span<const Entry> entries) {
     m_collective.run.Enter(entry.place, m_pending);
     Act();
   }
-  if (isGoing) {
-    net.calendar.SetLimit(ns3::kFabricNever);
-    ns3::fabric::RunEvents(net);
-  }
+  if (isGoing) RunToEnd(net);
   m_outcome.hopsSimulated =
-      net.counters.hops - (m_rhythm == nullptr ? 0 : GetSkipper()->HopsSkipped());
-  if (net.calendar.NextTime() != ns3::kFabricNever || !m_collective.run.IsOver() ||
-      !m_sandbox.IsCalm()) {
+      CountersOf(net).hops - (m_rhythm == nullptr ? 0 : GetSkipper()->HopsSkipped());
+  if (!IsIdle(net) || !m_collective.run.IsOver() || !m_sandbox->IsCalm()) {
     return {.hopsSimulated = m_outcome.hopsSimulated};
   }
   m_outcome.isReusable = true;
-  m_outcome.effects = m_sandbox.Conclude();
+  m_outcome.effects = m_sandbox->Conclude();
   m_outcome.flows.shrink_to_fit();
   return std::move(m_outcome);
-}
-
-bool Rehearsal::Troubles(const ns3::fabric::Network& live,
-                         std::span<const std::uint32_t> switches) {
-  const ns3::fabric::SharedBuffer* buffer = nullptr;
-  std::size_t seen = 0;
-  std::int64_t peakBytes = 0;
-  for (const ns3::fabric::Port& port : m_sandbox.GetNetwork().ports) {
-    if (port.buffer == nullptr) continue;
-    if (std::exchange(buffer, port.buffer) != port.buffer) {
-      ++seen;
-      peakBytes = 0;
-    }
-    peakBytes += static_cast<std::int64_t>(port.maxQueueBytes);
-    if (!StaysUntroubled(live, switches[seen - 1], peakBytes, peakBytes)) return true;
-  }
-  return false;
 }
 
 void Rehearsal::Act() {
   for (const Chunk& chunk : m_pending.toSend)
     Send(m_collective.Address(chunk), m_collective.DelayOf(chunk));
   for (const std::uint32_t place : m_pending.finished)
-    m_outcome.exits[place] = m_sandbox.GetNetwork().Now();
+    m_outcome.exits[place] = TimeOf(m_sandbox->GetNetwork());
   m_pending.toSend.clear();
   m_pending.finished.clear();
 }
 
 void Rehearsal::Post(const Transfer& transfer, std::uint64_t tag, Picoseconds delay) {
-  ns3::fabric::Network& net = m_sandbox.GetNetwork();
-  const std::span<const std::uint32_t> nodes = m_sandbox.GetTraffic().nodes;
+  ns3::fabric::Network& net = m_sandbox->GetNetwork();
+  const std::span<const std::uint32_t> nodes = m_sandbox->GetTraffic().nodes;
   const Chunk& chunk = transfer.chunk;
-  if (chunk.connection == 0) m_outcome.lastNumbering = net.Now();
-  ns3::fabric::flows::Post(net, FlowOf(chunk, nodes[chunk.sender], nodes[chunk.receiver], tag),
-                           net.Now() + delay);
+  if (chunk.connection == 0) m_outcome.lastNumbering = TimeOf(net);
+  PostFlow(net, FlowOf(chunk, nodes[chunk.sender], nodes[chunk.receiver], tag),
+           TimeOf(net) + delay);
 }
 
 void Rehearsal::TellSent(const Transfer& transfer) {
@@ -96,7 +73,7 @@ void Rehearsal::TellDelivered(const Transfer& transfer) {
   Act();
   // The skipper's timers would keep the clock running.
   if (m_rhythm != nullptr && m_collective.run.IsOver())
-    m_sandbox.GetNetwork().calendar.CancelTimers([](const auto&) { return true; });
+    CancelTimers(m_sandbox->GetNetwork(), [](const auto&) { return true; });
 }
 
 void Rehearsal::OnTimer(ns3::fabric::NodeId /*node*/, std::uint64_t tag) {
@@ -109,21 +86,21 @@ void Rehearsal::OnFlowSent(const ns3::FabricFlowRecord& record) {
 
 void Rehearsal::OnFlowEnded(const ns3::FabricFlowRecord& record) {
   if (record.failure != ns3::FabricFailure::None) return;
-  const Picoseconds now = m_sandbox.GetNetwork().Now();
+  const Picoseconds now = TimeOf(m_sandbox->GetNetwork());
   m_outcome.lastCompletion = now;
   std::vector<FlowTrace>& flows = m_outcome.flows;
   // The log has its own order for flows that end together, so it needs all of those.
   if (flows.size() < m_flowsWanted || (!flows.empty() && flows.back().end == now)) {
-    flows.push_back({m_sandbox.LaneOf(record.flow), ns3::fabric::SourcePortOffset(record),
+    flows.push_back({m_sandbox->LaneOf(record.flow), ns3::fabric::SourcePortOffset(record),
                      record.flow.bytes, record.startPs, now, record.standalonePs});
   }
   ReportCompleted(record.flow.tag);
 }
 
 void Rehearsal::OnHeartbeat() {
-  ns3::fabric::Network& net = m_sandbox.GetNetwork();
-  const Picoseconds simulated = net.Now() - net.plant.skippedTime - m_outcome.lastEntry;
-  if (!m_sandbox.IsCalm() || simulated > m_patience || !m_mayGoOn()) net.calendar.SetLimit(0);
+  ns3::fabric::Network& net = m_sandbox->GetNetwork();
+  const Picoseconds simulated = TimeOf(net) - SkippedTimeOf(net) - m_outcome.lastEntry;
+  if (!m_sandbox->IsCalm() || simulated > m_patience || !m_mayGoOn()) StopRun(net);
 }
 
 }  // namespace railyard::reuse

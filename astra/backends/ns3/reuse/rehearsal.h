@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "astra/backends/ns3/chunk-flow-adapter.h"
 #include "astra/system/group-collective.h"
-#include "ns3-module/model/reuse/sandbox.h"
+#include "ns3-module/api/reuse.h"
 
 namespace railyard::reuse {
 
@@ -59,9 +60,10 @@ class Rehearsal final : private ns3::fabric::Observer, private ChunkFlowAdapter 
   void FastForward(const fast_forward::Rhythm& rhythm, Picoseconds patience);
   Outcome Run(std::span<const Entry> entries);
 
-  std::uint64_t BytesDelivered() { return m_sandbox.GetNetwork().counters.bytesDelivered; }
-  /// Whether its queues so far rule out a replay at the `switches` of `live` that it stands for.
-  bool Troubles(const ns3::fabric::Network& live, std::span<const std::uint32_t> switches);
+  std::uint64_t BytesDelivered() { return CountersOf(m_sandbox->GetNetwork()).bytesDelivered; }
+  bool Troubles(const ns3::fabric::Network& live, std::span<const std::uint32_t> switches) const {
+    return m_sandbox->Troubles(live, switches);
+  }
 
  private:
   void Act();
@@ -76,7 +78,7 @@ class Rehearsal final : private ns3::fabric::Observer, private ChunkFlowAdapter 
   void OnHeartbeat() override;
 
   GroupCollective m_collective;
-  ns3::fabric::Sandbox m_sandbox;
+  std::unique_ptr<ns3::fabric::Sandbox> m_sandbox;
   std::uint64_t m_flowsWanted;
   std::function<bool()> m_mayGoOn;
   const fast_forward::Rhythm* m_rhythm = nullptr;

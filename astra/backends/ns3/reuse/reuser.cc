@@ -6,8 +6,8 @@
 
 #include "astra/backends/ns3/own-timers.h"
 #include "astra/backends/ns3/reuse/rehearsal-batch.h"
-#include "ns3-module/model/core/pfc.h"
-#include "ns3-module/model/reuse/key-bytes.h"
+#include "common/key-bytes.h"
+#include "ns3-module/api/network.h"
 
 namespace railyard::reuse {
 namespace {
@@ -26,19 +26,20 @@ Picoseconds EarliestExit(const Showing& showing) {
 Payoff::Job BoundsOfJob(const FabricRun& run, std::uint64_t plannedBytes,
                         std::span<const std::uint32_t> nodeOfRank) {
   const ns3::fabric::Network& net = run.GetNetwork();
+  const ns3::fabric::Graph& graph = GraphOf(net);
+  const ns3::FabricParameters& parameters = ParametersOf(net);
   double fastestBps = 0;
   for (const std::uint32_t node : nodeOfRank) {
     double rateBps = 0;
-    for (auto port = net.graph.FirstPort(node); port < net.graph.EndPort(node); ++port)
-      rateBps += static_cast<double>(net.ports[port].fullRateBps);
+    for (auto port = graph.FirstPort(node); port < graph.EndPort(node); ++port)
+      rateBps += static_cast<double>(FactsOf(net, port).fullRateBps);
     fastestBps = std::max(fastestBps, rateBps);
   }
-  const std::uint32_t burstBytes = net.parameters.nvlinkNative ? net.parameters.nvlinkBurstSize : 0;
-  return {
-      .plannedBytes = static_cast<double>(plannedBytes),
-      .ranks = static_cast<double>(nodeOfRank.size()),
-      .bytesOfARank = fastestBps / 8 * static_cast<double>(run.StopTime()) / kSecond,
-      .frameBytes = static_cast<double>(std::max(net.parameters.packetPayloadSize, burstBytes))};
+  const std::uint32_t burstBytes = parameters.nvlinkNative ? parameters.nvlinkBurstSize : 0;
+  return {.plannedBytes = static_cast<double>(plannedBytes),
+          .ranks = static_cast<double>(nodeOfRank.size()),
+          .bytesOfARank = fastestBps / 8 * static_cast<double>(run.StopTime()) / kSecond,
+          .frameBytes = static_cast<double>(std::max(parameters.packetPayloadSize, burstBytes))};
 }
 
 }  // namespace
@@ -50,14 +51,14 @@ Reuser::Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint3
       m_threads(options.threads),
       m_rhythms(options.rhythms),
       m_source(source),
-      m_resources(m_live.graph),
+      m_resources(GraphOf(m_live)),
       m_sites(m_live, m_resources, nodeOfEndpoint),
       m_leases(m_live, m_resources),
       m_ledger(m_live, m_resources),
       m_payoff(BoundsOfJob(run, source.PlannedBytes(), nodeOfEndpoint.first(options.ranks))),
       m_memoryBytes(options.memoryBytes),
       m_stays(options.ranks) {
-  ns3::fabric::pfc::Provide(m_live, ns3::FabricFlow().priority);
+  ReserveHeadroom(m_live, ns3::FabricFlow().priority);
 }
 
 void Reuser::Enter(const Episode& episode, std::uint32_t place) {
@@ -153,7 +154,7 @@ void Reuser::OnComplete(Showing& showing) {
   TakeImprint(m_live, traffic, showing.course->footprint.ports, showing.before);
   showing.key.reserve(16 * showing.entries.size() + 6 * showing.before.ports.size());
   for (const Entry& entry : showing.entries) {
-    ns3::fabric::AppendBytes(showing.key, entry.time - showing.Start(), entry.place, entry.isLate);
+    AppendBytes(showing.key, entry.time - showing.Start(), entry.place, entry.isLate);
   }
   AppendState(showing.key, traffic, showing.before);
   if (ReplayIfKnown(showing) || ReplayIfAlike(showing)) return;
@@ -347,14 +348,14 @@ void Reuser::OnJobIsIdle() {
 
 void Reuser::Perform(std::vector<Showing*> showings) {
   std::vector<Showing*> performed;
-  std::set<ns3::fabric::Resource> searched;
+  std::set<Resource> searched;
   while (!showings.empty()) {
     Showing& showing = *showings.back();
     showings.pop_back();
     if (showing.state == State::Performed || showing.state == State::Ending) continue;
     MarkPerformed(showing);
     performed.push_back(&showing);
-    for (const ns3::fabric::Resource resource : showing.lease->resources) {
+    for (const Resource resource : showing.lease->resources) {
       if (m_ledger.IsClaimed(resource) && searched.insert(resource).second)
         m_ledger.AddClaimants(resource, showings);
     }
@@ -390,9 +391,8 @@ void Reuser::CancelTimers(std::span<Showing* const> showings) {
     if (showing->earliestExit != 0 || showing->outcome) keys.insert(showing->Key());
   }
   if (keys.empty()) return;
-  m_live.calendar.CancelTimers([&](const ns3::fabric::Event& timer) {
-    return timer.kind == ns3::fabric::EventKind::LateTimer && timer.place != StallTimer &&
-           keys.contains(timer.identity);
+  ns3::fabric::CancelTimers(m_live, [&](const ns3::fabric::Timer& timer) {
+    return timer.isLate && timer.node != StallTimer && keys.contains(timer.tag);
   });
 }
 

@@ -63,7 +63,7 @@ class Reuser {
     Showing* showing = nullptr;
   };
 
-  Picoseconds Now() const { return m_live.Now(); }
+  Picoseconds Now() const { return TimeOf(m_live); }
   Stay* FindStay(std::uint32_t rank, std::uint64_t key);
   void Begin(Showing& showing, const Episode& episode);
   void Survey(Showing& showing);
@@ -93,7 +93,7 @@ class Reuser {
   std::uint32_t m_threads;
   fast_forward::Rhythms* m_rhythms;
   EpisodeSource& m_source;
-  ns3::fabric::Resources m_resources;
+  Resources m_resources;
   Sites m_sites;
   Leases m_leases;
   Ledger m_ledger;

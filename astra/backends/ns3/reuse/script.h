@@ -4,7 +4,7 @@
 
 #include "astra/records/network-record.h"
 #include "astra/system/episodes.h"
-#include "ns3-module/model/reuse/footprint.h"
+#include "ns3-module/api/reuse.h"
 
 namespace railyard::reuse {
 

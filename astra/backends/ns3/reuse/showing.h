@@ -30,7 +30,7 @@ struct Showing {
 
   std::vector<Entry> entries;
   std::shared_ptr<const Course> course;
-  ns3::fabric::Claims<Showing>::Claim claim;
+  Claims<Showing>::Claim claim;
   /// The state that it found, and with the entries the key of its outcome.
   ns3::fabric::Imprint before;
   std::string key;

@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "astra/backends/ns3/reuse/held-bytes.h"
-#include "ns3-module/model/reuse/key-bytes.h"
+#include "common/key-bytes.h"
 
 namespace railyard::reuse {
 
-Sites::Sites(ns3::fabric::Network& live, const ns3::fabric::Resources& resources,
+Sites::Sites(ns3::fabric::Network& live, const Resources& resources,
              std::span<const std::uint32_t> nodeOfEndpoint)
     : m_live(live), m_resources(resources), m_nodeOfEndpoint(nodeOfEndpoint), m_surveyor(live) {}
 
@@ -17,7 +17,7 @@ Site& Sites::Of(const Episode& episode, EpisodeSource& source) {
   if (site.script != nullptr) return site;
   const auto [script, isNew] = m_scripts.try_emplace(episode.script);
   if (isNew) {
-    script->second = ReadScript(source, episode, m_live.parameters);
+    script->second = ReadScript(source, episode, ParametersOf(m_live));
     m_memoBytes += HeldBytes(script->second);
   }
   site.script = &script->second;
@@ -42,7 +42,7 @@ std::shared_ptr<const Course> Sites::CourseOf(Site& site) {
   site.hasNoCourse = !itinerary;
   if (!itinerary) return nullptr;
 
-  ns3::fabric::AppendBytes(itinerary->shape, site.script->id);
+  AppendBytes(itinerary->shape, site.script->id);
   std::shared_ptr<Memo>& memo = m_memos[itinerary->shape];
   if (!memo) {
     memo = std::make_shared<Memo>(

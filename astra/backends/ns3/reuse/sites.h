@@ -31,7 +31,7 @@ struct Memo {
 /// Where an episode's flows will go.
 struct Course {
   ns3::fabric::Footprint footprint;
-  std::vector<ns3::fabric::Resource> needs;
+  std::vector<Resource> needs;
   std::shared_ptr<Memo> memo;
   /// As in an Itinerary.
   bool carriesState = false;
@@ -58,7 +58,7 @@ struct Site {
 class Sites {
  public:
   /// `nodeOfEndpoint` must outlive it.
-  Sites(ns3::fabric::Network& live, const ns3::fabric::Resources& resources,
+  Sites(ns3::fabric::Network& live, const Resources& resources,
         std::span<const std::uint32_t> nodeOfEndpoint);
 
   const ns3::fabric::Surveyor& GetSurveyor() const { return m_surveyor; }
@@ -81,7 +81,7 @@ class Sites {
   void ForgetOutcomes();
 
   ns3::fabric::Network& m_live;
-  const ns3::fabric::Resources& m_resources;
+  const Resources& m_resources;
   std::span<const std::uint32_t> m_nodeOfEndpoint;
   ns3::fabric::Surveyor m_surveyor;
   std::unordered_map<std::uint32_t, Script> m_scripts;

@@ -3,7 +3,7 @@
 #include <string>
 #include <type_traits>
 
-namespace ns3::fabric {
+namespace railyard {
 
 /// Adds numbers to a string that serves as a key.
 template <typename... Numbers>
@@ -12,4 +12,4 @@ void AppendBytes(std::string& key, Numbers... numbers) {
   (key.append(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
 }
 
-}  // namespace ns3::fabric
+}  // namespace railyard

@@ -5,26 +5,26 @@
 #include <span>
 #include <vector>
 
-#include "footprint.h"
+#include "ns3-module/api/reuse.h"
 
-namespace ns3::fabric {
+namespace railyard::reuse {
 
 /// A link, a switch's buffer, all Ethernet switches, or the whole fabric.
 using Resource = std::uint32_t;
 
-/// Numbers the resources of a plant.
+/// Numbers the resources of a fabric.
 class Resources {
  public:
-  explicit Resources(const Graph& graph) : m_graph(graph) {}
+  explicit Resources(const ns3::fabric::Graph& graph) : m_graph(graph) {}
 
   std::size_t Count() const { return std::size_t{Everything()} + 1; }
   bool IsLink(Resource resource) const { return resource < m_graph.PortCount(); }
-  Resource BufferOf(NodeId node) const { return m_graph.PortCount() + node; }
+  Resource BufferOf(ns3::fabric::NodeId node) const { return m_graph.PortCount() + node; }
 
   /// What traffic needs to itself, or to share only as episodes may. It includes the wider
   /// resources that hold those, so that it meets the claims of traffic that roams. Links come
   /// first.
-  std::vector<Resource> NeededBy(const Footprint& footprint) const {
+  std::vector<Resource> NeededBy(const ns3::fabric::Footprint& footprint) const {
     std::vector<Resource> resources = Named(footprint);
     if (TouchesEthernet(footprint)) resources.push_back(AllSwitches());
     resources.push_back(Everything());
@@ -32,7 +32,7 @@ class Resources {
   }
 
   /// What traffic may disturb.
-  std::vector<Resource> DisturbedBy(const Footprint& footprint) const {
+  std::vector<Resource> DisturbedBy(const ns3::fabric::Footprint& footprint) const {
     if (footprint.roamsAnywhere) return {Everything()};
     std::vector<Resource> resources = Named(footprint);
     if (footprint.roamsSwitches) resources.push_back(AllSwitches());
@@ -43,22 +43,23 @@ class Resources {
   Resource AllSwitches() const { return m_graph.PortCount() + m_graph.NodeCount(); }
   Resource Everything() const { return AllSwitches() + 1; }
 
-  std::vector<Resource> Named(const Footprint& footprint) const {
+  std::vector<Resource> Named(const ns3::fabric::Footprint& footprint) const {
     std::vector<Resource> resources;
-    for (const PortId port : footprint.ports) {
+    for (const ns3::fabric::PortId port : footprint.ports) {
       if (port < m_graph.PeerOf(port)) resources.push_back(port);
     }
-    for (const NodeId node : footprint.switches) resources.push_back(BufferOf(node));
+    for (const ns3::fabric::NodeId node : footprint.switches) resources.push_back(BufferOf(node));
     return resources;
   }
 
-  bool TouchesEthernet(const Footprint& footprint) const {
-    return std::any_of(footprint.ports.begin(), footprint.ports.end(), [&](PortId port) {
-      return m_graph.KindOf(m_graph.NodeOf(port)) == FabricNodeKind::Switch;
-    });
+  bool TouchesEthernet(const ns3::fabric::Footprint& footprint) const {
+    return std::any_of(footprint.ports.begin(), footprint.ports.end(),
+                       [&](ns3::fabric::PortId port) {
+                         return m_graph.KindOf(m_graph.NodeOf(port)) == ns3::FabricNodeKind::Switch;
+                       });
   }
 
-  const Graph& m_graph;
+  const ns3::fabric::Graph& m_graph;
 };
 
 /// Who has a claim on each resource. Making or dropping a claim costs only its own length.
@@ -113,4 +114,4 @@ class Claims {
   std::vector<std::vector<Seat>> m_seats;
 };
 
-}  // namespace ns3::fabric
+}  // namespace railyard::reuse
