@@ -47,13 +47,13 @@ struct Footprint {
   /// The switches among their nodes that have a shared buffer.
   std::vector<NodeId> switches;
   /// It may also take any link of an Ethernet switch, or any link at all.
-  bool roamsSwitches = false;
-  bool roamsAnywhere = false;
+  bool mayUseAnySwitch = false;
+  bool mayUseAnyLink = false;
 };
 
 /// Traffic whose every route is known, with each port and node named by its rank among those used.
-/// That keeps the order of ties, so traffic with equal miniatures behaves alike.
-struct Miniature {
+/// That keeps the order of ties, so traffic with equal sub-topologies behaves alike.
+struct SubTopology {
   FabricTopology topology;
   /// In place of the traffic's nodes; kNoNode for one that takes no part.
   std::vector<NodeId> nodes;
@@ -61,10 +61,10 @@ struct Miniature {
   std::vector<std::vector<std::vector<PortId>>> routes;
 };
 
-struct Itinerary {
+struct RouteSet {
   Footprint footprint;
-  Miniature miniature;
-  /// The miniature, and all that is fixed about its ports, as bytes to compare.
+  SubTopology subTopology;
+  /// The sub-topology, and all that is fixed about its ports, as bytes to compare.
   std::string shape;
   /// Later flows on the same lanes will take the same routes.
   bool isLasting = true;
@@ -75,16 +75,16 @@ struct Itinerary {
 };
 
 /// Finds where traffic will go, before any of it has been posted.
-class Surveyor {
+class RouteResolver {
  public:
-  explicit Surveyor(Network& net);
+  explicit RouteResolver(Network& net);
 
   /// Covers whatever routes the flows may be given, until links go down or up.
   Footprint FindReach(const Traffic& traffic) const;
 
   /// The routes that the lanes' next flows will take. Gives nothing if those depend on more than
   /// the flows' addresses, or if anything on them draws random numbers or keeps a state of its own.
-  std::optional<Itinerary> FindItinerary(const Traffic& traffic) const;
+  std::optional<RouteSet> Resolve(const Traffic& traffic) const;
 
  private:
   using Routes = std::vector<std::vector<PortId>>;
@@ -98,7 +98,7 @@ class Surveyor {
   void Complete(Footprint& footprint) const;
   /// Whether a congestion control is at work on it even if no packet is marked.
   bool IsAlwaysControlled(const Footprint& footprint) const;
-  void Shrink(Itinerary& itinerary, const Traffic& traffic) const;
+  void ExtractSubTopology(RouteSet& routeSet, const Traffic& traffic) const;
 
   Network& m_net;
   std::vector<std::uint32_t> m_linkOfPort;
@@ -106,7 +106,7 @@ class Surveyor {
 };
 
 /// What a port that is at rest remembers of earlier traffic, and what it has counted.
-struct PortImprint {
+struct PortSnapshot {
   std::uint64_t sentBytes = 0;
   std::uint64_t maxQueueBytes = 0;
   Picoseconds pausedTime = 0;
@@ -116,23 +116,24 @@ struct PortImprint {
 };
 
 /// The same for all that some traffic uses.
-struct Imprint {
+struct Snapshot {
   /// In the order of the footprint.
-  std::vector<PortImprint> ports;
+  std::vector<PortSnapshot> ports;
   /// By lane: the queue pairs that its two nodes have had, or whose turn it is on its connection.
   /// Empty if no lane keeps either.
   std::vector<std::uint32_t> lanes;
 };
 
-void TakeImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
-                 Imprint& imprint);
-void RestoreImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
-                    const Imprint& imprint);
-/// Leaves things as traffic would that began at `before`, and in a sandbox went on to `after`.
-void ApplyImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
-                  const Imprint& before, const Imprint& after);
-/// Adds to `key` the part of an imprint that bears on what happens next.
-void AppendState(std::string& key, const Traffic& traffic, const Imprint& imprint);
+void TakeSnapshot(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                  Snapshot& snapshot);
+void RestoreSnapshot(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                     const Snapshot& snapshot);
+/// Leaves things as traffic would that began at `before`, and in an isolated network went on to
+/// `after`.
+void ApplySnapshot(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                   const Snapshot& before, const Snapshot& after);
+/// Adds to `key` the part of a snapshot that bears on what happens next.
+void AppendState(std::string& key, const Traffic& traffic, const Snapshot& snapshot);
 
 /// Whether nothing waits at a port, is on its way there, or is still to be paid for.
 bool IsAtRest(const Network& net, PortId id);
@@ -141,7 +142,7 @@ Picoseconds RestsFrom(const Network& net, PortId id);
 /// Whether the connections of the lanes are at rest, and have no congestion state.
 bool HasFreshConnections(const Network& net, const Traffic& traffic, std::span<const PortId> ports);
 
-/// What traffic did in a sandbox.
+/// What traffic did in an isolated network.
 struct Effects {
   struct Incidents {
     std::uint32_t port = 0;
@@ -149,7 +150,7 @@ struct Effects {
     std::uint64_t drops = 0;
   };
 
-  Imprint imprint;
+  Snapshot snapshot;
   FabricCounters counters;
   /// For each switch of the footprint: no less than the most that its buffer held.
   std::vector<std::int64_t> peakBytes;
@@ -157,7 +158,7 @@ struct Effects {
   Picoseconds end = 0;
   /// By the index of a port. The ends of the sampled flows are indices into the traffic's nodes.
   std::vector<std::pair<std::uint32_t, FabricCongestionSpan>> congestion;
-  /// Of the ports that had any. Calm traffic has none.
+  /// Of the ports that had any. Uncongested traffic has none.
   std::vector<Incidents> incidents;
 };
 
@@ -165,22 +166,22 @@ struct Effects {
 void LogCongestion(Network& net, const Traffic& traffic, std::span<const PortId> ports,
                    const Effects& effects, Picoseconds start);
 
-/// A miniature with its ports as they are in a live network, and a clock that starts at 0. Once
+/// A sub-topology with its ports as they are in a live network, and a clock that starts at 0. Once
 /// built it shares nothing with that network, so it may run on another thread.
-class Sandbox {
+class IsolatedNetwork {
  public:
-  /// The miniature and the lanes must outlive the sandbox.
-  struct Model {
+  /// The sub-topology and the lanes must outlive the isolated network.
+  struct Source {
     const Network& live;
-    /// Those of the live network that the miniature's stand for.
+    /// Those of the live network that the sub-topology's stand for.
     std::span<const PortId> ports;
-    const Miniature& miniature;
+    const SubTopology& subTopology;
     std::span<const Lane> lanes;
-    const Imprint& entry;
+    const Snapshot& entry;
   };
 
-  static std::unique_ptr<Sandbox> Make(const Model& model, Observer& observer);
-  virtual ~Sandbox() = default;
+  static std::unique_ptr<IsolatedNetwork> Make(const Source& source, Observer& observer);
+  virtual ~IsolatedNetwork() = default;
 
   virtual Network& GetNetwork() = 0;
   virtual const Traffic& GetTraffic() const = 0;
@@ -188,9 +189,9 @@ class Sandbox {
   virtual std::uint32_t LaneOf(const FabricFlow& flow) const = 0;
 
   /// Whether nothing so far has depended on chance, or on how full a buffer is.
-  virtual bool IsCalm() const = 0;
+  virtual bool IsUncongested() const = 0;
   /// Whether its queues so far rule out a replay at the `switches` of `live` that it stands for.
-  virtual bool Troubles(const Network& live, std::span<const NodeId> switches) const = 0;
+  virtual bool ExceedsThresholds(const Network& live, std::span<const NodeId> switches) const = 0;
   /// Its `end` holds only once no event is left.
   virtual Effects Conclude() = 0;
 };
@@ -201,8 +202,8 @@ std::uint16_t SourcePortAt(const FabricFlow& flow, std::uint32_t offset);
 
 /// Whether a switch treats every frame as an empty one would, while it holds at most `totalBytes`,
 /// of which at most `mostBytes` came in by one port. It must be empty now.
-bool StaysUntroubled(const Network& net, NodeId node, std::int64_t totalBytes,
-                     std::int64_t mostBytes);
+bool StaysBelowThresholds(const Network& net, NodeId node, std::int64_t totalBytes,
+                          std::int64_t mostBytes);
 
 /// Simulates traffic that the live network has so far left out, on the live network's own ports and
 /// from a time in its past. Nothing else may have touched those ports since.
@@ -217,7 +218,7 @@ class CatchUp {
   Network& GetNetwork() { return *m_past; }
 
  private:
-  void SwapBelongings();
+  void SwapPoolsAndCounters();
 
   Network& m_live;
   std::unique_ptr<Network> m_past;

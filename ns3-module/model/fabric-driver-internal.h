@@ -8,7 +8,7 @@
 #include "ns3/fabric-simulator-impl.h"
 
 #include "core/network.h"
-#include "threads/team.h"
+#include "threads/parallel-engine.h"
 
 namespace ns3::fabric {
 
@@ -30,7 +30,9 @@ class Driver : public FabricEventSource {
 
   /// As Fabric::UseThreads.
   std::string UseThreads(const FabricThreading& threading);
-  FabricThreadedHops ThreadedHops() const { return m_team ? m_team->Hops() : FabricThreadedHops(); }
+  FabricThreadedHops ThreadedHops() const {
+    return m_parallel ? m_parallel->Hops() : FabricThreadedHops();
+  }
   /// Throws std::logic_error if threads have already run beyond `time`.
   void RequireNotYetRun(Picoseconds time) const;
 
@@ -47,7 +49,7 @@ class Driver : public FabricEventSource {
   Network& m_net;
   Ptr<FabricSimulatorImpl> m_fastEngine;
   /// Null with one thread.
-  std::unique_ptr<Team> m_team;
+  std::unique_ptr<ParallelEngine> m_parallel;
   bool m_isRunning = false;
   EventId m_drain;
   Picoseconds m_drainAt = kFabricNever;

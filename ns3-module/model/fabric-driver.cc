@@ -42,26 +42,26 @@ void Driver::Disconnect() {
 }
 
 std::string Driver::UseThreads(const FabricThreading& threading) {
-  if (m_team) throw std::logic_error("the fabric already has its threads");
+  if (m_parallel) throw std::logic_error("the fabric already has its threads");
   if (threading.threads <= 1) return "";
   if (!m_fastEngine) return "ns-3's default engine is in use";
   if (std::string obstacle = ObstacleToThreads(m_net, threading); !obstacle.empty())
     return obstacle;
-  Division division = Divide(m_net, threading.threads);
-  if (division.partitions == 1) return "NVLink and short links hold the whole fabric together";
-  m_team = std::make_unique<Team>(m_net, std::move(division), threading);
+  Partitioning partitioning = PartitionByServers(m_net, threading.threads);
+  if (partitioning.partitions == 1) return "NVLink and short links hold the whole fabric together";
+  m_parallel = std::make_unique<ParallelEngine>(m_net, std::move(partitioning), threading);
   return "";
 }
 
 void Driver::RequireNotYetRun(Picoseconds time) const {
-  if (m_team && time < m_team->RunUntil())
+  if (m_parallel && time < m_parallel->RunUntil())
     throw std::logic_error("a flow starts sooner than was promised to the fabric's threads");
 }
 
 void Driver::RunBefore(std::int64_t limit) {
   m_isRunning = true;
-  if (m_team) {
-    m_team->RunBefore(limit);
+  if (m_parallel) {
+    m_parallel->RunBefore(limit);
   } else {
     m_net.calendar.SetLimit(limit);
     RunEvents(m_net);
@@ -70,8 +70,8 @@ void Driver::RunBefore(std::int64_t limit) {
 }
 
 void Driver::LowerLimit(std::int64_t limit) {
-  if (m_team) {
-    m_team->LowerLimit(limit);
+  if (m_parallel) {
+    m_parallel->LowerLimit(limit);
   } else {
     m_net.calendar.SetLimit(std::min(limit, m_net.calendar.Limit()));
   }

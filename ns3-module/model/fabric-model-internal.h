@@ -19,8 +19,8 @@ namespace ns3 {
 class Fabric::Model : public fabric::Observer {
  public:
   explicit Model(Fabric& owner)
-      : plant(owner.m_topology),
-        net(plant, {.parameters = owner.GetParameters()}, *this),
+      : state(owner.m_topology),
+        net(state, {.parameters = owner.GetParameters()}, *this),
         driver(net),
         m_owner(owner) {}
   ~Model() override { driver.Disconnect(); }
@@ -68,7 +68,7 @@ class Fabric::Model : public fabric::Observer {
 
   /// For traffic that has been left out so far, and must first catch up.
   std::function<void()> beforeLinksChange;
-  fabric::Plant plant;
+  fabric::FabricState state;
   fabric::Network net;
   fabric::Driver driver;
   /// By port.

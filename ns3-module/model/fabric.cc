@@ -112,7 +112,7 @@ bool Fabric::IsIdle() const {
 }
 
 bool Fabric::LacksHeadroom() const {
-  return m_model->net.plant.lacksHeadroom;
+  return m_model->net.state.lacksHeadroom;
 }
 
 Time Fabric::GetLastActivity() const {

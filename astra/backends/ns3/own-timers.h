@@ -7,7 +7,7 @@ namespace railyard {
 /// What stands in the place of a rank in the back end's own timers. At equal times they follow
 /// those of the ranks, in this order.
 enum OwnTimer : std::uint32_t {
-  RehearseTimer = 0xfffffff0,
+  IsolatedRunTimer = 0xfffffff0,
   CloseTimer,
   StallTimer,
   SampleTimer,

@@ -14,20 +14,20 @@ namespace {
 
 constexpr std::size_t kMostPortHistories = 4096;
 
-struct TroubledPort {
+struct CongestedPort {
   std::uint32_t link = 0;
   const std::vector<ns3::FabricCongestionSpan>* spans = nullptr;
   std::uint64_t lostFrames = 0;
   Picoseconds congested = 0;
 };
 
-std::vector<TroubledPort> FindTroubledPorts(const ns3::Fabric& fabric) {
-  std::vector<TroubledPort> ports;
+std::vector<CongestedPort> FindCongestedPorts(const ns3::Fabric& fabric) {
+  std::vector<CongestedPort> ports;
   for (std::uint32_t link = 0; link < 2 * fabric.GetTopology().links.size(); ++link) {
     const auto device =
         ns3::StaticCast<ns3::FabricNetDevice>(fabric.GetChannel(link / 2)->GetDevice(link % 2));
-    TroubledPort port{link,
-                      &fabric.GetCongestion(device->GetFabricNode(), device->GetFabricPort())};
+    CongestedPort port{link,
+                       &fabric.GetCongestion(device->GetFabricNode(), device->GetFabricPort())};
     for (const ns3::FabricCongestionSpan& span : *port.spans) {
       port.lostFrames += span.lostFrames;
       port.congested += span.congestedPs;
@@ -57,13 +57,13 @@ CongestionSpan RecordOfSpan(const ns3::FabricCongestionSpan& span) {
 }  // namespace
 
 std::vector<PortHistory> WorstPortHistories(const ns3::Fabric& fabric) {
-  std::vector<TroubledPort> ports = FindTroubledPorts(fabric);
-  std::ranges::stable_sort(ports, std::greater(), [](const TroubledPort& port) {
+  std::vector<CongestedPort> ports = FindCongestedPorts(fabric);
+  std::ranges::stable_sort(ports, std::greater(), [](const CongestedPort& port) {
     return std::pair(port.lostFrames > 0, port.congested);
   });
   ports.resize(std::min(ports.size(), kMostPortHistories));
   std::vector<PortHistory> histories;
-  for (const TroubledPort& port : ports) {
+  for (const CongestedPort& port : ports) {
     PortHistory& history = histories.emplace_back(PortHistory{port.link});
     for (const auto& span : *port.spans) history.spans.push_back(RecordOfSpan(span));
   }

@@ -33,8 +33,8 @@ struct Event {
   QueuePair* flow = nullptr;
   /// Among the messages of one connection, the order of their posting.
   std::uint32_t ordinal = 0;
-  /// If set, the event only marks the turn of notices from this partition.
-  std::optional<std::uint8_t> noticesOf;
+  /// If set, the event only marks the turn of notifications from this partition.
+  std::optional<std::uint8_t> notificationsOf;
 
   bool IsTimer() const { return kind == EventKind::Timer || kind == EventKind::LateTimer; }
   /// Made of simulated facts only, so the order of insertion never matters.

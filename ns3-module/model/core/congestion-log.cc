@@ -133,7 +133,7 @@ namespace congestion {
 
 std::size_t SpansOfAPort(const Network& net) {
   constexpr std::size_t kSpansOfAFabric = 1 << 19;
-  if (net.routeBook != nullptr) return std::numeric_limits<std::size_t>::max();
+  if (net.fixedRoutes != nullptr) return std::numeric_limits<std::size_t>::max();
   return std::clamp<std::size_t>(kSpansOfAFabric / net.ports.size(), 4, 96);
 }
 

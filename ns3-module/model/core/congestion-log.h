@@ -42,7 +42,8 @@ class CongestionLog {
 
 namespace congestion {
 
-/// Fewer in a larger fabric. A sandbox keeps all, so that they merge where they are replayed.
+/// Fewer in a larger fabric. An isolated network keeps all, so that they merge where they are
+/// replayed.
 std::size_t SpansOfAPort(const Network& net);
 
 /// A frame has joined a queue that is over kCongestedFrames.

@@ -36,7 +36,7 @@ std::uint16_t SourcePortOf(const FabricFlow& flow, std::uint32_t part) {
 }
 
 bool IsFresh(const Network& net, const FabricFlow& flow) {
-  const ConnectionTable& table = net.plant.connections[flow.source];
+  const ConnectionTable& table = net.state.connections[flow.source];
   const std::uint32_t parts =
       net.parameters.qpsPerConnection * std::max(net.mostMergedPorts, net.relayedStripes);
   for (std::uint32_t part = 0; !table.empty() && part < parts; ++part) {
@@ -48,20 +48,20 @@ bool IsFresh(const Network& net, const FabricFlow& flow) {
 }
 
 std::uint32_t TurnOf(const Network& net, const FabricFlow& flow) {
-  const ConnectionTable& table = net.plant.connections[flow.source];
+  const ConnectionTable& table = net.state.connections[flow.source];
   const auto first = table.find(KeyOf(flow, 0));
   return first == table.end() ? 0 : first->second.turn;
 }
 
 void SetTurn(Network& net, const FabricFlow& flow, std::uint32_t part) {
-  ConnectionTable& table = net.plant.connections[flow.source];
+  ConnectionTable& table = net.state.connections[flow.source];
   const auto first = table.try_emplace(KeyOf(flow, 0)).first;
   first->second.turn = part;
   ForgetIfPristine(table, first);
 }
 
 bool AwaitsAck(const Network& net, const Port& port) {
-  const ConnectionTable& table = net.plant.connections[net.graph.NodeOf(port.id)];
+  const ConnectionTable& table = net.state.connections[net.graph.NodeOf(port.id)];
   return std::any_of(table.begin(), table.end(), [&](const auto& entry) {
     return entry.second.live != nullptr && entry.second.live->port == &port;
   });
@@ -69,7 +69,7 @@ bool AwaitsAck(const Network& net, const Port& port) {
 
 QueuePair& Join(Network& net, QueuePair& posted) {
   const FabricFlow& flow = posted.flow;
-  ConnectionTable& table = net.plant.connections[flow.source];
+  ConnectionTable& table = net.state.connections[flow.source];
   const bool isFirstPart = posted.part == 0;
   if (posted.takesTurns && isFirstPart) posted.message->turn = TakeTurn(net, flow);
   posted.part += posted.message->turn;
@@ -82,14 +82,13 @@ QueuePair& Join(Network& net, QueuePair& posted) {
   posted.randomKey = Combine(Combine(Mix(net.parameters.seed), HashOf(flow)), posted.part);
   // No count is kept at rest, and starting from 0 would repeat the last message's random draws.
   // Whole seconds are left out, so that traffic which is put off by some draws the same.
-  constexpr Picoseconds kOneSecond = 1'000'000'000'000;
   posted.transmissions =
-      static_cast<std::uint32_t>(Mix(static_cast<std::uint64_t>(net.Now() % kOneSecond)));
+      static_cast<std::uint32_t>(Mix(static_cast<std::uint64_t>(net.Now() % railyard::kSecond)));
   return posted;
 }
 
 void Resume(Network& net, QueuePair& qp) {
-  RestingSender& kept = net.plant.connections[qp.flow.source].at(KeyOf(qp.flow, qp.part)).resting;
+  RestingSender& kept = net.state.connections[qp.flow.source].at(KeyOf(qp.flow, qp.part)).resting;
   if (!kept.controller) return;
   qp.controller = std::move(kept.controller);
   qp.sender.rateBps = kept.rateBps;
@@ -104,7 +103,7 @@ void Resume(Network& net, QueuePair& qp) {
 }
 
 void Rest(Network& net, QueuePair& qp) {
-  ConnectionTable& table = net.plant.connections[qp.flow.source];
+  ConnectionTable& table = net.state.connections[qp.flow.source];
   const auto entry = table.find(KeyOf(qp.flow, qp.part));
   entry->second.live = nullptr;
   if (qp.controller && qp.failure == FabricFailure::None) {

@@ -82,8 +82,8 @@ std::int64_t RoundTripBytes(const Port& port) {
 
 /// Gives each class `bytes` of buffer at `ingress`, under credits. That is at least one frame.
 void GrantCredits(Network& net, Port& ingress, std::int64_t bytes, std::int64_t frameBytes) {
-  net.plant.credits.resize(net.ports.size());
-  net.plant.credits[ingress.peer->id].limitBytes = std::max(bytes, frameBytes) - frameBytes;
+  net.state.credits.resize(net.ports.size());
+  net.state.credits[ingress.peer->id].limitBytes = std::max(bytes, frameBytes) - frameBytes;
   ingress.returnsCredits = true;
   ingress.peer->spendsCredits = true;
 }
@@ -93,8 +93,8 @@ void ConfigureNvlinks(Network& net) {
   constexpr std::int64_t kQueuedBursts = 16;
   const std::int64_t frameBytes = std::max(
       net.fullFrameBytes, nvlink::WireBytes(net.parameters, net.parameters.nvlinkBurstSize));
-  net.plant.nvlinkBusyUntil.resize(net.ports.size());
-  net.plant.gpuCopiesUntil.resize(net.graph.NodeCount());
+  net.state.nvlinkBusyUntil.resize(net.ports.size());
+  net.state.gpuCopiesUntil.resize(net.graph.NodeCount());
   for (Port& port : net.ports) {
     if (port.isNativeNvlink && !net.graph.IsHost(net.graph.NodeOf(port.id)))
       GrantCredits(net, port, RoundTripBytes(port) + kQueuedBursts * frameBytes, frameBytes);
@@ -197,7 +197,7 @@ std::int64_t ConfigureIngress(Network& net, NodeId node, std::uint64_t reference
     Port& port = net.ports[id];
     port.isOnEthernetSwitch = isEthernet;
     if (port.returnsCredits) continue;
-    port.buffer = &net.plant.buffers[node];
+    port.buffer = &net.state.buffers[node];
     // NVLink is lossless. Where it carries Ethernet's frames, pauses stand for its credits.
     port.sendsPfc = !isEthernet || net.parameters.enablePfc;
     port.limits.headroomBytes = port.sendsPfc ? HeadroomBytes(net, port) : 0;
@@ -224,11 +224,11 @@ void ConfigureBuffers(Network& net, railyard::Log& log) {
     if (isNvSwitch) {
       // Its headroom is not the user's to provide, whatever classes come into use.
       const std::int64_t allBytes = sizeBytes + kPriorities * setAsideBytes;
-      net.plant.buffers[node] = SharedBuffer(allBytes, sizeBytes);
+      net.state.buffers[node] = SharedBuffer(allBytes, sizeBytes);
       continue;
     }
     if (neededBytes < sizeBytes) {
-      net.plant.buffers[node] = SharedBuffer(sizeBytes, sizeBytes - setAsideBytes);
+      net.state.buffers[node] = SharedBuffer(sizeBytes, sizeBytes - setAsideBytes);
       continue;
     }
     const std::uint32_t ports = net.graph.EndPort(node) - net.graph.FirstPort(node);
@@ -243,7 +243,7 @@ void ConfigureBuffers(Network& net, railyard::Log& log) {
     if (!std::exchange(hasWarned, true)) {
       log.Warn(shortage + "; this and any such switch get that on top of their buffer");
     }
-    net.plant.buffers[node] =
+    net.state.buffers[node] =
         SharedBuffer(sizeBytes + neededBytes, sizeBytes + neededBytes - setAsideBytes);
   }
 }
@@ -314,10 +314,10 @@ PathLimits PathLimitsOf(const FabricTopology& topology, std::uint32_t payloadByt
     void OnFlowEnded(const FabricFlowRecord& /*record*/) override {}
     void OnHeartbeat() override {}
   } observer;
-  Plant plant(topology);
-  Rules rules;
-  rules.parameters.packetPayloadSize = payloadBytes;
-  Network net(plant, std::move(rules), observer);
+  FabricState state(topology);
+  NetworkConfig config;
+  config.parameters.packetPayloadSize = payloadBytes;
+  Network net(state, std::move(config), observer);
   ConnectPorts(net, topology);
   return FindPathLimits(net);
 }

@@ -1,7 +1,7 @@
 #include "credits.h"
 
 #include "link.h"
-#include "mail.h"
+#include "remote-events.h"
 
 namespace ns3::fabric::credits {
 namespace {
@@ -21,13 +21,13 @@ void DeductReturned(CreditAccount& account, Picoseconds now) {
 void AwaitCredit(Network& net, const Port& port, CreditAccount& account) {
   if (account.dueAt != kFabricNever || account.firstReturning == account.returning.size()) return;
   account.dueAt = account.returning[account.firstReturning].backAt;
-  net.calendar.SchedulePortEvent(account.dueAt, link::PlaceOf(port.id, link::Wake));
+  net.calendar.SchedulePortEvent(account.dueAt, link::PlaceOf(port.id, link::WakeUp));
 }
 
 }  // namespace
 
 [[gnu::noinline]] void Spend(Network& net, Port& port, const Frame& frame) {
-  CreditAccount& account = net.plant.credits[port.id];
+  CreditAccount& account = net.state.credits[port.id];
   DeductReturned(account, net.Now());
   if ((account.owedBytes[frame.priority] += frame.wireBytes) <= account.limitBytes) return;
   link::SetPaused(net, port, port.paused | MaskOf(frame.priority));
@@ -36,21 +36,21 @@ void AwaitCredit(Network& net, const Port& port, CreditAccount& account) {
 
 [[gnu::noinline]] void Return(Network& net, const Port& ingress, const Frame& frame) {
   const Credit credit{net.Now() + ingress.delay, frame.wireBytes, frame.priority};
-  if (mail::LeavesPartition(net, ingress)) {
-    mail::SendCredit(net, ingress, credit);
+  if (remote::LeavesPartition(net, ingress)) {
+    remote::SendCredit(net, ingress, credit);
   } else {
     Expect(net, *ingress.peer, credit);
   }
 }
 
 void Expect(Network& net, Port& port, const Credit& credit) {
-  CreditAccount& account = net.plant.credits[port.id];
+  CreditAccount& account = net.state.credits[port.id];
   account.returning.push_back(credit);
   if (port.paused != 0) AwaitCredit(net, port, account);
 }
 
 [[gnu::noinline]] void OnWake(Network& net, Port& port) {
-  CreditAccount& account = net.plant.credits[port.id];
+  CreditAccount& account = net.state.credits[port.id];
   if (account.dueAt != net.Now()) return;
   account.dueAt = kFabricNever;
   DeductReturned(account, net.Now());

@@ -8,16 +8,16 @@
 namespace ns3::fabric {
 namespace {
 
-[[gnu::noinline]] void Pulse(Network& net) {
+[[gnu::noinline]] void Poll(Network& net) {
   if (PaysToLookAhead(net)) net.calendar.StartLookingAhead();
-  if (net.supervisor != nullptr) net.supervisor->OnPulse();
+  if (net.coordinator != nullptr) net.coordinator->OnPoll();
   if (net.eventCount % kEventsPerHeartbeat == 0 && net.partition == nullptr)
     net.observer.OnHeartbeat();
 }
 
 [[gnu::noinline]] void RunNodeEvent(Network& net, const Event& event) {
-  if (event.noticesOf) {
-    net.supervisor->DeliverNotices(*event.noticesOf);
+  if (event.notificationsOf) {
+    net.coordinator->DeliverNotifications(*event.notificationsOf);
     return;
   }
   switch (event.kind) {
@@ -50,13 +50,13 @@ namespace {
 // Flattened into one function with every step of a hop; what is rare is marked noinline.
 [[gnu::flatten]] void RunEvents(Network& net) {
   while (true) {
-    if (++net.eventCount % kEventsPerPulse == 0) [[unlikely]]
-      Pulse(net);
+    if (++net.eventCount % kEventsPerPoll == 0) [[unlikely]]
+      Poll(net);
     std::uint32_t place = 0;
     if (!net.calendar.TakePortEvent(place)) [[unlikely]] {
       const std::optional<Event> event = net.calendar.Take();
       if (!event) return;
-      if (event->kind != EventKind::Port || event->noticesOf) {
+      if (event->kind != EventKind::Port || event->notificationsOf) {
         RunNodeEvent(net, *event);
         continue;
       }
@@ -64,7 +64,7 @@ namespace {
     }
     if (net.calendar.ShouldLookAhead()) LookAhead(net);
     Port& port = net.ports[place >> 1U];
-    if ((place & 1U) == link::Wake) {
+    if ((place & 1U) == link::WakeUp) {
       link::OnWake(net, port);
     } else {
       link::OnArrival(net, port);

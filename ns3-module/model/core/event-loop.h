@@ -4,7 +4,7 @@
 
 namespace ns3::fabric {
 
-inline constexpr std::uint32_t kEventsPerPulse = 1U << 12U;
+inline constexpr std::uint32_t kEventsPerPoll = 1U << 12U;
 /// A few milliseconds of wall time.
 inline constexpr std::uint32_t kEventsPerHeartbeat = 1U << 17U;
 

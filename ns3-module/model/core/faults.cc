@@ -60,7 +60,7 @@ bool FindNewRoute(Network& net, const QueuePair& qp, std::vector<PortId>& route)
 void Reroute(Network& net, const std::vector<LinkChange>& changes) {
   for (const LinkChange change : changes) net.graph.Apply(change);
   net.routing = Routing(net.graph);
-  ++net.plant.reroutings;
+  ++net.state.reroutings;
 
   const std::vector<QueuePair*> active = flows::Active(net);
   std::unordered_map<const QueuePair*, std::vector<PortId>> moved;

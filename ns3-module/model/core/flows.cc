@@ -130,7 +130,7 @@ QueuePair& NewQueuePair(Network& net, Message& message) {
 
 void Number(Network& net, QueuePair& qp) {
   if (qp.flow.connection != 0) {
-    qp.ordinal = net.plant.postedOnConnections++;
+    qp.ordinal = net.state.postedOnConnections++;
     return;
   }
   const std::uint64_t pair = std::uint64_t{qp.flow.source} << 32U | qp.flow.destination;
@@ -219,7 +219,7 @@ void FollowRoute(Network& net, QueuePair& qp) {
 
 void OnSent(Network& net, QueuePair& qp) {
   if (qp.hasEnded) return;  // it failed while its last packet was leaving
-  messages::Report(net, {.kind = Notice::Kind::Sent, .flow = &qp});
+  messages::Report(net, {.kind = Notification::Kind::Sent, .flow = &qp});
 }
 
 [[gnu::noinline]] void End(Network& net, QueuePair& qp, FabricFailure failure) {
@@ -227,7 +227,7 @@ void OnSent(Network& net, QueuePair& qp) {
   qp.hasEnded = true;
   qp.failure = failure;
   if (qp.flow.connection != 0) connections::Rest(net, qp);
-  messages::Report(net, {.kind = Notice::Kind::Ended, .flow = &qp});
+  messages::Report(net, {.kind = Notification::Kind::Ended, .flow = &qp});
   Release(net, qp);
 }
 

@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "mail.h"
 #include "network.h"
+#include "remote-events.h"
 
 /// The life of a flow and its queue pairs, from their posting to their reuse.
 namespace ns3::fabric::flows {
 
 /// How many queue pairs of their own the flows between this one's ends have had.
 inline std::uint32_t& CountBetween(Network& net, const FabricFlow& flow) {
-  return net.plant.flowsOfPair[std::uint64_t{flow.source} << 32U | flow.destination];
+  return net.state.flowsOfPair[std::uint64_t{flow.source} << 32U | flow.destination];
 }
 /// As in the peers, source ports count up from 10,000 for each pair of nodes, and wrap.
 constexpr std::uint16_t SourcePortOf(std::uint32_t ordinal) {
@@ -41,8 +41,8 @@ inline void Release(Network& net, QueuePair& qp) {
 
 /// Counts a new frame of a flow, anywhere.
 inline void Retain(Network& net, QueuePair& qp) {
-  if (mail::IsForeign(net, qp)) {
-    mail::SendToSource(net, {.kind = Mail::FlowLetter::Kind::Retain, .flow = &qp});
+  if (remote::IsForeign(net, qp)) {
+    remote::SendToSource(net, {.kind = RemoteEvents::FlowUpdate::Kind::Retain, .flow = &qp});
   } else {
     ++qp.references;
   }
@@ -50,8 +50,8 @@ inline void Retain(Network& net, QueuePair& qp) {
 
 /// Ends the life of a frame of a flow.
 inline void Discard(Network& net, Frame* frame) {
-  if (mail::IsForeign(net, *frame->flow)) {
-    mail::SendToSource(net, {.flow = frame->flow, .details = frame->details});
+  if (remote::IsForeign(net, *frame->flow)) {
+    remote::SendToSource(net, {.flow = frame->flow, .details = frame->details});
   } else {
     if (frame->details != nullptr) net.frameDetails.Return(frame->details);
     Release(net, *frame->flow);

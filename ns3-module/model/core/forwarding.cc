@@ -39,8 +39,8 @@ void Release(Network& net, Port& ingress, const Frame& frame) {
 bool CanSkipBuffer(const Port& ingress, const Frame& frame) {
   return ingress.buffer == nullptr ||
          (ingress.pausingPeer == 0 &&
-          ingress.buffer->IsUntroubled(ingress.classes[frame.priority].ingress, ingress.limits,
-                                       frame.wireBytes));
+          ingress.buffer->IsBelowThresholds(ingress.classes[frame.priority].ingress, ingress.limits,
+                                            frame.wireBytes));
 }
 
 /// Decided at dequeue, from the bytes that stay behind, which are beyond Kmin.

@@ -6,13 +6,13 @@
 #include "credits.h"
 #include "flows.h"
 #include "forwarding.h"
-#include "mail.h"
 #include "nic.h"
 #include "nvlink.h"
 #include "pfc.h"
 #include "rate-control.h"
 #include "receiver.h"
 #include "recovery.h"
+#include "remote-events.h"
 #include "steering.h"
 #include "tracing.h"
 
@@ -144,8 +144,8 @@ void Transmit(Network& net, Port& port, Frame* frame) {
   if (port.spendsCredits) credits::Spend(net, port, *frame);
   port.sentBytes += frame->wireBytes;
   ++net.counters.hops;
-  if (mail::LeavesPartition(net, port)) {
-    mail::SendFrame(net, port, frame);
+  if (remote::LeavesPartition(net, port)) {
+    remote::SendFrame(net, port, frame);
     return;
   }
   PutOnWire(net, *port.peer, frame);
@@ -164,7 +164,7 @@ void SendReply(Network& net, Port& port, Frame* frame) {
 void WakeBy(Network& net, Port& port, Picoseconds time) {
   if (time >= port.wakeAt) return;
   port.wakeAt = time;
-  net.calendar.SchedulePortEvent(time, PlaceOf(port.id, Wake));
+  net.calendar.SchedulePortEvent(time, PlaceOf(port.id, WakeUp));
 }
 
 void Kick(Network& net, Port& port) {

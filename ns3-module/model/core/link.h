@@ -8,7 +8,7 @@
 namespace ns3::fabric::link {
 
 /// The low bit of a port event's place. At equal times a port takes its arrivals first.
-enum PortEvent : std::uint32_t { Arrival = 0, Wake = 1 };
+enum PortEvent : std::uint32_t { Arrival = 0, WakeUp = 1 };
 
 constexpr std::uint32_t PlaceOf(PortId port, PortEvent event) {
   return port << 1U | event;

@@ -22,18 +22,20 @@ void FetchHotPart(const QueuePair* flow) {
 }
 
 /// A port whose event is coming, and what has been found of it so far.
-struct Lead {
+struct PrefetchTarget {
   const Port* port;
   const Frame* frame;
 };
 
-class Leads {
+class PrefetchBatch {
  public:
-  void Add(const Port& port, const Frame* frame = nullptr) { m_leads[m_count++] = {&port, frame}; }
-  std::span<Lead> All() { return {m_leads.data(), m_count}; }
+  void Add(const Port& port, const Frame* frame = nullptr) {
+    m_targets[m_count++] = {&port, frame};
+  }
+  std::span<PrefetchTarget> All() { return {m_targets.data(), m_count}; }
 
  private:
-  std::array<Lead, kBatch> m_leads;
+  std::array<PrefetchTarget, kBatch> m_targets;
   std::size_t m_count = 0;
 };
 
@@ -44,20 +46,21 @@ const TrafficClass& WaitingClassOf(const Port& port) {
 }  // namespace
 
 [[gnu::noinline]] void LookAhead(Network& net) {
-  Leads arrivals;
-  Leads wakes;
+  PrefetchBatch arrivals;
+  PrefetchBatch wakes;
   net.calendar.Foresee(kBatch, [&](std::uint32_t place) {
     const Port& port = net.ports[place >> 1U];
     FetchHotPart(port);
-    ((place & 1U) == link::Wake ? wakes : arrivals).Add(port);
+    ((place & 1U) == link::WakeUp ? wakes : arrivals).Add(port);
   });
 
   // The frames that arrive, and where those that will leave are kept.
-  for (Lead& lead : arrivals.All()) FetchLines(lead.frame = lead.port->inbound.Front());
-  Leads forwarding;
-  Leads sending;
-  for (const Lead& lead : wakes.All()) {
-    const Port& port = *lead.port;
+  for (PrefetchTarget& target : arrivals.All())
+    FetchLines(target.frame = target.port->inbound.Front());
+  PrefetchBatch forwarding;
+  PrefetchBatch sending;
+  for (const PrefetchTarget& target : wakes.All()) {
+    const Port& port = *target.port;
     FetchLines(&port.peer->inbound);
     if (port.waiting != 0) {
       FetchLines(&WaitingClassOf(port));
@@ -69,19 +72,19 @@ const TrafficClass& WaitingClassOf(const Port& port) {
   }
 
   // The routes of the arrivals, and the frames and flows that will leave.
-  Leads routed;
+  PrefetchBatch routed;
   for (const auto [port, frame] : arrivals.All()) {
     if (frame == nullptr || frame->IsPfc()) continue;
     FetchLines(frame->route);
     FetchLines(frame->next);
     routed.Add(*port, frame);
   }
-  for (Lead& lead : forwarding.All())
-    FetchLines(lead.frame = WaitingClassOf(*lead.port).queue.Front());
-  for (const Lead& lead : sending.All()) FetchHotPart(lead.port->senders.front());
+  for (PrefetchTarget& target : forwarding.All())
+    FetchLines(target.frame = WaitingClassOf(*target.port).queue.Front());
+  for (const PrefetchTarget& target : sending.All()) FetchHotPart(target.port->senders.front());
 
   // Where the arrivals go next, and the accounts of the buffer.
-  Leads onward;
+  PrefetchBatch onward;
   for (const auto [port, frame] : routed.All()) {
     if (const PortId egress = *frame->route; egress < steering::kChooseAtEachNode) {
       FetchHotPart(net.ports[egress]);
@@ -95,13 +98,13 @@ const TrafficClass& WaitingClassOf(const Port& port) {
       FetchHotPart(frame->flow);
     }
   }
-  for (const Lead& lead : forwarding.All()) {
-    const Port& ingress = net.ports[lead.frame->ingress];
+  for (const PrefetchTarget& target : forwarding.All()) {
+    const Port& ingress = net.ports[target.frame->ingress];
     FetchLines(&ingress, 2);
-    FetchLines(&ingress.classes[lead.frame->priority].ingress);
+    FetchLines(&ingress.classes[target.frame->priority].ingress);
   }
 
-  for (const Lead& lead : onward.All()) FetchLines(&lead.port->peer->inbound);
+  for (const PrefetchTarget& target : onward.All()) FetchLines(&target.port->peer->inbound);
 }
 
 }  // namespace ns3::fabric

@@ -48,25 +48,26 @@ void OnEnded(Network& net, QueuePair& qp) {
 
 }  // namespace
 
-[[gnu::noinline]] void Report(Network& net, const Notice& notice) {
+[[gnu::noinline]] void Report(Network& net, const Notification& notification) {
   if (net.partition != nullptr) {
-    net.partition->notices.push_back({notice, net.calendar.Position(), net.eventCount});
+    net.partition->notifications.push_back({notification, net.calendar.Position(), net.eventCount});
     return;
   }
-  switch (notice.kind) {
-    case Notice::Kind::Sent:
-      OnSent(net, *notice.flow);
+  switch (notification.kind) {
+    case Notification::Kind::Sent:
+      OnSent(net, *notification.flow);
       break;
-    case Notice::Kind::Arrived:
-      EndSegments(net, *notice.flow, notice.byte, FabricFailure::None);
+    case Notification::Kind::Arrived:
+      EndSegments(net, *notification.flow, notification.byte, FabricFailure::None);
       break;
-    case Notice::Kind::Ended:
-      OnEnded(net, *notice.flow);
+    case Notification::Kind::Ended:
+      OnEnded(net, *notification.flow);
       break;
-    case Notice::Kind::Pause:
-    case Notice::Kind::Resume:
-      net.observer.OnPfcReceived(net.graph.NodeOf(notice.port), net.graph.NumberOf(notice.port),
-                                 notice.priority, notice.kind == Notice::Kind::Pause);
+    case Notification::Kind::Pause:
+    case Notification::Kind::Resume:
+      net.observer.OnPfcReceived(net.graph.NodeOf(notification.port),
+                                 net.graph.NumberOf(notification.port), notification.priority,
+                                 notification.kind == Notification::Kind::Pause);
       break;
   }
 }

@@ -23,17 +23,17 @@
 namespace ns3::fabric {
 
 /// Routes that were settled elsewhere, for a network that is only a part of a fabric.
-class RouteBook {
+class FixedRoutes {
  public:
   virtual void Find(const QueuePair& qp, std::vector<PortId>& route) const = 0;
 
  protected:
-  ~RouteBook() = default;
+  ~FixedRoutes() = default;
 };
 
 /// The nodes and links of a fabric, and what is kept for all of its traffic.
-struct Plant {
-  explicit Plant(const FabricTopology& topology)
+struct FabricState {
+  explicit FabricState(const FabricTopology& topology)
       : graph(topology),
         routing(graph),
         ports(graph.PortCount()),
@@ -71,7 +71,7 @@ struct Plant {
 };
 
 /// How a fabric behaves. It is fixed at construction, so each network has a copy at hand.
-struct Rules {
+struct NetworkConfig {
   std::uint32_t headerBytes = 0;
   std::uint32_t fullFrameBytes = 0;
   std::uint32_t replyBytes = 0;
@@ -95,18 +95,18 @@ struct Rules {
   Ptr<FabricLoadBalancer> loadBalancer;
 };
 
-/// Traffic on a plant, with a clock of its own. Several may share a plant if each keeps to its own
-/// ports. The functions of this folder act on it; it holds no ns-3 object on the path of a hop.
-struct Network : Rules {
-  Network(Plant& shared, Rules rules, Observer& listener)
-      : Network(shared, std::move(rules), listener, shared.routing, shared.relays) {}
+/// Traffic on a fabric, with a clock of its own. Several may share a fabric if each keeps to its
+/// own ports. The functions of this folder act on it; it holds no ns-3 object on the path of a hop.
+struct Network : NetworkConfig {
+  Network(FabricState& shared, NetworkConfig config, Observer& listener)
+      : Network(shared, std::move(config), listener, shared.routing, shared.relays) {}
   /// Searches for routes keep what they find, so a network on another thread brings its own.
-  Network(Plant& shared, Rules rules, Observer& listener, Routing& ownRouting,
+  Network(FabricState& shared, NetworkConfig config, Observer& listener, Routing& ownRouting,
           RelayFinder& ownRelays)
-      : Rules(std::move(rules)),
+      : NetworkConfig(std::move(config)),
         ports(shared.ports),
         observer(listener),
-        plant(shared),
+        state(shared),
         graph(shared.graph),
         routing(ownRouting),
         relays(ownRelays) {}
@@ -123,19 +123,19 @@ struct Network : Rules {
   Calendar calendar;
 
   Observer& observer;
-  Plant& plant;
+  FabricState& state;
   Graph& graph;
   Routing& routing;
   RelayFinder& relays;
   /// If set, it takes the place of routing and the load balancer.
-  const RouteBook* routeBook = nullptr;
+  const FixedRoutes* fixedRoutes = nullptr;
   Pool<Message> messages;
   Pool<FrameDetails> frameDetails;
   Pool<QueuePair> queuePairs;
   /// It wraps.
   std::uint32_t eventCount = 0;
   /// Null unless partitions may take over this network's events.
-  Supervisor* supervisor = nullptr;
+  Coordinator* coordinator = nullptr;
 };
 
 }  // namespace ns3::fabric

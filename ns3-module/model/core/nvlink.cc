@@ -16,7 +16,7 @@ bool CutsThrough(const Network& net, const Port& port, const Frame& burst) {
 void ChargeResponses(Network& net, Port& responder, const Frame& burst) {
   const std::uint32_t bytes = PacketsIn(net.parameters, burst) * net.parameters.nvlinkResponseBytes;
   responder.sentBytes += bytes;
-  net.plant.nvlinkBusyUntil[responder.id] =
+  net.state.nvlinkBusyUntil[responder.id] =
       NextStart(net, responder) + link::TimeOnWire(net, responder, bytes);
 }
 
@@ -33,17 +33,17 @@ void AwaitCopy(Network& net, const Port& port, const PacketShape& packet) {
   const std::uint64_t rateBps = net.parameters.gpuCopyRate.GetBitRate();
   const NodeId node = net.graph.NodeOf(port.id);
   if (rateBps == 0 || !net.graph.IsHost(node)) return;
-  Picoseconds& copiedAt = net.plant.gpuCopiesUntil[node];
+  Picoseconds& copiedAt = net.state.gpuCopiesUntil[node];
   copiedAt = std::max(copiedAt, net.Now()) +
              link::TimeOnWire(FabricPicoseconds, packet.payloadBytes, rateBps);
-  Picoseconds& busyUntil = net.plant.nvlinkBusyUntil[port.id];
+  Picoseconds& busyUntil = net.state.nvlinkBusyUntil[port.id];
   busyUntil = std::max(busyUntil, copiedAt - link::TimeOnWire(net, port, packet.wireBytes));
 }
 
 [[gnu::noinline]] void Occupy(Network& net, Port& port, Frame& frame) {
   const Picoseconds start = NextStart(net, port);
   port.freeAt = start + link::TimeOnWire(net, port, frame.wireBytes);
-  net.plant.nvlinkBusyUntil[port.id] = port.freeAt;
+  net.state.nvlinkBusyUntil[port.id] = port.freeAt;
   frame.arrivesAt = port.freeAt + port.delay;
   if (!frame.isBurst) return;
   ChargeResponses(net, *port.peer, frame);

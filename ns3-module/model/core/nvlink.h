@@ -22,7 +22,7 @@ bool Carries(const Network& net, const PortId* path);
 
 /// When a frame that a free port takes now gets onto the wire.
 inline Picoseconds NextStart(const Network& net, const Port& port) {
-  return std::max(net.Now(), net.plant.nvlinkBusyUntil[port.id]);
+  return std::max(net.Now(), net.state.nvlinkBusyUntil[port.id]);
 }
 
 /// GPU_COPY_RATE: keeps the packet that a port is about to take from ending before its GPU has

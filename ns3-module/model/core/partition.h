@@ -14,7 +14,7 @@ namespace ns3::fabric {
 using PartitionId = std::uint8_t;
 
 /// What the observer is to hear of. With threads it waits for the end of its window.
-struct Notice {
+struct Notification {
   enum class Kind : std::uint8_t { Sent, Arrived, Ended, Pause, Resume };
 
   Kind kind = Kind::Sent;
@@ -25,22 +25,22 @@ struct Notice {
   std::uint64_t byte = 0;
 };
 
-struct HeldNotice {
-  Notice notice;
+struct DeferredNotification {
+  Notification notification;
   /// Where one thread would have come to it.
   Event position;
-  /// Tells the notices of one event from those of the next.
+  /// Tells the notifications of one event from those of the next.
   std::uint32_t eventNumber = 0;
 };
 
 /// What one partition has for another after a window.
-struct alignas(64) Mail {
-  struct CreditLetter {
+struct alignas(64) RemoteEvents {
+  struct CreditReturn {
     Port* to = nullptr;
     Credit credit;
   };
   /// Only its source's partition may change a queue pair's references and timers.
-  struct FlowLetter {
+  struct FlowUpdate {
     enum class Kind : std::uint8_t { Retain, Release, Loss };
 
     Kind kind = Kind::Release;
@@ -53,40 +53,40 @@ struct alignas(64) Mail {
 
   /// Copies, so that both sides keep to their own pools. `ingress` is the port that each reaches.
   std::vector<Frame> frames;
-  std::vector<CreditLetter> credits;
-  std::vector<FlowLetter> flows;
+  std::vector<CreditReturn> credits;
+  std::vector<FlowUpdate> flows;
 };
 
-/// What a network needs in order to be one of several that divide a plant's nodes, and run a window
-/// of time side by side.
+/// What a network needs in order to be one of several that divide a fabric's nodes, and run a
+/// window of time side by side.
 struct Partition {
   bool Owns(NodeId node) const { return partitionOfNode[node] == id; }
 
-  /// The mail for the owner of `node`, which is to have an effect at `time`.
-  Mail& MailTo(NodeId node, Picoseconds time) {
-    firstMailAt = std::min(firstMailAt, time);
+  /// For events that go to the owner of `node`, and are to have an effect at `time`.
+  RemoteEvents& OutboxFor(NodeId node, Picoseconds time) {
+    firstRemoteEventAt = std::min(firstRemoteEventAt, time);
     return outbox[partitionOfNode[node]];
   }
 
   PartitionId id = 0;
   std::span<const PartitionId> partitionOfNode;
   /// By recipient.
-  std::span<Mail> outbox;
-  Picoseconds firstMailAt = kFabricNever;
-  std::vector<HeldNotice> notices;
-  /// Queue pairs that may be used again once the notices are delivered.
+  std::span<RemoteEvents> outbox;
+  Picoseconds firstRemoteEventAt = kFabricNever;
+  std::vector<DeferredNotification> notifications;
+  /// Queue pairs that may be used again once the notifications are delivered.
   std::vector<QueuePair*> retired;
 };
 
 /// What the network that the observer knows calls, while threads may take over its events.
-class Supervisor {
+class Coordinator {
  public:
-  virtual ~Supervisor() = default;
+  virtual ~Coordinator() = default;
 
-  /// After every kEventsPerPulse events.
-  virtual void OnPulse() = 0;
-  /// The turn of a partition's next notices has come.
-  virtual void DeliverNotices(PartitionId partition) = 0;
+  /// After every kEventsPerPoll events.
+  virtual void OnPoll() = 0;
+  /// The turn of a partition's next notifications has come.
+  virtual void DeliverNotifications(PartitionId partition) = 0;
 };
 
 }  // namespace ns3::fabric

@@ -10,12 +10,12 @@ namespace ns3::fabric::pfc {
 
 void Provide(Network& net, std::uint8_t priority) {
   const ClassMask before =
-      std::exchange(net.plant.classesInUse, net.plant.classesInUse | MaskOf(priority));
-  if (before == 0 || before == net.plant.classesInUse) return;
+      std::exchange(net.state.classesInUse, net.state.classesInUse | MaskOf(priority));
+  if (before == 0 || before == net.state.classesInUse) return;
   for (const Port& port : net.ports) {
     if (!port.sendsPfc || !port.isOnEthernetSwitch) continue;
     if (!port.buffer->SetAside(port.limits.headroomBytes + IngressAccount::kReserveBytes)) {
-      net.plant.lacksHeadroom = true;
+      net.state.lacksHeadroom = true;
     }
   }
 }
@@ -38,7 +38,8 @@ void Provide(Network& net, std::uint8_t priority) {
   link::SetPaused(net, port,
                   static_cast<ClassMask>(pause ? port.paused | MaskOf(priority)
                                                : port.paused & ~MaskOf(priority)));
-  messages::Report(net, {pause ? Notice::Kind::Pause : Notice::Kind::Resume, priority, port.id});
+  messages::Report(
+      net, {pause ? Notification::Kind::Pause : Notification::Kind::Resume, priority, port.id});
   if (!pause) link::Kick(net, port);
 }
 

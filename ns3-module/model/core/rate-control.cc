@@ -71,8 +71,8 @@ void OnTimeout(Network& net, QueuePair& qp) {
 [[gnu::noinline]] void OnHop(Network& net, const Port& port, Frame& frame) {
   if (frame.kind != FabricFrameKind::Data || !port.isOnEthernetSwitch) return;
   const std::uint64_t skippedBytes =
-      net.plant.skippedBytes.empty() ? 0 : net.plant.skippedBytes[port.id];
-  net.congestionControl->OnHop({.timePs = net.Now() - net.plant.skippedTime,
+      net.state.skippedBytes.empty() ? 0 : net.state.skippedBytes[port.id];
+  net.congestionControl->OnHop({.timePs = net.Now() - net.state.skippedTime,
                                 .port = port.id,
                                 .packetBytes = frame.wireBytes,
                                 .rateBps = port.rateBps,

@@ -62,8 +62,8 @@ void AdvanceStream(Network& net, QueuePair& qp, const Frame& frame) {
   const bool mayEndMessage = receiver.deliveredBytes < receiver.messageEnd;
   receiver.deliveredBytes = receiver.expectedByte;
   if (mayEndMessage && qp.flow.connection != 0)
-    messages::Report(net,
-                     {.kind = Notice::Kind::Arrived, .flow = &qp, .byte = receiver.expectedByte});
+    messages::Report(
+        net, {.kind = Notification::Kind::Arrived, .flow = &qp, .byte = receiver.expectedByte});
 }
 
 /// A coalesced ACK must not hold back a mark.

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "flows.h"
-#include "mail.h"
 #include "nic.h"
 #include "rate-control.h"
+#include "remote-events.h"
 
 namespace ns3::fabric::recovery {
 namespace {
@@ -71,8 +71,9 @@ std::uint64_t OldestMessageStart(QueuePair& qp) {
 
 [[gnu::noinline]] void ReportLoss(Network& net, QueuePair& qp) {
   const Picoseconds time = net.Now() + kLossDelay;
-  if (mail::IsForeign(net, qp)) {
-    mail::SendToSource(net, {.kind = Mail::FlowLetter::Kind::Loss, .flow = &qp, .time = time});
+  if (remote::IsForeign(net, qp)) {
+    remote::SendToSource(net,
+                         {.kind = RemoteEvents::FlowUpdate::Kind::Loss, .flow = &qp, .time = time});
   } else {
     flows::Schedule(net, qp, EventKind::Loss, time);
   }

@@ -47,8 +47,8 @@ class alignas(128) SharedBuffer {
   }
 
   /// Whether a frame that leaves at once would neither be refused nor cause a pause.
-  bool IsUntroubled(const IngressAccount& account, const IngressLimits& limits,
-                    std::int64_t bytes) const {
+  bool IsBelowThresholds(const IngressAccount& account, const IngressLimits& limits,
+                         std::int64_t bytes) const {
     // Twice the frame: it raises the account and lowers the threshold.
     return account.headroomBytes == 0 && account.bytes + 2 * bytes < Threshold(limits) &&
            bytes <= m_freeBytes;

@@ -45,7 +45,7 @@ class Junction final : public FabricJunction {
 };
 
 /// Who is looking for a way, and whether the load balancer or plain ECMP decides.
-struct Traveller {
+struct RouteQuery {
   const QueuePair& qp;
   FlowTuple tuple;
   bool asksBalancer = false;
@@ -79,35 +79,35 @@ PortId PortOfStripeAtHost(const Network& net, std::span<const PortId> ports, Nod
 }
 
 /// kNoPort if no switched path leads from `at` to `end`.
-PortId PortTowards(Network& net, NodeId at, NodeId end, const Traveller& traveller) {
+PortId PortTowards(Network& net, NodeId at, NodeId end, const RouteQuery& query) {
   std::span<const PortId> ports = net.routing.NextPorts(at, end);
   if (ports.size() <= 1) return ports.empty() ? kNoPort : ports.front();
   std::vector<PortId> ofStripe;
-  if (IsStriped(net, traveller.qp.flow, ports.front())) {
-    const std::uint64_t stripe = traveller.qp.stripe;
+  if (IsStriped(net, query.qp.flow, ports.front())) {
+    const std::uint64_t stripe = query.qp.stripe;
     if (net.graph.IsHost(at)) return PortOfStripeAtHost(net, ports, end, stripe);
-    if (net.hasParallelPorts && traveller.keepsToStripe && net.graph.IsHost(end))
+    if (net.hasParallelPorts && query.keepsToStripe && net.graph.IsHost(end))
       ofStripe = PortsOfStripe(net, ports, end, stripe);
     if (!ofStripe.empty()) ports = ofStripe;
     if (ports.size() == 1 || net.ports[ports.front()].isNativeNvlink)
       return ports[stripe % ports.size()];
   }
-  const std::uint32_t hash = HashAt(net, at, traveller.tuple);
-  if (!traveller.asksBalancer) return ports[hash % ports.size()];
+  const std::uint32_t hash = HashAt(net, at, query.tuple);
+  if (!query.asksBalancer) return ports[hash % ports.size()];
 
-  Junction junction(net, ports, traveller.qp.flow.priority);
+  Junction junction(net, ports, query.qp.flow.priority);
   junction.flowHash = hash;
-  junction.random = DrawKey(Draw::Balancing, traveller.qp, traveller.serial, at);
+  junction.random = DrawKey(Draw::Balancing, query.qp, query.serial, at);
   const std::size_t choice = net.loadBalancer->Choose(junction);
   if (choice >= ports.size())
     throw std::out_of_range("the load balancer chose a port that was not offered");
   return ports[choice];
 }
 
-bool AppendLeg(Network& net, NodeId at, NodeId end, const Traveller& traveller,
+bool AppendLeg(Network& net, NodeId at, NodeId end, const RouteQuery& query,
                std::vector<PortId>& route) {
   while (at != end) {
-    const PortId port = PortTowards(net, at, end, traveller);
+    const PortId port = PortTowards(net, at, end, query);
     if (port == kNoPort) return false;
     route.push_back(port);
     at = net.graph.NeighbourOf(port);
@@ -115,18 +115,18 @@ bool AppendLeg(Network& net, NodeId at, NodeId end, const Traveller& traveller,
   return true;
 }
 
-bool AppendPath(Network& net, Traveller traveller, std::vector<PortId>& route) {
-  const NodeId source = traveller.tuple.source;
-  const NodeId destination = traveller.tuple.destination;
-  if (!AppendLeg(net, source, destination, traveller, route)) {
+bool AppendPath(Network& net, RouteQuery query, std::vector<PortId>& route) {
+  const NodeId source = query.tuple.source;
+  const NodeId destination = query.tuple.destination;
+  if (!AppendLeg(net, source, destination, query, route)) {
     if (!net.graph.IsHost(source) || !net.graph.IsHost(destination)) return false;
     std::vector<NodeId> stops =
-        net.relays.Find(net.routing, source, destination, HashAt(net, source, traveller.tuple));
+        net.relays.Find(net.routing, source, destination, HashAt(net, source, query.tuple));
     if (stops.empty()) return false;
     stops.push_back(destination);
-    traveller.asksBalancer = false;
+    query.asksBalancer = false;
     NodeId at = source;
-    for (const NodeId stop : stops) AppendLeg(net, std::exchange(at, stop), stop, traveller, route);
+    for (const NodeId stop : stops) AppendLeg(net, std::exchange(at, stop), stop, query, route);
   }
   route.push_back(kNoPort);
   return true;
@@ -135,8 +135,8 @@ bool AppendPath(Network& net, Traveller traveller, std::vector<PortId>& route) {
 }  // namespace
 
 bool FindRoute(Network& net, const QueuePair& qp, std::vector<PortId>& route) {
-  if (net.routeBook != nullptr) {
-    net.routeBook->Find(qp, route);
+  if (net.fixedRoutes != nullptr) {
+    net.fixedRoutes->Find(qp, route);
     return true;
   }
   route.clear();

@@ -77,13 +77,13 @@ Freeze::~Freeze() = default;
 
 void Freeze::Thaw(Picoseconds measuredFrom, bool keepsAll) {
   const Picoseconds delay = m_net.Now() - m_since;
-  m_net.plant.skippedTime += delay;
+  m_net.state.skippedTime += delay;
   NodeId lastGpu = kNoNode;
   for (const PortId id : m_ports) {
     ShiftPort(m_net.ports[id], delay);
     const NodeId node = m_net.graph.NodeOf(id);
     if (m_net.ports[id].isNativeNvlink && std::exchange(lastGpu, node) != node)
-      Shift(delay, m_net.plant.gpuCopiesUntil[node]);
+      Shift(delay, m_net.state.gpuCopiesUntil[node]);
   }
   const Shifting shifting{delay, measuredFrom, keepsAll || m_net.needs.everyAck};
   for (QueuePair* qp : m_queuePairs) ShiftQueuePair(*qp, shifting);
@@ -99,9 +99,9 @@ void Freeze::ShiftPort(Port& port, Picoseconds delay) {
   ShiftFrames(port.inbound, delay);
   ShiftFrames(port.control, delay);
   for (const TrafficClass& trafficClass : port.classes) ShiftFrames(trafficClass.queue, delay);
-  if (port.isNativeNvlink) Shift(delay, m_net.plant.nvlinkBusyUntil[port.id]);
+  if (port.isNativeNvlink) Shift(delay, m_net.state.nvlinkBusyUntil[port.id]);
   if (!port.spendsCredits) return;
-  CreditAccount& account = m_net.plant.credits[port.id];
+  CreditAccount& account = m_net.state.credits[port.id];
   Shift(delay, account.dueAt);
   for (Credit& credit : account.returning) Shift(delay, credit.backAt);
 }
@@ -119,7 +119,7 @@ void Freeze::ShiftQueuePair(QueuePair& qp, const Shifting& shifting) {
 
 void Freeze::ShiftRestingConnections(const Shifting& shifting) {
   const Picoseconds delay = shifting.delay;
-  for (ConnectionTable& table : m_net.plant.connections) {
+  for (ConnectionTable& table : m_net.state.connections) {
     for (auto& [key, connection] : table) {
       RestingSender& kept = connection.resting;
       const Picoseconds busyAt = shifting.keepsAll ? kept.lastSentAt : kept.markedAt;
@@ -138,7 +138,7 @@ std::vector<ControlTimer> PendingControlTimers(Network& net, Picoseconds since) 
     if (qp.sender.timerPs != kFabricNever)
       timers.push_back({qp.sender.timerPs, qp.markedAt >= since});
   });
-  for (const ConnectionTable& table : net.plant.connections) {
+  for (const ConnectionTable& table : net.state.connections) {
     for (const auto& [key, connection] : table) {
       const RestingSender& kept = connection.resting;
       if (kept.controller && kept.lastSentAt >= since && kept.timerAt != kFabricNever) {

@@ -43,11 +43,11 @@ void CountSkippedBytes(Network& net, std::uint64_t bytes) {
 }
 
 Picoseconds SkippedTimeOf(const Network& net) {
-  return net.plant.skippedTime;
+  return net.state.skippedTime;
 }
 
 std::uint32_t CatchUpsOf(const Network& net) {
-  return net.plant.catchUps;
+  return net.state.catchUps;
 }
 
 Picoseconds CongestedUntil(const Network& net, PortId port) {

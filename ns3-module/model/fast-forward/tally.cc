@@ -16,13 +16,13 @@ constexpr std::array kExtendedCounters = {
 }  // namespace
 
 Tally::Tally(const Network& net) : m_time(net.Now()), m_counters(net.counters) {
-  net.plant.replayedBytes.resize(net.ports.size());
+  net.state.replayedBytes.resize(net.ports.size());
   m_ports.reserve(net.ports.size());
   for (const Port& port : net.ports) {
     const Picoseconds presentPause = port.paused == 0 ? 0 : net.Now() - port.pausedSince;
     Picoseconds congested = 0;
     for (const FabricCongestionSpan& span : port.congestion.Spans()) congested += span.congestedPs;
-    m_ports.push_back({port.id, port.sentBytes - net.plant.replayedBytes[port.id], port.ecnMarks,
+    m_ports.push_back({port.id, port.sentBytes - net.state.replayedBytes[port.id], port.ecnMarks,
                        port.drops, port.pausedTime + presentPause, congested});
   }
 }
@@ -84,11 +84,11 @@ std::uint64_t Tally::Extend(Network& net, Picoseconds time) const {
     return static_cast<Count>(std::llround(static_cast<double>(count) * factor));
   };
   for (const auto counter : kExtendedCounters) net.counters.*counter += scaled(m_counters.*counter);
-  net.plant.skippedBytes.resize(net.ports.size());
+  net.state.skippedBytes.resize(net.ports.size());
   for (const PortCounts& counts : m_ports) {
     Port& port = net.ports[counts.id];
     port.sentBytes += scaled(counts.sentBytes);
-    net.plant.skippedBytes[counts.id] += scaled(counts.sentBytes);
+    net.state.skippedBytes[counts.id] += scaled(counts.sentBytes);
     port.pausedTime += scaled(counts.pausedTime);
     port.ecnMarks += scaled(counts.ecnMarks);
     net.counters.ecnMarks += scaled(counts.ecnMarks);

@@ -23,7 +23,7 @@ double DurationAlone(const Coast& coast) {
 }
 
 Gains::Case CaseOf(const Coast& coast, const Exposure& exposure) {
-  const Episode& episode = coast.showing.episode;
+  const Episode& episode = coast.instance.episode;
   return {CollectiveKey(episode.script, episode.group), episode.plan,
           SeverityOf(exposure.fairWork / exposure.time)};
 }
@@ -106,7 +106,7 @@ void Calibrator::Try(const Coast& first) {
     member.start = std::max<Picoseconds>(0, member.coast->start - origin);
     measuredFrom = std::max(measuredFrom, member.start);
     if (member.isJudged) judged.push_back(entrants.size());
-    entrants.push_back({&member.coast->showing, member.start});
+    entrants.push_back({&member.coast->instance, member.start});
   }
   Trial trial(m_stage, entrants);
   if (IsLong(first)) {

@@ -13,7 +13,7 @@ struct Coast : Sharer {
   double Work() const { return static_cast<double>(meteredUntil - start) - lostTime; }
   double WorkUntilExit() const { return static_cast<double>(solo->exits[exits].time) - Work(); }
 
-  reuse::Showing showing;
+  reuse::InstanceState instance;
   const Repertoire* repertoire = nullptr;
   /// Null until it is under way.
   const Solo* solo = nullptr;

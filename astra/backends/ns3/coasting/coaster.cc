@@ -23,8 +23,8 @@ Coaster::Coaster(FabricRun& run, EpisodeSource& source, Setting setting)
       m_source(source),
       m_setting(std::move(setting)),
       m_resources(GraphOf(m_live)),
-      m_sites(m_live, m_resources, m_setting.nodeOfEndpoint),
-      m_stage{m_live, m_sites.GetSurveyor(), source, m_setting.rhythms, m_setting.log},
+      m_cache(m_live, m_resources, m_setting.nodeOfEndpoint),
+      m_stage{m_live, m_cache.GetResolver(), source, m_setting.rhythms, m_setting.log},
       m_repertoires(m_stage, m_setting.threads),
       m_wake(m_live),
       m_shares(GraphOf(m_live).PortCount(), std::bind_front(&Wake::LogContention, &m_wake)),
@@ -45,20 +45,20 @@ std::string Coaster::Admit(std::span<const Episode> episodes) {
   for (const Episode& episode : episodes) {
     finding.SetDone(begun++, episodes.size());
     if (!m_source.MayGoOn()) return "the run was interrupted";
-    reuse::Site& site = m_sites.Of(episode, m_source);
-    if (episode.ranks == 1 && site.script->lanes.empty()) continue;
-    if (std::ranges::any_of(site.script->lanes,
+    reuse::PlacedPlan& placed = m_cache.Of(episode, m_source);
+    if (episode.ranks == 1 && placed.planTraffic->lanes.empty()) continue;
+    if (std::ranges::any_of(placed.planTraffic->lanes,
                             [](const auto& lane) { return lane.connection == 0; }))
       return "each chunk draws a path of its own, as under --model simai";
-    if (!site.script->waitsForAll)
+    if (!placed.planTraffic->waitsForAll)
       return "a rank can leave a collective before the last has entered, as in a broadcast";
-    if (!m_sites.CourseOf(site)) {
+    if (!m_cache.RoutesOf(placed)) {
       return FactsOf(m_live).needs.everyAck && !FactsOf(m_live).needs.isRepeatable
                  ? "the congestion control keeps state outside its flows, as HPCC does unless "
                    "INT_MULTI is 0"
                  : "a path loses packets or needs a GPU to relay";
     }
-    m_repertoires.Admit({.episode = episode, .site = &site, .course = site.lastingCourse});
+    m_repertoires.Admit({.episode = episode, .placed = &placed, .resolved = placed.lastingRoutes});
   }
   return "";
 }
@@ -66,26 +66,26 @@ std::string Coaster::Admit(std::span<const Episode> episodes) {
 void Coaster::Enter(const Episode& episode, std::uint32_t place) {
   if (episode.ranks == 1) return m_source.Perform(episode, place);
   Coast& coast = m_coasts[CollectiveKey(episode.operation, episode.group)];
-  reuse::Showing& showing = coast.showing;
-  if (showing.entries.empty()) {
-    showing.episode = episode;
-    showing.entries.reserve(episode.ranks);
+  reuse::InstanceState& instance = coast.instance;
+  if (instance.entries.empty()) {
+    instance.episode = episode;
+    instance.entries.reserve(episode.ranks);
   }
-  showing.entries.push_back({Now(), place});
-  if (showing.entries.size() < episode.ranks) return;
-  showing.site = &m_sites.Of(episode, m_source);
-  showing.course = showing.site->lastingCourse;
-  if (showing.site->script->startsWithAll) showing.entries.front().time = Now();
-  std::deque<Coast*>& queue = m_queues[showing.site];
+  instance.entries.push_back({Now(), place});
+  if (instance.entries.size() < episode.ranks) return;
+  instance.placed = &m_cache.Of(episode, m_source);
+  instance.resolved = instance.placed->lastingRoutes;
+  if (instance.placed->planTraffic->startsWithAll) instance.entries.front().time = Now();
+  std::deque<Coast*>& queue = m_queues[instance.placed];
   queue.push_back(&coast);
   if (queue.size() == 1) Start(coast);
 }
 
 void Coaster::Start(Coast& coast) {
-  const reuse::Showing& showing = coast.showing;
-  const Repertoires::Part& part = m_repertoires.PartOf(*showing.site);
+  const reuse::InstanceState& instance = coast.instance;
+  const Repertoires::Part& part = m_repertoires.PartOf(*instance.placed);
   coast.repertoire = part.repertoire;
-  coast.solo = &m_repertoires.SoloFor(showing, *part.repertoire);
+  coast.solo = &m_repertoires.SoloFor(instance, *part.repertoire);
   coast.ports = part.ports;
   coast.demands = part.repertoire->demands;
   coast.start = Now();
@@ -115,7 +115,7 @@ void Coaster::SetTimer(Coast& coast) {
   if (time >= coast.timerAt) return;
   coast.timerAt = time;
   m_lastTimerAt = std::max(m_lastTimerAt, time);
-  m_run.GetFabric().SetTimer(CoastTimer, ns3::Time(time - Now()), coast.showing.Key());
+  m_run.GetFabric().SetTimer(CoastTimer, ns3::Time(time - Now()), coast.instance.Key());
 }
 
 void Coaster::OnTimer(std::uint64_t key) {
@@ -128,7 +128,7 @@ void Coaster::OnTimer(std::uint64_t key) {
       (coast.unpriced.time > 0 && coast.WorkUntilExit() < kNoWork))
     m_calibrator.Price(coast);
   while (coast.WorkUntilExit() < kNoWork) {
-    m_setting.finish(coast.showing.episode.endpoints[coast.solo->exits[coast.exits].place], key);
+    m_setting.finish(coast.instance.episode.endpoints[coast.solo->exits[coast.exits].place], key);
     if (++coast.exits == coast.solo->exits.size()) return Close(coast);
   }
   SetTimer(coast);
@@ -138,18 +138,18 @@ void Coaster::Close(Coast& coast) {
   OnPacesChanged(m_shares.Remove(coast, Now()));
   m_wake.AddSolo(coast);
   m_run.NoteCompletion(Now());
-  const reuse::Site& site = *coast.showing.site;
-  for (std::size_t place = 0; place < site.nodes.size(); ++place)
-    m_run.CountPayload(site.nodes[place], site.script->payloads[place]);
-  m_coasts.erase(coast.showing.Key());
-  std::deque<Coast*>& queue = m_queues.at(&site);
+  const reuse::PlacedPlan& placed = *coast.instance.placed;
+  for (std::size_t place = 0; place < placed.nodes.size(); ++place)
+    m_run.CountPayload(placed.nodes[place], placed.planTraffic->payloads[place]);
+  m_coasts.erase(coast.instance.Key());
+  std::deque<Coast*>& queue = m_queues.at(&placed);
   queue.pop_front();
   if (queue.empty()) {
-    m_queues.erase(&site);
+    m_queues.erase(&placed);
     return;
   }
   // Its early ranks have had no use of the connections.
-  for (reuse::Entry& entry : queue.front()->showing.entries) entry.time = Now();
+  for (reuse::Entry& entry : queue.front()->instance.entries) entry.time = Now();
   Start(*queue.front());
 }
 
@@ -162,14 +162,14 @@ void Coaster::OnJobIsIdle() {
 }
 
 void Coaster::PerformGathering() {
-  std::map<std::uint64_t, reuse::Showing> gathering;
+  std::map<std::uint64_t, reuse::InstanceState> gathering;
   for (const auto& [key, coast] : m_coasts) {
-    if (coast.showing.site == nullptr) gathering[key] = coast.showing;
+    if (coast.instance.placed == nullptr) gathering[key] = coast.instance;
   }
-  for (const auto& [key, showing] : gathering) {
+  for (const auto& [key, instance] : gathering) {
     m_coasts.erase(key);
-    for (const reuse::Entry& entry : showing.entries)
-      m_source.Perform(showing.episode, entry.place);
+    for (const reuse::Entry& entry : instance.entries)
+      m_source.Perform(instance.episode, entry.place);
   }
 }
 

@@ -57,7 +57,7 @@ class Coaster {
   EpisodeSource& m_source;
   Setting m_setting;
   reuse::Resources m_resources;
-  reuse::Sites m_sites;
+  reuse::ReuseCache m_cache;
   Stage m_stage;
   Repertoires m_repertoires;
   Wake m_wake;
@@ -66,8 +66,8 @@ class Coaster {
 
   /// By CollectiveKey.
   std::unordered_map<std::uint64_t, Coast> m_coasts;
-  /// A site's connections serve its episodes in turn. The first is under way.
-  std::unordered_map<const reuse::Site*, std::deque<Coast*>> m_queues;
+  /// A placed plan's connections serve its episodes in turn. The first is under way.
+  std::unordered_map<const reuse::PlacedPlan*, std::deque<Coast*>> m_queues;
   Picoseconds m_lastTimerAt = 0;
   std::uint64_t m_started = 0;
 };

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "astra/backends/ns3/reuse/sites.h"
+#include "astra/backends/ns3/reuse/reuse-cache.h"
 
 namespace railyard::coasting {
 
@@ -14,9 +14,9 @@ struct PortLanes {
 };
 
 /// By port of the footprint.
-inline std::vector<PortLanes> LanesOfPorts(const reuse::Course& course) {
-  std::vector<PortLanes> ports(course.footprint.ports.size());
-  const auto& routesOfLane = course.memo->miniature.routes;
+inline std::vector<PortLanes> LanesOfPorts(const reuse::ResolvedRoutes& resolved) {
+  std::vector<PortLanes> ports(resolved.footprint.ports.size());
+  const auto& routesOfLane = resolved.table->subTopology.routes;
   for (std::uint32_t lane = 0; lane < routesOfLane.size(); ++lane) {
     for (const std::vector<ns3::fabric::PortId>& route : routesOfLane[lane]) {
       bool isOutbound = true;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "astra/backends/ns3/coasting/port-lanes.h"
-#include "astra/backends/ns3/reuse/rehearsal-batch.h"
+#include "astra/backends/ns3/reuse/isolated-batch.h"
 #include "common/activity.h"
 #include "common/key-bytes.h"
 
@@ -23,18 +23,18 @@ constexpr double kMostSlackOfASender = 1.25;
 constexpr Picoseconds kDegreesOfEarliness = 32;
 constexpr Picoseconds kHorizonsToSettle = 4;
 
-/// A course with its ports and nodes numbered as its routes come to them.
+/// Resolved routes, with their ports and nodes numbered as the routes come to them.
 struct Shape {
-  Shape(const ns3::fabric::Network& live, const reuse::Course& course);
+  Shape(const ns3::fabric::Network& live, const reuse::ResolvedRoutes& resolved);
 
   std::string key;
   /// By port of the footprint.
   std::vector<std::uint32_t> numbers;
 };
 
-Shape::Shape(const ns3::fabric::Network& live, const reuse::Course& course)
-    : numbers(course.footprint.ports.size(), kNoPort) {
-  const std::vector<PortId>& ports = course.footprint.ports;
+Shape::Shape(const ns3::fabric::Network& live, const reuse::ResolvedRoutes& resolved)
+    : numbers(resolved.footprint.ports.size(), kNoPort) {
+  const std::vector<PortId>& ports = resolved.footprint.ports;
   std::unordered_map<std::uint32_t, std::size_t> numbersOfNodes;
   std::uint32_t count = 0;
   const auto numberLink = [&](std::size_t index) {
@@ -48,7 +48,7 @@ Shape::Shape(const ns3::fabric::Network& live, const reuse::Course& course)
                   GraphOf(live).KindOf(node), port.rateBps, port.delay);
     }
   };
-  for (const auto& routes : course.memo->miniature.routes) {
+  for (const auto& routes : resolved.table->subTopology.routes) {
     for (const std::vector<PortId>& route : routes) {
       for (const PortId index : route) {
         if (index != kNoPort) numberLink(index);
@@ -59,14 +59,14 @@ Shape::Shape(const ns3::fabric::Network& live, const reuse::Course& course)
   for (std::size_t index = 0; index < ports.size(); ++index) numberLink(index);
 }
 
-std::vector<Demand> DemandsOf(const ns3::fabric::Network& live, const reuse::Course& course,
-                              const Solo& solo) {
-  const std::vector<PortId>& ports = course.footprint.ports;
-  std::vector<PortLanes> lanes = LanesOfPorts(course);
+std::vector<Demand> DemandsOf(const ns3::fabric::Network& live,
+                              const reuse::ResolvedRoutes& resolved, const Solo& solo) {
+  const std::vector<PortId>& ports = resolved.footprint.ports;
+  std::vector<PortLanes> lanes = LanesOfPorts(resolved);
   const double seconds = static_cast<double>(solo.Duration()) / kSecond;
   std::vector<Demand> demands;
   for (std::uint32_t i = 0; i < ports.size(); ++i) {
-    const double bits = 8 * static_cast<double>(solo.effects.imprint.ports[i].sentBytes);
+    const double bits = 8 * static_cast<double>(solo.effects.snapshot.ports[i].sentBytes);
     const double load = bits / static_cast<double>(FactsOf(live, ports[i]).rateBps) / seconds;
     if (load > 0) demands.push_back({i, std::move(lanes[i].data), std::min(1.0, load)});
   }
@@ -78,24 +78,24 @@ std::vector<Demand> DemandsOf(const ns3::fabric::Network& live, const reuse::Cou
 Repertoires::Repertoires(const Stage& stage, std::uint32_t threads)
     : m_stage(stage), m_threads(threads) {}
 
-void Repertoires::Admit(const reuse::Showing& showing) {
-  Shape shape(m_stage.live, *showing.course);
-  AppendBytes(shape.key, showing.episode.plan);
-  Repertoire& repertoire = m_ofShape.try_emplace(shape.key, Repertoire{showing}).first->second;
+void Repertoires::Admit(const reuse::InstanceState& instance) {
+  Shape shape(m_stage.live, *instance.resolved);
+  AppendBytes(shape.key, instance.episode.plan);
+  Repertoire& repertoire = m_ofShape.try_emplace(shape.key, Repertoire{instance}).first->second;
   std::vector<PortId> portOfNumber(shape.numbers.size());
   for (std::size_t i = 0; i < shape.numbers.size(); ++i)
-    portOfNumber[shape.numbers[i]] = showing.course->footprint.ports[i];
-  Part& part = m_parts[showing.site] = {&repertoire};
-  for (const std::uint32_t number : Shape(m_stage.live, *repertoire.model.course).numbers)
+    portOfNumber[shape.numbers[i]] = instance.resolved->footprint.ports[i];
+  Part& part = m_parts[instance.placed] = {&repertoire};
+  for (const std::uint32_t number : Shape(m_stage.live, *repertoire.model.resolved).numbers)
     part.ports.push_back(portOfNumber[number]);
 }
 
 bool Repertoires::Prepare() {
-  std::vector<reuse::Showing*> models;
+  std::vector<reuse::InstanceState*> models;
   for (auto& [shape, repertoire] : m_ofShape) {
-    reuse::Showing& model = *models.emplace_back(&repertoire.model);
-    TakeImprint(m_stage.live, model.site->GetTraffic(), model.course->footprint.ports,
-                model.before);
+    reuse::InstanceState& model = *models.emplace_back(&repertoire.model);
+    TakeSnapshot(m_stage.live, model.placed->GetTraffic(), model.resolved->footprint.ports,
+                 model.before);
     for (std::uint32_t place = 0; place < model.episode.ranks; ++place)
       model.entries.push_back({.place = place});
   }
@@ -112,23 +112,23 @@ bool Repertoires::Prepare() {
       simulating.SetDone(++known, models.size());
     }
     if (!together) return false;
-    repertoire.demands = DemandsOf(m_stage.live, *repertoire.model.course, *together);
+    repertoire.demands = DemandsOf(m_stage.live, *repertoire.model.resolved, *together);
   }
   return true;
 }
 
-const Solo& Repertoires::SoloFor(const reuse::Showing& showing, Repertoire& repertoire) {
+const Solo& Repertoires::SoloFor(const reuse::InstanceState& instance, Repertoire& repertoire) {
   const Solo& together = repertoire.Together();
   const bool gainsByEarlyRanks =
       !together.isExtended && static_cast<double>(together.Duration()) >
-                                  kMostSlackOfASender * static_cast<double>(showing.SendingTime());
+                                  kMostSlackOfASender * static_cast<double>(instance.SendingTime());
   const bool isCheap = together.hopsSimulated <= kHopsOfACheapSolo;
   const auto [entry, isNew] = repertoire.byEarliness.try_emplace(
-      gainsByEarlyRanks ? showing.Earliness(together.Duration(), kDegreesOfEarliness)
-                        : showing.Earliness());
+      gainsByEarlyRanks ? instance.Earliness(together.Duration(), kDegreesOfEarliness)
+                        : instance.Earliness());
   std::optional<Solo>& solo = entry->second;
   if (isNew && (gainsByEarlyRanks || isCheap)) {
-    repertoire.model.entries = showing.entries;
+    repertoire.model.entries = instance.entries;
     solo = std::move(Rehearse(std::array{&repertoire.model}).front());
     if (!solo && gainsByEarlyRanks) solo = Counted(RunSolo(m_stage, repertoire.model));
   }
@@ -141,16 +141,17 @@ std::optional<Solo> Repertoires::Counted(std::optional<Solo> solo) {
 }
 
 std::vector<std::optional<Solo>> Repertoires::Rehearse(
-    std::span<reuse::Showing* const> models, std::function<void(const reuse::Outcome&)> onOutcome) {
-  const reuse::BatchSetting setting{.live = m_stage.live,
+    std::span<reuse::InstanceState* const> models,
+    std::function<void(const reuse::Outcome&)> onOutcome) {
+  const reuse::BatchOptions setting{.live = m_stage.live,
                                     .source = m_stage.source,
                                     .rhythms = &m_stage.rhythms,
                                     .threads = m_threads,
                                     .mayGoOn = [this] { return m_stage.source.MayGoOn(); },
-                                    .patience = kHorizonsToSettle * m_stage.Horizon(),
+                                    .mostTime = kHorizonsToSettle * m_stage.Horizon(),
                                     .onOutcome = std::move(onOutcome)};
   std::vector<std::optional<Solo>> solos;
-  for (reuse::Outcome& outcome : RehearseAll(models, setting)) {
+  for (reuse::Outcome& outcome : RunIsolated(models, setting)) {
     m_hopsSimulated += outcome.hopsSimulated;
     solos.push_back(outcome.isReusable ? std::optional(SoloOf(std::move(outcome))) : std::nullopt);
   }

@@ -18,7 +18,7 @@ struct Repertoire {
   const Solo& Together() const { return *byEarliness.at(0); }
 
   /// The episode that stands for all. Indices of ports are those of its footprint.
-  reuse::Showing model;
+  reuse::InstanceState model;
   /// Empty where Together has to do.
   std::map<std::uint32_t, std::optional<Solo>> byEarliness;
   std::vector<Demand> demands;
@@ -28,7 +28,7 @@ struct Repertoire {
 /// ports, which decides no more than ties, share a repertoire.
 class Repertoires {
  public:
-  /// A site's repertoire, and its ports in the order of the model's.
+  /// A placed plan's repertoire, and its ports in the order of the model's.
   struct Part {
     Repertoire* repertoire = nullptr;
     std::vector<ns3::fabric::PortId> ports;
@@ -36,14 +36,14 @@ class Repertoires {
 
   Repertoires(const Stage& stage, std::uint32_t threads);
 
-  /// Its site and course must be set.
-  void Admit(const reuse::Showing& showing);
+  /// Its placed plan and routes must be set.
+  void Admit(const reuse::InstanceState& instance);
   /// Simulates the models side by side. Gives false if one did not get through.
   bool Prepare();
 
-  const Part& PartOf(const reuse::Site& site) const { return m_parts.at(&site); }
-  /// One whose ranks waited about as long for the last as those of `showing` have.
-  const Solo& SoloFor(const reuse::Showing& showing, Repertoire& repertoire);
+  const Part& PartOf(const reuse::PlacedPlan& placed) const { return m_parts.at(&placed); }
+  /// One whose ranks waited about as long for the last as those of `instance` have.
+  const Solo& SoloFor(const reuse::InstanceState& instance, Repertoire& repertoire);
 
   std::uint64_t Count() const { return m_count; }
   std::uint64_t HopsSimulated() const { return m_hopsSimulated; }
@@ -51,14 +51,14 @@ class Repertoires {
  private:
   /// Nothing for a model that meets chance or a full buffer, or that does not settle.
   std::vector<std::optional<Solo>> Rehearse(
-      std::span<reuse::Showing* const> models,
+      std::span<reuse::InstanceState* const> models,
       std::function<void(const reuse::Outcome&)> onOutcome = {});
   std::optional<Solo> Counted(std::optional<Solo> solo);
 
   Stage m_stage;
   std::uint32_t m_threads;
   std::map<std::string, Repertoire> m_ofShape;
-  std::unordered_map<const reuse::Site*, Part> m_parts;
+  std::unordered_map<const reuse::PlacedPlan*, Part> m_parts;
   std::uint64_t m_count = 0;
   std::uint64_t m_hopsSimulated = 0;
 };

@@ -18,25 +18,27 @@ void Scale(Count& count, double factor) {
 
 /// The lanes of the port that has the most to send for its rate. Others that lag behind them will
 /// catch up when they have finished.
-std::vector<std::uint32_t> LanesAtBottleneck(const Stage& stage, const reuse::Showing& showing) {
-  std::vector<PortLanes> ports = LanesOfPorts(*showing.course);
+std::vector<std::uint32_t> LanesAtBottleneck(const Stage& stage,
+                                             const reuse::InstanceState& instance) {
+  std::vector<PortLanes> ports = LanesOfPorts(*instance.resolved);
   std::vector<double> times;
   for (std::size_t i = 0; i < ports.size(); ++i) {
     double bytes = 0;
     for (const std::uint32_t lane : ports[i].data)
-      bytes += static_cast<double>(showing.site->script->lanes[lane].bytes);
-    times.push_back(bytes / static_cast<double>(
-                                FactsOf(stage.live, showing.course->footprint.ports[i]).rateBps));
+      bytes += static_cast<double>(instance.placed->planTraffic->lanes[lane].bytes);
+    times.push_back(
+        bytes /
+        static_cast<double>(FactsOf(stage.live, instance.resolved->footprint.ports[i]).rateBps));
   }
   return std::move(
       ports[static_cast<std::size_t>(std::ranges::max_element(times) - times.begin())].data);
 }
 
 /// Lanes differ in pace, so each port's bytes grow as those of its own lanes have yet to.
-void ExtendBytes(const reuse::Showing& showing, std::span<const std::uint64_t> deliveredBytes,
-                 ns3::fabric::Effects& effects) {
-  const std::vector<ns3::fabric::Lane>& lanes = showing.site->script->lanes;
-  const std::vector<PortLanes> ports = LanesOfPorts(*showing.course);
+void ExtendBytes(const reuse::InstanceState& instance,
+                 std::span<const std::uint64_t> deliveredBytes, ns3::fabric::Effects& effects) {
+  const std::vector<ns3::fabric::Lane>& lanes = instance.placed->planTraffic->lanes;
+  const std::vector<PortLanes> ports = LanesOfPorts(*instance.resolved);
   for (std::size_t i = 0; i < ports.size(); ++i) {
     double all = 0;
     double delivered = 0;
@@ -44,7 +46,7 @@ void ExtendBytes(const reuse::Showing& showing, std::span<const std::uint64_t> d
       all += static_cast<double>(lanes[lane].bytes);
       delivered += static_cast<double>(deliveredBytes[lane]);
     }
-    if (all > 0) Scale(effects.imprint.ports[i].sentBytes, all / delivered);
+    if (all > 0) Scale(effects.snapshot.ports[i].sentBytes, all / delivered);
   }
   std::uint64_t allBytes = 0;
   for (const ns3::fabric::Lane& lane : lanes) allBytes += lane.bytes;
@@ -66,7 +68,7 @@ void ExtendIncidents(double factor, ns3::fabric::Effects& effects) {
     counters.ecnMarks += incidents.ecnMarks;
     counters.drops += incidents.drops;
   }
-  for (ns3::fabric::PortImprint& port : effects.imprint.ports) Scale(port.pausedTime, factor);
+  for (ns3::fabric::PortSnapshot& port : effects.snapshot.ports) Scale(port.pausedTime, factor);
   for (auto& [port, span] : effects.congestion) {
     for (Picoseconds* time : {&span.beginPs, &span.endPs, &span.congestedPs, &span.pausedPs})
       Scale(*time, factor);
@@ -92,10 +94,10 @@ Solo SoloOf(reuse::Outcome outcome) {
   return solo;
 }
 
-std::optional<Solo> SampleSolo(const Stage& stage, const reuse::Showing& showing) {
-  Trial trial(stage, std::array{Trial::Entrant{&showing}});
+std::optional<Solo> SampleSolo(const Stage& stage, const reuse::InstanceState& instance) {
+  Trial trial(stage, std::array{Trial::Entrant{&instance}});
   const auto measured = static_cast<double>(trial.RunUntilSteady(2 * stage.Horizon()));
-  const std::vector<std::uint32_t> lanes = LanesAtBottleneck(stage, showing);
+  const std::vector<std::uint32_t> lanes = LanesAtBottleneck(stage, instance);
   const double progress = trial.ProgressOf(0, lanes);
   // Lanes that take turns have no pace to extend.
   const bool isExtended =
@@ -105,7 +107,7 @@ std::optional<Solo> SampleSolo(const Stage& stage, const reuse::Showing& showing
   if (isExtended) {
     const double duration = measured * (2 + (1 - trial.ProgressOf(0, lanes, true)) / progress);
     std::ranges::fill(outcome->exits, std::llround(duration));
-    ExtendBytes(showing, trial.DeliveredBytes(0), outcome->effects);
+    ExtendBytes(instance, trial.DeliveredBytes(0), outcome->effects);
     ExtendIncidents(duration / (2 * measured), outcome->effects);
   }
   Solo solo = SoloOf(std::move(*outcome));
@@ -113,11 +115,11 @@ std::optional<Solo> SampleSolo(const Stage& stage, const reuse::Showing& showing
   return solo;
 }
 
-std::optional<Solo> RunSolo(const Stage& stage, const reuse::Showing& showing) {
-  Trial trial(stage, std::array{Trial::Entrant{.showing = &showing, .isStaggered = true}});
+std::optional<Solo> RunSolo(const Stage& stage, const reuse::InstanceState& instance) {
+  Trial trial(stage, std::array{Trial::Entrant{.instance = &instance, .isStaggered = true}});
   std::optional<reuse::Outcome> outcome = OutcomeOf(stage, trial, true);
   if (!outcome) return std::nullopt;
-  outcome->lastEntry = showing.entries.back().time - showing.Start();
+  outcome->lastEntry = instance.entries.back().time - instance.Start();
   return SoloOf(std::move(*outcome));
 }
 

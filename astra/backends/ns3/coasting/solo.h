@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "astra/backends/ns3/coasting/stage.h"
-#include "astra/backends/ns3/reuse/showing.h"
+#include "astra/backends/ns3/reuse/instance-state.h"
 
 namespace railyard::coasting {
 
@@ -34,9 +34,9 @@ Solo SoloOf(reuse::Outcome outcome);
 
 /// For an episode that cannot be rehearsed, with all its ranks entering at once. The start of a
 /// long one is extended to all of it. Nothing if it does not get through.
-std::optional<Solo> SampleSolo(const Stage& stage, const reuse::Showing& showing);
+std::optional<Solo> SampleSolo(const Stage& stage, const reuse::InstanceState& instance);
 
 /// The same for a short one, from its ranks' own entries to its end.
-std::optional<Solo> RunSolo(const Stage& stage, const reuse::Showing& showing);
+std::optional<Solo> RunSolo(const Stage& stage, const reuse::InstanceState& instance);
 
 }  // namespace railyard::coasting

@@ -18,7 +18,7 @@ struct Stage {
 
   /// It has no packets.
   ns3::fabric::Network& live;
-  const ns3::fabric::Surveyor& surveyor;
+  const ns3::fabric::RouteResolver& resolver;
   EpisodeSource& source;
   fast_forward::Rhythms& rhythms;
   Log& log;

@@ -12,31 +12,32 @@ namespace railyard::coasting {
 Trial::Trial(const Stage& stage, std::span<const Entrant> entrants) : m_source(stage.source) {
   std::vector<ns3::fabric::NodeId> nodes;
   for (const Entrant& entrant : entrants) {
-    const Episode& episode = entrant.showing->episode;
-    const reuse::Site& site = *entrant.showing->site;
+    const Episode& episode = entrant.instance->episode;
+    const reuse::PlacedPlan& placed = *entrant.instance->placed;
     const auto firstNode = static_cast<std::uint32_t>(nodes.size());
-    const std::vector<std::uint64_t> none(site.script->lanes.size());
-    m_players.push_back({m_source.Rehearse(episode), *site.script, firstNode,
+    const std::vector<std::uint64_t> none(placed.planTraffic->lanes.size());
+    m_players.push_back({m_source.Rehearse(episode), *placed.planTraffic, firstNode,
                          std::vector<Picoseconds>(episode.ranks), none, none});
-    nodes.insert(nodes.end(), site.nodes.begin(), site.nodes.end());
-    for (ns3::fabric::Lane lane : site.script->lanes) {
+    nodes.insert(nodes.end(), placed.nodes.begin(), placed.nodes.end());
+    for (ns3::fabric::Lane lane : placed.planTraffic->lanes) {
       lane.source += firstNode;
       lane.destination += firstNode;
       m_lanes.push_back(lane);
     }
   }
   const ns3::fabric::Traffic traffic{m_lanes, nodes};
-  m_itinerary = stage.surveyor.FindItinerary(traffic).value();
-  ns3::fabric::Imprint before;
-  TakeImprint(stage.live, traffic, Ports(), before);
-  m_sandbox = ns3::fabric::Sandbox::Make(
-      ns3::fabric::Sandbox::Model{stage.live, Ports(), m_itinerary.miniature, m_lanes, before},
+  m_routeSet = stage.resolver.Resolve(traffic).value();
+  ns3::fabric::Snapshot before;
+  TakeSnapshot(stage.live, traffic, Ports(), before);
+  m_isolated = ns3::fabric::IsolatedNetwork::Make(
+      ns3::fabric::IsolatedNetwork::Source{stage.live, Ports(), m_routeSet.subTopology, m_lanes,
+                                           before},
       static_cast<Observer&>(*this));
-  m_net = &m_sandbox->GetNetwork();
+  m_net = &m_isolated->GetNetwork();
   for (std::size_t i = 0; i < entrants.size(); ++i) {
-    const auto [showing, start, isStaggered] = entrants[i];
-    for (const reuse::Entry& entry : showing->entries) {
-      const Picoseconds time = start + (isStaggered ? entry.time - showing->Start() : 0);
+    const auto [instance, start, isStaggered] = entrants[i];
+    for (const reuse::Entry& entry : instance->entries) {
+      const Picoseconds time = start + (isStaggered ? entry.time - instance->Start() : 0);
       ScheduleTimer(*m_net, time, {entry.place, i});
     }
   }
@@ -88,7 +89,7 @@ double Trial::ProgressOf(std::size_t entrant, std::span<const std::uint32_t> lan
   std::uint64_t all = 0;
   for (const std::uint32_t lane : lanes) {
     delivered += player.deliveredBytes[lane] - (sinceStart ? 0 : player.bytesBeforeMeasuring[lane]);
-    all += player.script.lanes[lane].bytes;
+    all += player.planTraffic.lanes[lane].bytes;
   }
   return static_cast<double>(delivered) / static_cast<double>(all);
 }
@@ -115,7 +116,8 @@ void Trial::Act(std::uint32_t entrant) {
 }
 
 void Trial::Post(const Transfer& transfer, std::uint64_t tag, Picoseconds delay) {
-  const auto nodes = m_sandbox->GetTraffic().nodes.subspan(m_players[transfer.operation].firstNode);
+  const auto nodes =
+      m_isolated->GetTraffic().nodes.subspan(m_players[transfer.operation].firstNode);
   const Chunk& chunk = transfer.chunk;
   PostFlow(*m_net, FlowOf(chunk, nodes[chunk.sender], nodes[chunk.receiver], tag), Now() + delay);
 }
@@ -127,7 +129,7 @@ void Trial::TellSent(const Transfer& transfer) {
 
 void Trial::TellDelivered(const Transfer& transfer) {
   Player& player = m_players[transfer.operation];
-  player.deliveredBytes[player.script.LaneOf(transfer.chunk)] += transfer.chunk.bytes;
+  player.deliveredBytes[player.planTraffic.LaneOf(transfer.chunk)] += transfer.chunk.bytes;
   player.collective.run.OnDelivered(transfer.chunk, m_pending);
   Act(transfer.operation);
 }

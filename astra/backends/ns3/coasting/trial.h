@@ -7,20 +7,20 @@
 
 #include "astra/backends/ns3/chunk-flow-adapter.h"
 #include "astra/backends/ns3/coasting/stage.h"
-#include "astra/backends/ns3/reuse/showing.h"
+#include "astra/backends/ns3/reuse/instance-state.h"
 
 namespace railyard::coasting {
 
-/// Episodes that are simulated together in a sandbox, packet by packet. It stops early if the run
-/// is interrupted.
+/// Episodes that are simulated together in an isolated network, packet by packet. It stops early if
+/// the run is interrupted.
 class Trial final : private ns3::fabric::Observer, private ChunkFlowAdapter {
  public:
   struct Entrant {
-    /// Its site must have a lasting course.
-    const reuse::Showing* showing = nullptr;
+    /// Its placed plan must have lasting routes.
+    const reuse::InstanceState* instance = nullptr;
     /// When its first rank enters.
     Picoseconds start = 0;
-    /// The others follow as in the showing's entries, and not at once.
+    /// The others follow as in the episode's entries, and not at once.
     bool isStaggered = false;
   };
 
@@ -49,13 +49,13 @@ class Trial final : private ns3::fabric::Observer, private ChunkFlowAdapter {
   /// or with `sinceStart` in all.
   double ProgressOf(std::size_t entrant, std::span<const std::uint32_t> lanes,
                     bool sinceStart = false) const;
-  std::span<const ns3::fabric::PortId> Ports() const { return m_itinerary.footprint.ports; }
-  ns3::fabric::Effects Conclude() { return m_sandbox->Conclude(); }
+  std::span<const ns3::fabric::PortId> Ports() const { return m_routeSet.footprint.ports; }
+  ns3::fabric::Effects Conclude() { return m_isolated->Conclude(); }
 
  private:
   struct Player {
     GroupCollective collective;
-    const reuse::Script& script;
+    const reuse::PlanTraffic& planTraffic;
     /// Where its places begin among the nodes of the traffic.
     std::uint32_t firstNode = 0;
     std::vector<Picoseconds> exits;
@@ -80,8 +80,8 @@ class Trial final : private ns3::fabric::Observer, private ChunkFlowAdapter {
   EpisodeSource& m_source;
   std::vector<Player> m_players;
   std::vector<ns3::fabric::Lane> m_lanes;
-  ns3::fabric::Itinerary m_itinerary;
-  std::unique_ptr<ns3::fabric::Sandbox> m_sandbox;
+  ns3::fabric::RouteSet m_routeSet;
+  std::unique_ptr<ns3::fabric::IsolatedNetwork> m_isolated;
   ns3::fabric::Network* m_net = nullptr;
   /// The awaited entrants that are not over.
   std::size_t m_awaited = 0;

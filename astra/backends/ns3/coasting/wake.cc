@@ -21,14 +21,14 @@ std::uint32_t CountDistinct(const std::vector<ns3::FabricQueuedFlow>& flows,
 Wake::Wake(ns3::fabric::Network& live) : m_live(live), m_ports(GraphOf(live).PortCount()) {}
 
 void Wake::LogSolo(const Coast& coast) {
-  LogCongestion(m_live, coast.showing.site->GetTraffic(), coast.ports, coast.solo->effects,
-                std::max(coast.showing.Start(), coast.start - coast.solo->lastEntry));
+  LogCongestion(m_live, coast.instance.placed->GetTraffic(), coast.ports, coast.solo->effects,
+                std::max(coast.instance.Start(), coast.start - coast.solo->lastEntry));
 }
 
 void Wake::AddSolo(const Coast& coast) {
   const ns3::fabric::Effects& effects = coast.solo->effects;
   for (std::size_t i = 0; i < coast.ports.size(); ++i)
-    m_ports[coast.ports[i]].sentBytes += effects.imprint.ports[i].sentBytes;
+    m_ports[coast.ports[i]].sentBytes += effects.snapshot.ports[i].sentBytes;
   m_counters.hops += effects.counters.hops;
   m_counters.bytesSent += effects.counters.bytesSent;
   m_counters.bytesDelivered += effects.counters.bytesDelivered;
@@ -39,8 +39,8 @@ void Wake::AddIncidents(std::span<const ns3::fabric::PortId> ports,
                         const ns3::fabric::Effects& effects) {
   for (std::size_t i = 0; i < ports.size(); ++i) {
     PortTotals& totals = m_ports[ports[i]];
-    totals.maxQueueBytes = std::max(totals.maxQueueBytes, effects.imprint.ports[i].maxQueueBytes);
-    totals.pausedTime += effects.imprint.ports[i].pausedTime;
+    totals.maxQueueBytes = std::max(totals.maxQueueBytes, effects.snapshot.ports[i].maxQueueBytes);
+    totals.pausedTime += effects.snapshot.ports[i].pausedTime;
   }
   for (const auto [index, ecnMarks, drops] : effects.incidents) {
     m_ports[ports[index]].ecnMarks += ecnMarks;
@@ -65,7 +65,7 @@ void Wake::LogContention(std::uint32_t port, std::span<const LinkShares::Seat> s
                                  .peakQueueBytes = m_ports[port].maxQueueBytes};
   for (const auto [sharer, demand] : seats) {
     if (demand->lanes.empty()) continue;
-    const ns3::fabric::Traffic traffic = static_cast<Coast*>(sharer)->showing.site->GetTraffic();
+    const ns3::fabric::Traffic traffic = static_cast<Coast*>(sharer)->instance.placed->GetTraffic();
     const ns3::FabricFlow flow = traffic.FlowOf(traffic.lanes[demand->lanes.front()]);
     span.sample.push_back({flow.source, flow.destination});
     span.flows += static_cast<std::uint32_t>(demand->lanes.size());

@@ -18,7 +18,7 @@ class Wake {
   void LogSolo(const Coast& coast);
   /// Counts all that an episode did in its solo.
   void AddSolo(const Coast& coast);
-  /// Counts the queues, marks, pauses and losses of a sandbox on these ports.
+  /// Counts the queues, marks, pauses and losses of an isolated network on these ports.
   void AddIncidents(std::span<const ns3::fabric::PortId> ports,
                     const ns3::fabric::Effects& effects);
   /// A witness of LinkShares, whose sharers must be coasts.

@@ -22,8 +22,8 @@ class Resources {
   Resource BufferOf(ns3::fabric::NodeId node) const { return m_graph.PortCount() + node; }
 
   /// What traffic needs to itself, or to share only as episodes may. It includes the wider
-  /// resources that hold those, so that it meets the claims of traffic that roams. Links come
-  /// first.
+  /// resources that hold those, so that it meets the claims of traffic with no fixed routes. Links
+  /// come first.
   std::vector<Resource> NeededBy(const ns3::fabric::Footprint& footprint) const {
     std::vector<Resource> resources = Named(footprint);
     if (TouchesEthernet(footprint)) resources.push_back(AllSwitches());
@@ -33,9 +33,9 @@ class Resources {
 
   /// What traffic may disturb.
   std::vector<Resource> DisturbedBy(const ns3::fabric::Footprint& footprint) const {
-    if (footprint.roamsAnywhere) return {Everything()};
+    if (footprint.mayUseAnyLink) return {Everything()};
     std::vector<Resource> resources = Named(footprint);
-    if (footprint.roamsSwitches) resources.push_back(AllSwitches());
+    if (footprint.mayUseAnySwitch) resources.push_back(AllSwitches());
     return resources;
   }
 
@@ -75,16 +75,16 @@ class Claims {
 
     bool IsMade() const { return owner != nullptr; }
   };
-  struct Seat {
+  struct Holder {
     Claim* claim = nullptr;
     std::uint32_t index = 0;
 
     Owner& GetOwner() const { return *claim->owner; }
   };
 
-  explicit Claims(std::size_t resources) : m_seats(resources) {}
+  explicit Claims(std::size_t resources) : m_holders(resources) {}
 
-  const std::vector<Seat>& On(Resource resource) const { return m_seats[resource]; }
+  const std::vector<Holder>& On(Resource resource) const { return m_holders[resource]; }
 
   /// `resources` must outlive the claim.
   void Make(Claim& claim, Owner& owner, std::span<const Resource> resources) {
@@ -92,26 +92,26 @@ class Claims {
     claim.resources = resources;
     claim.positions.clear();
     for (std::uint32_t index = 0; index < resources.size(); ++index) {
-      std::vector<Seat>& seats = m_seats[resources[index]];
-      claim.positions.push_back(static_cast<std::uint32_t>(seats.size()));
-      seats.push_back({&claim, index});
+      std::vector<Holder>& holders = m_holders[resources[index]];
+      claim.positions.push_back(static_cast<std::uint32_t>(holders.size()));
+      holders.push_back({&claim, index});
     }
   }
 
   void Drop(Claim& claim) {
     if (!claim.IsMade()) return;
     for (std::size_t index = 0; index < claim.resources.size(); ++index) {
-      std::vector<Seat>& seats = m_seats[claim.resources[index]];
-      const Seat last = seats.back();
+      std::vector<Holder>& holders = m_holders[claim.resources[index]];
+      const Holder last = holders.back();
       last.claim->positions[last.index] = claim.positions[index];
-      seats[claim.positions[index]] = last;
-      seats.pop_back();
+      holders[claim.positions[index]] = last;
+      holders.pop_back();
     }
     claim.owner = nullptr;
   }
 
  private:
-  std::vector<std::vector<Seat>> m_seats;
+  std::vector<std::vector<Holder>> m_holders;
 };
 
 }  // namespace railyard::reuse

@@ -4,19 +4,19 @@
 
 namespace railyard::reuse {
 
-struct Course;
-struct Memo;
+struct ResolvedRoutes;
+struct OutcomeTable;
 struct Outcome;
-struct Script;
-struct Site;
+struct PlanTraffic;
+struct PlacedPlan;
 
 // The memory that each of these takes, with its entry in a table and less what it shares.
-std::size_t HeldBytes(const Script& script);
-std::size_t HeldBytes(const Site& site);
-std::size_t HeldBytes(const Course& course);
+std::size_t HeldBytes(const PlanTraffic& planTraffic);
+std::size_t HeldBytes(const PlacedPlan& placed);
+std::size_t HeldBytes(const ResolvedRoutes& resolved);
 std::size_t HeldBytes(const Outcome& outcome);
 /// Less its outcomes.
-std::size_t HeldBytes(const Memo& memo);
+std::size_t HeldBytes(const OutcomeTable& table);
 
 /// What a container takes of the heap, with the allocator's header and rounding.
 template <typename Container>

@@ -5,26 +5,28 @@
 #include <utility>
 
 #include "astra/backends/ns3/own-timers.h"
-#include "astra/backends/ns3/reuse/rehearsal-batch.h"
+#include "astra/backends/ns3/reuse/isolated-batch.h"
 #include "common/key-bytes.h"
 #include "ns3-module/api/network.h"
 
 namespace railyard::reuse {
 namespace {
 
-using State = Showing::State;
+using State = InstanceState::State;
 
 /// A rank leaves only when it has sent its own chunks, and has heard from the last to enter.
-Picoseconds EarliestExit(const Showing& showing) {
+Picoseconds EarliestExit(const InstanceState& instance) {
   Picoseconds earliest = ns3::kFabricNever;
-  for (const Entry& entry : showing.entries) {
-    earliest = std::min(earliest, entry.time + showing.course->memo->leastSendTimes[entry.place]);
+  for (const Entry& entry : instance.entries) {
+    earliest =
+        std::min(earliest, entry.time + instance.resolved->table->leastSendTimes[entry.place]);
   }
-  return std::max(earliest, showing.entries.back().time) + showing.site->script->leastDelay;
+  return std::max(earliest, instance.entries.back().time) +
+         instance.placed->planTraffic->leastDelay;
 }
 
-Payoff::Job BoundsOfJob(const FabricRun& run, std::uint64_t plannedBytes,
-                        std::span<const std::uint32_t> nodeOfRank) {
+ReuseBudget::JobBounds BoundsOfJob(const FabricRun& run, std::uint64_t plannedBytes,
+                                   std::span<const std::uint32_t> nodeOfRank) {
   const ns3::fabric::Network& net = run.GetNetwork();
   const ns3::fabric::Graph& graph = GraphOf(net);
   const ns3::FabricParameters& parameters = ParametersOf(net);
@@ -52,169 +54,171 @@ Reuser::Reuser(FabricRun& run, EpisodeSource& source, std::span<const std::uint3
       m_rhythms(options.rhythms),
       m_source(source),
       m_resources(GraphOf(m_live)),
-      m_sites(m_live, m_resources, nodeOfEndpoint),
-      m_leases(m_live, m_resources),
-      m_ledger(m_live, m_resources),
-      m_payoff(BoundsOfJob(run, source.PlannedBytes(), nodeOfEndpoint.first(options.ranks))),
+      m_cache(m_live, m_resources, nodeOfEndpoint),
+      m_locks(m_live, m_resources),
+      m_journal(m_live, m_resources),
+      m_budget(BoundsOfJob(run, source.PlannedBytes(), nodeOfEndpoint.first(options.ranks))),
       m_memoryBytes(options.memoryBytes),
-      m_stays(options.ranks) {
+      m_memberships(options.ranks) {
   ReserveHeadroom(m_live, ns3::FabricFlow().priority);
 }
 
 void Reuser::Enter(const Episode& episode, std::uint32_t place) {
   const auto [found, isNew] =
-      m_showings.try_emplace(CollectiveKey(episode.operation, episode.group));
-  Showing& showing = found->second;
-  if (isNew) Begin(showing, episode);
+      m_instances.try_emplace(CollectiveKey(episode.operation, episode.group));
+  InstanceState& instance = found->second;
+  if (isNew) Begin(instance, episode);
   const std::uint64_t serial = m_entries++;
-  m_stays[episode.endpoints[place]].push_back({showing.Key(), &showing});
-  if (showing.state == State::Performed) {
+  m_memberships[episode.endpoints[place]].push_back({instance.Key(), &instance});
+  if (instance.state == State::Simulated) {
     m_source.Perform(episode, place);
     return;
   }
-  const Script& script = *showing.site->script;
-  showing.entries.push_back({Now(), place, m_lateAt == Now(), serial});
-  const bool isComplete = showing.entries.size() == episode.ranks;
-  if (script.startsWithAll) {
+  const PlanTraffic& planTraffic = *instance.placed->planTraffic;
+  instance.entries.push_back({Now(), place, m_lateAt == Now(), serial});
+  const bool isComplete = instance.entries.size() == episode.ranks;
+  if (planTraffic.startsWithAll) {
     if (!isComplete) return;
     // The first did nothing but wait, so it might as well have come just before the second.
-    showing.entries.front() = {Now(), showing.entries.front().place, m_lateAt == Now(), serial};
-    showing.entries.back().serial = m_entries++;
+    instance.entries.front() = {Now(), instance.entries.front().place, m_lateAt == Now(), serial};
+    instance.entries.back().serial = m_entries++;
   }
-  if (!showing.claim.IsMade() && !Claim(showing)) {
-    Perform({&showing});
+  if (!instance.claim.IsMade() && !Claim(instance)) {
+    Simulate({&instance});
   } else if (isComplete) {
-    OnComplete(showing);
+    OnComplete(instance);
   }
 }
 
-void Reuser::Begin(Showing& showing, const Episode& episode) {
-  showing.episode = episode;
-  ++m_gathering;
+void Reuser::Begin(InstanceState& instance, const Episode& episode) {
+  instance.episode = episode;
+  ++m_entering;
   ++m_record.episodes;
-  m_payoff.OnBegun(episode);
-  if (!m_payoff.AllowsSurvey(episode)) {
-    if (m_ledger.HasClaims()) {
-      Perform({&showing});
+  m_budget.OnBegun(episode);
+  if (!m_budget.AllowsFindingReach(episode)) {
+    if (m_journal.HasClaims()) {
+      Simulate({&instance});
     } else {
-      MarkPerformed(showing);
+      MarkSimulated(instance);
     }
     return;
   }
-  m_sites.KeepWithin(m_memoryBytes, m_leases);
-  const bool wasKnown = m_sites.Knows(episode.script);
-  showing.site = &m_sites.Of(episode, m_source);
-  ++showing.site->showings;
-  if (!wasKnown) m_payoff.OnScriptRead(episode, *showing.site->script);
-  showing.entries.reserve(episode.ranks);
+  m_cache.KeepWithin(m_memoryBytes, m_locks);
+  const bool wasKnown = m_cache.Knows(episode);
+  instance.placed = &m_cache.Of(episode, m_source);
+  ++instance.placed->instances;
+  if (!wasKnown) m_budget.OnPlanRead(episode, *instance.placed->planTraffic);
+  instance.entries.reserve(episode.ranks);
 }
 
-void Reuser::Survey(Showing& showing) {
-  if (!showing.site->isSurveyed) m_payoff.OnSurveyed(showing.episode, *showing.site->script);
-  m_sites.Survey(*showing.site);
+void Reuser::FindReach(InstanceState& instance) {
+  if (!instance.placed->hasReach)
+    m_budget.OnReachFound(instance.episode, *instance.placed->planTraffic);
+  m_cache.FindReach(*instance.placed);
 }
 
-bool Reuser::Claim(Showing& showing) {
-  Site& site = *showing.site;
-  if (!site.script->waitsForAll || site.hasNoCourse) return false;
-  if (m_rhythms == nullptr && !m_payoff.AllowsRehearsal(showing.episode)) return false;
-  if (!site.lastingCourse) {
-    // Resolving every flow's route is dear, and in vain if packets roam there.
-    Survey(showing);
-    if (!m_leases.AreFree(m_resources.NeededBy(site.lease.reach))) return false;
-    m_payoff.OnRoutesResolved(showing.episode, *site.script);
+bool Reuser::Claim(InstanceState& instance) {
+  PlacedPlan& placed = *instance.placed;
+  if (!placed.planTraffic->waitsForAll || placed.isUnresolvable) return false;
+  if (m_rhythms == nullptr && !m_budget.AllowsIsolatedRun(instance.episode)) return false;
+  if (!placed.lastingRoutes) {
+    // Resolving every flow's route is dear, and in vain if packets may be there.
+    FindReach(instance);
+    if (!m_locks.AreFree(m_resources.NeededBy(placed.lock.reach))) return false;
+    m_budget.OnRoutesResolved(instance.episode, *placed.planTraffic);
   }
-  std::shared_ptr<const Course> course = m_sites.CourseOf(site);
-  if (!course || course->carriesState || !IsWorthRehearsing(site)) return false;
-  m_payoff.OnClaimed(showing.episode, *course);
-  return m_leases.AreFree(course->needs) &&
-         HasFreshConnections(m_live, site.GetTraffic(), course->footprint.ports) &&
-         m_ledger.Claim(showing, std::move(course));
+  std::shared_ptr<const ResolvedRoutes> resolved = m_cache.RoutesOf(placed);
+  if (!resolved || resolved->carriesState || !IsWorthIsolating(placed)) return false;
+  m_budget.OnClaimed(instance.episode, *resolved);
+  return m_locks.AreFree(resolved->needs) &&
+         HasFreshConnections(m_live, placed.GetTraffic(), resolved->footprint.ports) &&
+         m_journal.Claim(instance, std::move(resolved));
 }
 
 /// An episode that has to catch up is simulated twice, the second time on one thread and with
 /// nothing skipped. A long one is not worth that risk unless there is much to gain.
-bool Reuser::IsWorthRehearsing(const Site& site) const {
+bool Reuser::IsWorthIsolating(const PlacedPlan& placed) const {
   if (m_rhythms != nullptr) {
     constexpr std::uint64_t kPacketsOfALongRank = 40'000;
-    return site.script->packets < kPacketsOfALongRank * site.nodes.size();
+    return placed.planTraffic->packets < kPacketsOfALongRank * placed.nodes.size();
   }
   // Hashes drawn anew never come out the same again. Alone, an episode at least fits in the cache.
   constexpr std::uint64_t kManyPackets = 1'000'000;
   constexpr std::size_t kRanksThatFitInCache = 2048;
-  return site.lastingCourse || site.script->packets < kManyPackets ||
-         m_stays.size() > kRanksThatFitInCache;
+  return placed.lastingRoutes || placed.planTraffic->packets < kManyPackets ||
+         m_memberships.size() > kRanksThatFitInCache;
 }
 
-void Reuser::OnComplete(Showing& showing) {
-  showing.state = State::Complete;
-  --m_gathering;
-  m_exitsOwed += showing.episode.ranks;
-  const ns3::fabric::Traffic traffic = showing.site->GetTraffic();
-  TakeImprint(m_live, traffic, showing.course->footprint.ports, showing.before);
-  showing.key.reserve(16 * showing.entries.size() + 6 * showing.before.ports.size());
-  for (const Entry& entry : showing.entries) {
-    AppendBytes(showing.key, entry.time - showing.Start(), entry.place, entry.isLate);
+void Reuser::OnComplete(InstanceState& instance) {
+  instance.state = State::Complete;
+  --m_entering;
+  m_exitsOwed += instance.episode.ranks;
+  const ns3::fabric::Traffic traffic = instance.placed->GetTraffic();
+  TakeSnapshot(m_live, traffic, instance.resolved->footprint.ports, instance.before);
+  instance.key.reserve(16 * instance.entries.size() + 6 * instance.before.ports.size());
+  for (const Entry& entry : instance.entries) {
+    AppendBytes(instance.key, entry.time - instance.Start(), entry.place, entry.isLate);
   }
-  AppendState(showing.key, traffic, showing.before);
-  if (ReplayIfKnown(showing) || ReplayIfAlike(showing)) return;
+  AppendState(instance.key, traffic, instance.before);
+  if (ReplayIfKnown(instance) || ReplayIfAlike(instance)) return;
   // The later it is simulated, the less likely that is to be in vain, and the more can go with it.
-  showing.earliestExit = EarliestExit(showing);
-  m_unrehearsed.push_back(showing.Key());
-  m_run.SetLateTimer(RehearseTimer, showing.earliestExit - 1, showing.Key());
+  instance.earliestExit = EarliestExit(instance);
+  m_awaitingOutcome.push_back(instance.Key());
+  m_run.SetLateTimer(IsolatedRunTimer, instance.earliestExit - 1, instance.Key());
 }
 
-bool Reuser::ReplayIfKnown(Showing& showing) {
-  const auto& outcomes = showing.course->memo->outcomes;
-  const auto known = outcomes.find(showing.key);
+bool Reuser::ReplayIfKnown(InstanceState& instance) {
+  const auto& outcomes = instance.resolved->table->outcomes;
+  const auto known = outcomes.find(instance.key);
   if (known == outcomes.end()) return false;
-  Replay(showing, known->second);
+  Replay(instance, known->second);
   return true;
 }
 
 /// Under fast-forward, entries that have never come before and may never again get no simulation
 /// of their own.
-bool Reuser::ReplayIfAlike(Showing& showing) {
+bool Reuser::ReplayIfAlike(InstanceState& instance) {
   if (m_rhythms == nullptr) return false;
-  Memo& memo = *showing.course->memo;
-  const auto alike = memo.likenesses.find(showing.Earliness());
-  if (alike == memo.likenesses.end() ||
-      !memo.likened.insert(std::hash<std::string>()(showing.key)).second)
+  OutcomeTable& table = *instance.resolved->table;
+  const auto alike = table.approximations.find(instance.Earliness());
+  if (alike == table.approximations.end() ||
+      !table.approximated.insert(std::hash<std::string>()(instance.key)).second)
     return false;
-  Replay(showing, alike->second);
+  Replay(instance, alike->second);
   return true;
 }
 
-void Reuser::Replay(Showing& showing, std::shared_ptr<const Outcome> outcome) {
-  if (!outcome->isReusable || !m_ledger.Apply(showing, std::move(outcome))) {
-    Perform({&showing});
+void Reuser::Replay(InstanceState& instance, std::shared_ptr<const Outcome> outcome) {
+  if (!outcome->isReusable || !m_journal.Apply(instance, std::move(outcome))) {
+    Simulate({&instance});
     return;
   }
-  showing.state = State::Replayed;
-  m_payoff.OnReplayed(showing.episode, *showing.outcome);
-  const std::vector<Picoseconds>& exits = showing.outcome->exits;
+  instance.state = State::Replayed;
+  m_budget.OnReplayed(instance.episode, *instance.outcome);
+  const std::vector<Picoseconds>& exits = instance.outcome->exits;
   for (std::uint32_t place = 0; place < exits.size(); ++place) {
-    m_run.SetLateTimer(showing.episode.endpoints[place], showing.Origin() + exits[place],
-                       showing.Key());
+    m_run.SetLateTimer(instance.episode.endpoints[place], instance.Origin() + exits[place],
+                       instance.Key());
   }
-  m_run.SetLateTimer(CloseTimer, showing.Origin() + showing.outcome->effects.end, showing.Key());
+  m_run.SetLateTimer(CloseTimer, instance.Origin() + instance.outcome->effects.end, instance.Key());
 }
 
-void Reuser::Rehearse(Showing& urgent) {
+void Reuser::RunInIsolation(InstanceState& urgent) {
   if (ReplayIfKnown(urgent)) return;
-  if (m_rhythms == nullptr && !m_payoff.AllowsRehearsal(urgent.episode)) {
-    Perform({&urgent});
+  if (m_rhythms == nullptr && !m_budget.AllowsIsolatedRun(urgent.episode)) {
+    Simulate({&urgent});
     return;
   }
-  std::vector<Showing*> batch{&urgent};
-  std::set<std::pair<const Memo*, std::string_view>> keys{{urgent.course->memo.get(), urgent.key}};
-  std::erase_if(m_unrehearsed, [&](std::uint64_t key) {
-    const auto found = m_showings.find(key);
-    if (found == m_showings.end() || found->second.state != State::Complete) return true;
-    Showing& other = found->second;
+  std::vector<InstanceState*> batch{&urgent};
+  std::set<std::pair<const OutcomeTable*, std::string_view>> keys{
+      {urgent.resolved->table.get(), urgent.key}};
+  std::erase_if(m_awaitingOutcome, [&](std::uint64_t key) {
+    const auto found = m_instances.find(key);
+    if (found == m_instances.end() || found->second.state != State::Complete) return true;
+    InstanceState& other = found->second;
     const bool isNearlyDue = other.earliestExit - Now() <= Now() - other.entries.back().time;
-    if (m_threads > 1 && isNearlyDue && !other.course->memo->outcomes.contains(other.key) &&
-        keys.emplace(other.course->memo.get(), other.key).second) {
+    if (m_threads > 1 && isNearlyDue && !other.resolved->table->outcomes.contains(other.key) &&
+        keys.emplace(other.resolved->table.get(), other.key).second) {
       batch.push_back(&other);
     }
     return false;
@@ -222,24 +226,24 @@ void Reuser::Rehearse(Showing& urgent) {
 
   const OrderedLog<FlowRecord>& log = m_run.FlowLog();
   const bool wantsFlows = log.Wants(LoggedUntil());
-  std::vector<Outcome> outcomes = RehearseAll(batch, {.live = m_live,
+  std::vector<Outcome> outcomes = RunIsolated(batch, {.live = m_live,
                                                       .source = m_source,
                                                       .rhythms = m_rhythms,
                                                       .threads = m_threads,
                                                       .flowsWanted = wantsFlows ? log.Wanted() : 0,
                                                       .mayGoOn = [this] { return m_run.MayGoOn(); },
                                                       .needsReplay = m_rhythms == nullptr,
-                                                      .bytesDelivered = &m_bytesRehearsing});
-  m_bytesRehearsing = 0;
+                                                      .bytesDelivered = &m_isolatedBytes});
+  m_isolatedBytes = 0;
   if (!m_run.MayGoOn()) return;
   std::vector<std::shared_ptr<const Outcome>> shared;
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    m_hopsRehearsed += outcomes[i].hopsSimulated;
-    m_payoff.OnRehearsed(batch[i]->episode, *batch[i]->course, outcomes[i]);
+    m_isolatedHops += outcomes[i].hopsSimulated;
+    m_budget.OnIsolatedRun(batch[i]->episode, *batch[i]->resolved, outcomes[i]);
     shared.push_back(std::make_shared<const Outcome>(std::move(outcomes[i])));
-    m_sites.Remember(*batch[i]->course->memo, batch[i]->key, shared.back());
+    m_cache.Remember(*batch[i]->resolved->table, batch[i]->key, shared.back());
     if (m_rhythms != nullptr && shared.back()->isReusable)
-      batch[i]->course->memo->likenesses.try_emplace(batch[i]->Earliness(), shared.back());
+      batch[i]->resolved->table->approximations.try_emplace(batch[i]->Earliness(), shared.back());
   }
   m_record.rehearsed += batch.size();
   for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -247,148 +251,149 @@ void Reuser::Rehearse(Showing& urgent) {
   }
 }
 
-/// A replayed episode holds only if its switches stay untroubled, so what shares them must be
-/// known.
-void Reuser::ResolveNeighbours(Showing& showing) {
-  const std::uint64_t key = showing.Key();
-  while (m_showings.contains(key) && showing.state == State::Replayed && !m_run.WasInterrupted()) {
-    Showing* const neighbour = m_ledger.FindUnknownNeighbour(showing);
+/// A replayed episode holds only if its switches stay below their thresholds, so what shares them
+/// must be known.
+void Reuser::ResolveNeighbours(InstanceState& instance) {
+  const std::uint64_t key = instance.Key();
+  while (m_instances.contains(key) && instance.state == State::Replayed &&
+         !m_run.WasInterrupted()) {
+    InstanceState* const neighbour = m_journal.FindUnknownNeighbour(instance);
     if (neighbour == nullptr) return;
     if (neighbour->state == State::Complete) {
-      Rehearse(*neighbour);
+      RunInIsolation(*neighbour);
     } else {
-      Perform({neighbour});
+      Simulate({neighbour});
     }
   }
 }
 
 void Reuser::OnFinished(std::uint32_t rank, std::uint64_t key) {
-  Stay* const stay = FindStay(rank, key);
-  if (stay == nullptr) return;  // it left while the episode was replayed
+  Membership* const membership = FindMembership(rank, key);
+  if (membership == nullptr) return;  // it left while the episode was replayed
   ++m_exitsOwed;
   m_run.SetLateTimer(rank, Now(), key);
 }
 
 bool Reuser::OnLateTimer(std::uint32_t rank, std::uint64_t key, bool jobIsIdle) {
   m_lateAt = Now();
-  if (rank < RehearseTimer) return Leave(rank, key);
+  if (rank < IsolatedRunTimer) return Leave(rank, key);
   if (rank == StallTimer) {
     // Ranks wait for others that will never come. What they can send meanwhile must be sent.
-    if (jobIsIdle && m_exitsOwed == 0) PerformAll();
+    if (jobIsIdle && m_exitsOwed == 0) SimulateAll();
     return false;
   }
-  auto found = m_showings.find(key);
-  if (found == m_showings.end()) return false;
-  if (rank == RehearseTimer) {
-    if (found->second.state == State::Complete) Rehearse(found->second);
+  auto found = m_instances.find(key);
+  if (found == m_instances.end()) return false;
+  if (rank == IsolatedRunTimer) {
+    if (found->second.state == State::Complete) RunInIsolation(found->second);
   } else if (found->second.state == State::Ending) {
     Forget(found->second);
   } else if (found->second.state == State::Replayed) {
-    if (m_ledger.FindUnknownNeighbour(found->second) != nullptr) {
+    if (m_journal.FindUnknownNeighbour(found->second) != nullptr) {
       ResolveNeighbours(found->second);
-      found = m_showings.find(key);
+      found = m_instances.find(key);
     }
-    if (found != m_showings.end() && found->second.state == State::Replayed) Close(found->second);
+    if (found != m_instances.end() && found->second.state == State::Replayed) Close(found->second);
   }
   return false;
 }
 
-Reuser::Stay* Reuser::FindStay(std::uint32_t rank, std::uint64_t key) {
-  std::vector<Stay>& stays = m_stays[rank];
-  const auto stay =
-      std::find_if(stays.begin(), stays.end(), [&](const Stay& each) { return each.key == key; });
-  return stay == stays.end() ? nullptr : &*stay;
+Reuser::Membership* Reuser::FindMembership(std::uint32_t rank, std::uint64_t key) {
+  std::vector<Membership>& memberships = m_memberships[rank];
+  const auto membership = std::find_if(memberships.begin(), memberships.end(),
+                                       [&](const Membership& each) { return each.key == key; });
+  return membership == memberships.end() ? nullptr : &*membership;
 }
 
 bool Reuser::Leave(std::uint32_t rank, std::uint64_t key) {
-  Stay* const stay = FindStay(rank, key);
-  Showing& showing = *stay->showing;
-  if (showing.state == State::Replayed && m_ledger.FindUnknownNeighbour(showing) != nullptr) {
-    ResolveNeighbours(showing);
+  Membership* const membership = FindMembership(rank, key);
+  InstanceState& instance = *membership->instance;
+  if (instance.state == State::Replayed && m_journal.FindUnknownNeighbour(instance) != nullptr) {
+    ResolveNeighbours(instance);
     // If it has been given its packets, they have set a new timer.
-    if (showing.state == State::Performed) return false;
+    if (instance.state == State::Simulated) return false;
   }
-  if (showing.state == State::Replayed && m_rhythms != nullptr) Settle(showing);
-  *stay = m_stays[rank].back();
-  m_stays[rank].pop_back();
+  if (instance.state == State::Replayed && m_rhythms != nullptr) Settle(instance);
+  *membership = m_memberships[rank].back();
+  m_memberships[rank].pop_back();
   --m_exitsOwed;
-  if (++showing.ranksLeft == showing.episode.ranks && showing.state == State::Performed)
-    Close(showing);
+  if (++instance.ranksLeft == instance.episode.ranks && instance.state == State::Simulated)
+    Close(instance);
   return true;
 }
 
-void Reuser::Close(Showing& showing) {
-  if (showing.state == State::Performed) {
-    Leases::Leave(*showing.lease);
+void Reuser::Close(InstanceState& instance) {
+  if (instance.state == State::Simulated) {
+    PortLocks::Release(*instance.lock);
   } else {
-    Settle(showing);
+    Settle(instance);
   }
-  Forget(showing);
+  Forget(instance);
 }
 
-void Reuser::Forget(const Showing& showing) {
-  if (showing.site != nullptr) --showing.site->showings;
-  m_showings.erase(showing.Key());
+void Reuser::Forget(const InstanceState& instance) {
+  if (instance.placed != nullptr) --instance.placed->instances;
+  m_instances.erase(instance.Key());
 }
 
-void Reuser::Settle(Showing& showing) {
-  showing.state = State::Ending;
+void Reuser::Settle(InstanceState& instance) {
+  instance.state = State::Ending;
   ++m_record.replayed;
-  m_run.NoteCompletion(showing.Origin() + showing.outcome->lastCompletion);
-  const Site& site = *showing.site;
-  for (std::size_t place = 0; place < site.nodes.size(); ++place)
-    m_run.CountPayload(site.nodes[place], site.script->payloads[place]);
-  m_ledger.Close(showing, m_run.FlowLog());
+  m_run.NoteCompletion(instance.Origin() + instance.outcome->lastCompletion);
+  const PlacedPlan& placed = *instance.placed;
+  for (std::size_t place = 0; place < placed.nodes.size(); ++place)
+    m_run.CountPayload(placed.nodes[place], placed.planTraffic->payloads[place]);
+  m_journal.Close(instance, m_run.FlowLog());
   m_run.ReleaseLogs();
 }
 
 void Reuser::OnJobIsIdle() {
-  if (m_exitsOwed == 0 && m_gathering > 0) m_run.SetLateTimer(StallTimer, Now(), 0);
+  if (m_exitsOwed == 0 && m_entering > 0) m_run.SetLateTimer(StallTimer, Now(), 0);
 }
 
-void Reuser::Perform(std::vector<Showing*> showings) {
-  std::vector<Showing*> performed;
+void Reuser::Simulate(std::vector<InstanceState*> instances) {
+  std::vector<InstanceState*> simulated;
   std::set<Resource> searched;
-  while (!showings.empty()) {
-    Showing& showing = *showings.back();
-    showings.pop_back();
-    if (showing.state == State::Performed || showing.state == State::Ending) continue;
-    MarkPerformed(showing);
-    performed.push_back(&showing);
-    for (const Resource resource : showing.lease->resources) {
-      if (m_ledger.IsClaimed(resource) && searched.insert(resource).second)
-        m_ledger.AddClaimants(resource, showings);
+  while (!instances.empty()) {
+    InstanceState& instance = *instances.back();
+    instances.pop_back();
+    if (instance.state == State::Simulated || instance.state == State::Ending) continue;
+    MarkSimulated(instance);
+    simulated.push_back(&instance);
+    for (const Resource resource : instance.lock->resources) {
+      if (m_journal.IsClaimed(resource) && searched.insert(resource).second)
+        m_journal.AddClaimants(resource, instances);
     }
   }
-  std::sort(performed.begin(), performed.end(),
-            [](const Showing* a, const Showing* b) { return a->serial > b->serial; });
-  CancelTimers(performed);
-  for (Showing* showing : performed) m_ledger.Retract(*showing);
-  CatchUp(performed);
-  for (Showing* showing : performed) {
-    if (showing->ranksLeft == showing->episode.ranks) Close(*showing);
+  std::sort(simulated.begin(), simulated.end(),
+            [](const InstanceState* a, const InstanceState* b) { return a->serial > b->serial; });
+  CancelTimers(simulated);
+  for (InstanceState* instance : simulated) m_journal.Retract(*instance);
+  CatchUp(simulated);
+  for (InstanceState* instance : simulated) {
+    if (instance->ranksLeft == instance->episode.ranks) Close(*instance);
   }
 }
 
-void Reuser::MarkPerformed(Showing& showing) {
-  if (showing.state == State::Gathering) {
-    --m_gathering;
+void Reuser::MarkSimulated(InstanceState& instance) {
+  if (instance.state == State::Entering) {
+    --m_entering;
   } else {
-    m_exitsOwed -= showing.episode.ranks - showing.ranksLeft;
+    m_exitsOwed -= instance.episode.ranks - instance.ranksLeft;
   }
-  if (showing.state == State::Replayed) ++m_record.rebuilt;
-  if (showing.claim.IsMade()) m_payoff.OnRetracted(showing.episode, showing.outcome.get());
-  showing.state = State::Performed;
-  if (showing.site != nullptr) Survey(showing);
-  showing.lease = showing.site == nullptr ? &m_leases.Anywhere() : &showing.site->lease;
-  m_leases.Take(*showing.lease);
+  if (instance.state == State::Replayed) ++m_record.rebuilt;
+  if (instance.claim.IsMade()) m_budget.OnRetracted(instance.episode, instance.outcome.get());
+  instance.state = State::Simulated;
+  if (instance.placed != nullptr) FindReach(instance);
+  instance.lock = instance.placed == nullptr ? &m_locks.Anywhere() : &instance.placed->lock;
+  m_locks.Acquire(*instance.lock);
 }
 
 /// Left in the calendar, they would pass for activity of the fabric.
-void Reuser::CancelTimers(std::span<Showing* const> showings) {
+void Reuser::CancelTimers(std::span<InstanceState* const> instances) {
   std::set<std::uint64_t> keys;
-  for (const Showing* showing : showings) {
-    if (showing->earliestExit != 0 || showing->outcome) keys.insert(showing->Key());
+  for (const InstanceState* instance : instances) {
+    if (instance->earliestExit != 0 || instance->outcome) keys.insert(instance->Key());
   }
   if (keys.empty()) return;
   ns3::fabric::CancelTimers(m_live, [&](const ns3::fabric::Timer& timer) {
@@ -396,16 +401,16 @@ void Reuser::CancelTimers(std::span<Showing* const> showings) {
   });
 }
 
-void Reuser::PerformAll() {
-  std::vector<Showing*> showings;
-  for (auto& [key, showing] : m_showings) showings.push_back(&showing);
-  Perform(std::move(showings));
+void Reuser::SimulateAll() {
+  std::vector<InstanceState*> instances;
+  for (auto& [key, instance] : m_instances) instances.push_back(&instance);
+  Simulate(std::move(instances));
 }
 
-void Reuser::CatchUp(std::span<Showing* const> showings) {
+void Reuser::CatchUp(std::span<InstanceState* const> instances) {
   std::vector<std::pair<Entry, const Episode*>> entries;
-  for (const Showing* showing : showings) {
-    for (const Entry& entry : showing->entries) entries.emplace_back(entry, &showing->episode);
+  for (const InstanceState* instance : instances) {
+    for (const Entry& entry : instance->entries) entries.emplace_back(entry, &instance->episode);
   }
   std::sort(entries.begin(), entries.end(),
             [](const auto& a, const auto& b) { return a.first.serial < b.first.serial; });
@@ -420,38 +425,38 @@ void Reuser::CatchUp(std::span<Showing* const> showings) {
 
 void Reuser::BeforeLinksChange() {
   if (std::exchange(m_entriesAtChange, m_entries) == m_entries) return;  // nothing is new
-  PerformAll();
-  m_sites.ForgetRoutes(m_leases);
-  for (auto& [key, showing] : m_showings) showing.lease = &m_leases.Anywhere();
+  SimulateAll();
+  m_cache.ForgetRoutes(m_locks);
+  for (auto& [key, instance] : m_instances) instance.lock = &m_locks.Anywhere();
 }
 
 void Reuser::Conclude(RunEnd end) {
   if (end != RunEnd::Interrupted) {
-    PerformAll();
+    SimulateAll();
     return;
   }
   // Simulating them now would keep the user waiting, so they count as not yet begun.
-  std::vector<Showing*> showings;
-  for (auto& [key, showing] : m_showings) showings.push_back(&showing);
-  std::sort(showings.begin(), showings.end(),
-            [](const Showing* a, const Showing* b) { return a->serial > b->serial; });
-  for (Showing* showing : showings) m_ledger.Retract(*showing);
+  std::vector<InstanceState*> instances;
+  for (auto& [key, instance] : m_instances) instances.push_back(&instance);
+  std::sort(instances.begin(), instances.end(),
+            [](const InstanceState* a, const InstanceState* b) { return a->serial > b->serial; });
+  for (InstanceState* instance : instances) m_journal.Retract(*instance);
 }
 
 Picoseconds Reuser::LoggedUntil() const {
   Picoseconds time = Now();
-  for (const auto& [key, showing] : m_showings) {
-    if (showing.claim.IsMade()) time = std::min(time, showing.Start());
+  for (const auto& [key, instance] : m_instances) {
+    if (instance.claim.IsMade()) time = std::min(time, instance.Start());
   }
   return time;
 }
 
 void Reuser::AddTo(NetworkRecord& record) const {
-  const ns3::FabricCounters& replayed = m_ledger.Replayed();
+  const ns3::FabricCounters& replayed = m_journal.Replayed();
   record.bytesSent += replayed.bytesSent;
   record.bytesDelivered += replayed.bytesDelivered;
   record.hopsRepresented += replayed.hops;
-  record.hopsSimulated += m_hopsRehearsed;
+  record.hopsSimulated += m_isolatedHops;
   record.reuse = m_record;
 }
 

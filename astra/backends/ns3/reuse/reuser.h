@@ -7,17 +7,17 @@
 #include <vector>
 
 #include "astra/backends/ns3/fabric-run.h"
-#include "astra/backends/ns3/reuse/ledger.h"
-#include "astra/backends/ns3/reuse/payoff.h"
+#include "astra/backends/ns3/reuse/replay-journal.h"
+#include "astra/backends/ns3/reuse/reuse-budget.h"
 
 namespace railyard::reuse {
 
 /// Runs the episodes of a job so that none is simulated twice, with the results of simulating all.
 ///
 /// An episode that has its links to itself gets no packets. Once all its ranks have entered, its
-/// outcome is looked up, or found in a sandbox, and its exits become timers. When anything else
-/// needs those links, the episode is simulated from its start up to that moment, and goes on as
-/// packets.
+/// outcome is looked up, or found in an isolated network, and its exits become timers. When
+/// anything else needs those links, the episode is simulated from its start up to that moment, and
+/// goes on as packets.
 class Reuser {
  public:
   struct Options {
@@ -51,42 +51,42 @@ class Reuser {
 
   /// Adds what it stood in for.
   void AddTo(NetworkRecord& record) const;
-  /// With what the rehearsals under way have delivered.
+  /// With what the isolated runs under way have delivered.
   std::uint64_t BytesReplayed() const {
-    return m_ledger.Replayed().bytesDelivered + m_bytesRehearsing;
+    return m_journal.Replayed().bytesDelivered + m_isolatedBytes;
   }
 
  private:
   /// A rank that is in an episode.
-  struct Stay {
+  struct Membership {
     std::uint64_t key = 0;
-    Showing* showing = nullptr;
+    InstanceState* instance = nullptr;
   };
 
   Picoseconds Now() const { return TimeOf(m_live); }
-  Stay* FindStay(std::uint32_t rank, std::uint64_t key);
-  void Begin(Showing& showing, const Episode& episode);
-  void Survey(Showing& showing);
-  bool Claim(Showing& showing);
-  bool IsWorthRehearsing(const Site& site) const;
-  void OnComplete(Showing& showing);
-  bool ReplayIfKnown(Showing& showing);
-  bool ReplayIfAlike(Showing& showing);
-  void Replay(Showing& showing, std::shared_ptr<const Outcome> outcome);
-  void Rehearse(Showing& urgent);
-  void ResolveNeighbours(Showing& showing);
+  Membership* FindMembership(std::uint32_t rank, std::uint64_t key);
+  void Begin(InstanceState& instance, const Episode& episode);
+  void FindReach(InstanceState& instance);
+  bool Claim(InstanceState& instance);
+  bool IsWorthIsolating(const PlacedPlan& placed) const;
+  void OnComplete(InstanceState& instance);
+  bool ReplayIfKnown(InstanceState& instance);
+  bool ReplayIfAlike(InstanceState& instance);
+  void Replay(InstanceState& instance, std::shared_ptr<const Outcome> outcome);
+  void RunInIsolation(InstanceState& urgent);
+  void ResolveNeighbours(InstanceState& instance);
   bool Leave(std::uint32_t rank, std::uint64_t key);
-  void Close(Showing& showing);
-  void Forget(const Showing& showing);
+  void Close(InstanceState& instance);
+  void Forget(const InstanceState& instance);
   /// Makes a replay final.
-  void Settle(Showing& showing);
+  void Settle(InstanceState& instance);
 
   /// Gives packets to these episodes, and to all that those could disturb.
-  void Perform(std::vector<Showing*> showings);
-  void MarkPerformed(Showing& showing);
-  void CancelTimers(std::span<Showing* const> showings);
-  void PerformAll();
-  void CatchUp(std::span<Showing* const> showings);
+  void Simulate(std::vector<InstanceState*> instances);
+  void MarkSimulated(InstanceState& instance);
+  void CancelTimers(std::span<InstanceState* const> instances);
+  void SimulateAll();
+  void CatchUp(std::span<InstanceState* const> instances);
 
   FabricRun& m_run;
   ns3::fabric::Network& m_live;
@@ -94,27 +94,27 @@ class Reuser {
   fast_forward::Rhythms* m_rhythms;
   EpisodeSource& m_source;
   Resources m_resources;
-  Sites m_sites;
-  Leases m_leases;
-  Ledger m_ledger;
-  Payoff m_payoff;
+  ReuseCache m_cache;
+  PortLocks m_locks;
+  ReplayJournal m_journal;
+  ReuseBudget m_budget;
   std::size_t m_memoryBytes;
 
-  std::unordered_map<std::uint64_t, Showing> m_showings;
+  std::unordered_map<std::uint64_t, InstanceState> m_instances;
   /// By rank.
-  std::vector<std::vector<Stay>> m_stays;
+  std::vector<std::vector<Membership>> m_memberships;
   /// The keys of episodes that were complete, and may still be.
-  std::vector<std::uint64_t> m_unrehearsed;
+  std::vector<std::uint64_t> m_awaitingOutcome;
   std::uint64_t m_entries = 0;
   std::uint64_t m_entriesAtChange = 0;
   /// The last instant at which the network was seen to have done all that it does then.
   Picoseconds m_lateAt = -1;
-  std::uint64_t m_gathering = 0;
+  std::uint64_t m_entering = 0;
   /// The ranks that are certain to leave an episode without any more help from the job.
   std::uint64_t m_exitsOwed = 0;
   ReuseRecord m_record;
-  std::uint64_t m_hopsRehearsed = 0;
-  std::atomic<std::uint64_t> m_bytesRehearsing = 0;
+  std::uint64_t m_isolatedHops = 0;
+  std::atomic<std::uint64_t> m_isolatedBytes = 0;
 };
 
 }  // namespace railyard::reuse

@@ -161,7 +161,7 @@ TEST(SuccessiveRuns, MemoryThreadsAndFilesDoNotGrow) {
   const std::ptrdiff_t threads = EntriesOf("/proc/self/task");
   const std::ptrdiff_t files = EntriesOf("/proc/self/fd");
   for (std::size_t i = 1; i < kRounds; ++i) round();
-  // What the allocator caches counts as used. One leaked fabric would be several times this.
+  // What the allocator caches counts as used. The slack comes to 55 bytes for each of the 300 runs.
   EXPECT_LE(round(), bytes + 16'384);
   EXPECT_LE(EntriesOf("/proc/self/task"), threads + 1);  // a joined thread may linger an instant
   EXPECT_EQ(EntriesOf("/proc/self/fd"), files);

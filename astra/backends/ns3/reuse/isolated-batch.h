@@ -6,11 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "astra/backends/ns3/reuse/showing.h"
+#include "astra/backends/ns3/reuse/instance-state.h"
 
 namespace railyard::reuse {
 
-struct BatchSetting {
+struct BatchOptions {
   const ns3::fabric::Network& live;
   EpisodeSource& source;
   /// Null without fast-forward.
@@ -19,8 +19,8 @@ struct BatchSetting {
   std::uint64_t flowsWanted = 0;
   /// Called on the caller's thread every few milliseconds. False gives up on the batch.
   std::function<bool()> mayGoOn;
-  /// As in Rehearsal::FastForward.
-  Picoseconds patience = ns3::kFabricNever;
+  /// As in IsolatedRun::FastForward.
+  Picoseconds mostTime = ns3::kFabricNever;
   /// Gives up on an episode as soon as its queues are too long for it to be replayed.
   bool needsReplay = false;
   /// If set, it grows by the payload that is delivered, before each call of `mayGoOn`.
@@ -30,6 +30,7 @@ struct BatchSetting {
 };
 
 /// Simulates complete episodes, each alone, and side by side where that pays.
-std::vector<Outcome> RehearseAll(std::span<Showing* const> showings, const BatchSetting& setting);
+std::vector<Outcome> RunIsolated(std::span<InstanceState* const> instances,
+                                 const BatchOptions& options);
 
 }  // namespace railyard::reuse

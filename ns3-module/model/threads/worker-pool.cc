@@ -1,4 +1,4 @@
-#include "workers.h"
+#include "worker-pool.h"
 
 #include <chrono>
 #include <span>
@@ -25,23 +25,23 @@ void AwaitChange(const std::atomic<Value>& value, Value old) {
 
 }  // namespace
 
-Workers::Workers(std::uint32_t threads, std::uint32_t mostJobs,
-                 std::function<void(std::uint32_t)> doJob)
+WorkerPool::WorkerPool(std::uint32_t threads, std::uint32_t mostJobs,
+                       std::function<void(std::uint32_t)> doJob)
     : m_threadCount(threads), m_doJob(std::move(doJob)), m_jobs(mostJobs) {
   try {
     for (std::uint32_t thread = 1; thread < threads; ++thread)
-      m_threads.emplace_back(std::bind_front(&Workers::Serve, this), thread);
+      m_threads.emplace_back(std::bind_front(&WorkerPool::Serve, this), thread);
   } catch (const std::system_error&) {
     // The system has no more threads to give, and the others do the jobs that are left.
   }
 }
 
-Workers::~Workers() {
+WorkerPool::~WorkerPool() {
   for (std::jthread& thread : m_threads) thread.request_stop();
   Announce(0);
 }
 
-void Workers::RunRound(std::uint32_t jobs) {
+void WorkerPool::RunRound(std::uint32_t jobs) {
   const std::span<Job> round = std::span(m_jobs).first(jobs);
   for (Job& job : round) job.state.store(State::Offered, std::memory_order_release);
   Announce(jobs);
@@ -54,27 +54,27 @@ void Workers::RunRound(std::uint32_t jobs) {
   }
 }
 
-void Workers::Announce(std::uint32_t jobs) {
+void WorkerPool::Announce(std::uint32_t jobs) {
   m_round.jobs.store(jobs, std::memory_order_relaxed);
   ++m_round.number;
   m_round.number.notify_all();
 }
 
-void Workers::Serve(const std::stop_token& stop, std::uint32_t thread) {
+void WorkerPool::Serve(const std::stop_token& stop, std::uint32_t thread) {
   for (std::uint32_t seen = m_round.number; !stop.stop_requested(); seen = m_round.number) {
     DoShare(thread);
     AwaitChange(m_round.number, seen);
   }
 }
 
-void Workers::DoShare(std::uint32_t thread) {
+void WorkerPool::DoShare(std::uint32_t thread) {
   const std::uint32_t jobs = m_round.jobs.load(std::memory_order_relaxed);
   for (std::uint32_t job = thread; job < jobs; job += m_threadCount) DoIfOffered(job);
   // From the back, so that a thread that stays slow loses the same ones each time.
   for (std::uint32_t job = jobs; job > 0; --job) DoIfOffered(job - 1);
 }
 
-void Workers::DoIfOffered(std::uint32_t job) {
+void WorkerPool::DoIfOffered(std::uint32_t job) {
   std::atomic<State>& state = m_jobs[job].state;
   State offered = State::Offered;
   if (state != offered || !state.compare_exchange_strong(offered, State::Taken)) return;

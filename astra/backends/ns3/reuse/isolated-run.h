@@ -48,21 +48,22 @@ struct Outcome {
   std::vector<FlowTrace> flows;
 };
 
-/// One episode, simulated alone in a sandbox.
-class Rehearsal final : private ns3::fabric::Observer, private ChunkFlowAdapter {
+/// One episode, simulated alone in an isolated network.
+class IsolatedRun final : private ns3::fabric::Observer, private ChunkFlowAdapter {
  public:
   /// `mayGoOn` is asked every few milliseconds.
-  Rehearsal(GroupCollective collective, const ns3::fabric::Sandbox::Model& model,
-            std::uint64_t flowsWanted, std::function<bool()> mayGoOn);
+  IsolatedRun(GroupCollective collective, const ns3::fabric::IsolatedNetwork::Source& original,
+              std::uint64_t flowsWanted, std::function<bool()> mayGoOn);
 
   /// Lets it skip its steady states. `rhythm` must outlive it. It gives up once it has simulated
-  /// `patience` beyond its last entry.
-  void FastForward(const fast_forward::Rhythm& rhythm, Picoseconds patience);
+  /// `mostTime` beyond its last entry.
+  void FastForward(const fast_forward::Rhythm& rhythm, Picoseconds mostTime);
   Outcome Run(std::span<const Entry> entries);
 
-  std::uint64_t BytesDelivered() { return CountersOf(m_sandbox->GetNetwork()).bytesDelivered; }
-  bool Troubles(const ns3::fabric::Network& live, std::span<const std::uint32_t> switches) const {
-    return m_sandbox->Troubles(live, switches);
+  std::uint64_t BytesDelivered() { return CountersOf(m_isolated->GetNetwork()).bytesDelivered; }
+  bool ExceedsThresholds(const ns3::fabric::Network& live,
+                         std::span<const std::uint32_t> switches) const {
+    return m_isolated->ExceedsThresholds(live, switches);
   }
 
  private:
@@ -78,11 +79,11 @@ class Rehearsal final : private ns3::fabric::Observer, private ChunkFlowAdapter 
   void OnHeartbeat() override;
 
   GroupCollective m_collective;
-  std::unique_ptr<ns3::fabric::Sandbox> m_sandbox;
+  std::unique_ptr<ns3::fabric::IsolatedNetwork> m_isolated;
   std::uint64_t m_flowsWanted;
   std::function<bool()> m_mayGoOn;
   const fast_forward::Rhythm* m_rhythm = nullptr;
-  Picoseconds m_patience = ns3::kFabricNever;
+  Picoseconds m_mostTime = ns3::kFabricNever;
   CollectiveOutcome m_pending;
   Outcome m_outcome;
 };

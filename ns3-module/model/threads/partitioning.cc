@@ -1,4 +1,4 @@
-#include "division.h"
+#include "partitioning.h"
 
 #include <algorithm>
 #include <array>
@@ -64,34 +64,35 @@ NodeSets FindUnits(const Network& net, std::uint32_t partitions) {
   return count >= kLeastRacksOfAPartition * partitions ? racks : servers;
 }
 
-/// The sum of the digits, as in the Thue-Morse sequence. Unlike dealing in turn, it also spreads a
+/// The sum of the digits, as in the Thue-Morse sequence. Unlike round-robin, it also spreads a
 /// job that takes every second or fourth server.
-PartitionId Deal(std::uint32_t index, std::uint32_t partitions) {
+PartitionId PartitionOfUnit(std::uint32_t index, std::uint32_t partitions) {
   std::uint32_t sum = 0;
   for (; index > 0; index /= partitions) sum += index % partitions;
   return static_cast<PartitionId>(sum % partitions);
 }
 
-Division DealOut(const Network& net, NodeSets& units, std::uint32_t most) {
+Partitioning AssignUnits(const Network& net, NodeSets& units, std::uint32_t most) {
   const std::vector<bool> hasHost = units.WithHosts(net.graph);
-  Division division{.partitionOfNode = std::vector<PartitionId>(net.graph.NodeCount())};
-  // Units with hosts and without are dealt separately, so that each tier is shared equally.
-  std::array<std::uint32_t, 2> dealt{};
+  Partitioning partitioning{.partitionOfNode = std::vector<PartitionId>(net.graph.NodeCount())};
+  // Units with hosts and without are assigned separately, so that each tier is shared equally.
+  std::array<std::uint32_t, 2> assigned{};
   for (NodeId node = 0; node < net.graph.NodeCount(); ++node) {
     const NodeId unit = units.Find(node);
-    const PartitionId partition =
-        unit == node ? Deal(dealt[hasHost[node] ? 1 : 0]++, most) : division.partitionOfNode[unit];
-    division.partitionOfNode[node] = partition;
-    division.partitions = std::max(division.partitions, partition + 1U);
+    const PartitionId partition = unit == node
+                                      ? PartitionOfUnit(assigned[hasHost[node] ? 1 : 0]++, most)
+                                      : partitioning.partitionOfNode[unit];
+    partitioning.partitionOfNode[node] = partition;
+    partitioning.partitions = std::max(partitioning.partitions, partition + 1U);
   }
-  return division;
+  return partitioning;
 }
 
 template <typename Predicate>
-Picoseconds LeastCutDelay(const Network& net, const Division& division, Predicate isUsed) {
+Picoseconds LeastCutDelay(const Network& net, const Partitioning& partitioning, Predicate isUsed) {
   Picoseconds least = kFabricNever;
   for (const Port& port : net.ports) {
-    if (division.Cuts(net.graph, port.id) && isUsed(port)) least = std::min(least, port.delay);
+    if (partitioning.Cuts(net.graph, port.id) && isUsed(port)) least = std::min(least, port.delay);
   }
   return least;
 }
@@ -102,16 +103,16 @@ bool Joins(const Network& net, const Port& port, FabricNodeKind near, FabricNode
 
 }  // namespace
 
-Division Divide(const Network& net, std::uint32_t most) {
+Partitioning PartitionByServers(const Network& net, std::uint32_t most) {
   most = std::clamp<std::uint32_t>(most, 2, std::numeric_limits<PartitionId>::max());
   NodeSets units = FindUnits(net, most);
-  Division division = DealOut(net, units, most);
-  division.cutDelay = LeastCutDelay(net, division, [](const Port&) { return true; });
-  return division;
+  Partitioning partitioning = AssignUnits(net, units, most);
+  partitioning.cutDelay = LeastCutDelay(net, partitioning, [](const Port&) { return true; });
+  return partitioning;
 }
 
-std::optional<Division> DivideByRails(const Network& net, const Division& byServers,
-                                      std::uint32_t most) {
+std::optional<Partitioning> PartitionByRails(const Network& net, const Partitioning& byServers,
+                                             std::uint32_t most) {
   using enum FabricNodeKind;
   const auto isOfNic = [&](const Port& port) { return Joins(net, port, Host, Switch); };
   const auto isOnRails = [&](const Port& port) { return KindAt(net, port) == Switch; };
@@ -126,10 +127,10 @@ std::optional<Division> DivideByRails(const Network& net, const Division& byServ
   rails.JoinAcross(net, [&](const Port& port) {
     return isOfNic(port) || (isOnRails(port) && port.delay < kShortestWindow);
   });
-  Division division = DealOut(net, rails, most);
-  if (division.partitions < byServers.partitions) return std::nullopt;
-  division.cutDelay = LeastCutDelay(net, division, isOnRails);
-  return division;
+  Partitioning partitioning = AssignUnits(net, rails, most);
+  if (partitioning.partitions < byServers.partitions) return std::nullopt;
+  partitioning.cutDelay = LeastCutDelay(net, partitioning, isOnRails);
+  return partitioning;
 }
 
 bool KeepsToRails(Network& net, const FabricFlow& flow) {
@@ -156,11 +157,11 @@ bool AllKeepToLeaves(Network& net) {
   return keepToLeaves;
 }
 
-bool SuitsTraffic(Network& net, const Division& byRails) {
+bool SuitsTraffic(Network& net, const Partitioning& byRails) {
   // Frames that cross cost more than this much imbalance does.
   constexpr double kMostOfAFairShare = 1.25;
   // After a fault, a flow may be on a detour that routing no longer knows.
-  bool areOnRails = net.plant.reroutings == 0 && !net.graph.HasLinksDown();
+  bool areOnRails = net.state.reroutings == 0 && !net.graph.HasLinksDown();
   std::vector<double> senders(byRails.partitions);
   net.queuePairs.ForEach([&](const QueuePair& qp) {
     if (!areOnRails || qp.references == 0) return;

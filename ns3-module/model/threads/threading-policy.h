@@ -10,7 +10,7 @@ namespace ns3::fabric {
 
 /// Decides by the wall clock when threads pay. It keeps a balance of the time that they have saved,
 /// and lets them lose only that and a small share of the time spent without them.
-class Payoff {
+class ThreadingPolicy {
  public:
   using Seconds = std::chrono::duration<double>;
 
@@ -18,7 +18,7 @@ class Payoff {
   static constexpr std::uint64_t kThinWindowEvents = 96;
 
   /// `setUp` is about what the threads cost before they do any work.
-  Payoff(railyard::Picoseconds window, Seconds setUp);
+  ThreadingPolicy(railyard::Picoseconds window, Seconds setUp);
 
   /// Leaves the time since the last call out of the account.
   void SkipTime() { Lap(); }

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "../core/network.h"
-#include "division.h"
-#include "payoff.h"
-#include "workers.h"
+#include "partitioning.h"
+#include "threading-policy.h"
+#include "worker-pool.h"
 
 namespace ns3::fabric {
 
@@ -23,15 +23,15 @@ std::string ObstacleToThreads(const Network& net, const FabricThreading& threadi
 /// Time passes in windows so short that nothing which one partition or a sink does in a window can
 /// reach another within it. The network itself keeps the timers and new flows, and hands the other
 /// events to their partitions as their window comes. After each window it goes through the same
-/// time again, running the timers and delivering the partitions' notices. Where threads do not pay,
-/// and outside RunBefore, it has all events back and is an ordinary network. It then also changes
-/// between the divisions by servers, by rails and by leaves, as the traffic allows.
-class Team final : private Supervisor {
+/// time again, running the timers and delivering the partitions' notifications. Where threads do
+/// not pay, and outside RunBefore, it has all events back and is an ordinary network. It then also
+/// changes between the partitionings by servers, by rails and by leaves, as the traffic allows.
+class ParallelEngine final : private Coordinator {
  public:
-  Team(Network& net, Division byServers, const FabricThreading& threading);
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
-  ~Team() override;
+  ParallelEngine(Network& net, Partitioning byServers, const FabricThreading& threading);
+  ParallelEngine(const ParallelEngine&) = delete;
+  ParallelEngine& operator=(const ParallelEngine&) = delete;
+  ~ParallelEngine() override;
 
   void RunBefore(Picoseconds limit);
   /// A window that has begun is finished.
@@ -41,62 +41,62 @@ class Team final : private Supervisor {
   FabricThreadedHops Hops() const { return m_hops; }
 
  private:
-  struct Member;
+  struct PartitionState;
 
-  void OnPulse() override;
-  void DeliverNotices(PartitionId partition) override;
+  void OnPoll() override;
+  void DeliverNotifications(PartitionId partition) override;
 
-  bool MayDivide() const { return !m_net.tracesFrames && !m_net.tracesRates; }
-  bool IsByServers() const { return m_division == &m_byServers; }
-  bool IsByLeaves() const { return m_byLeaves && m_division == &*m_byLeaves; }
-  /// Those of the present division.
-  std::span<const std::unique_ptr<Member>> Members() const;
-  const Division& ChooseDivision();
-  bool DivisionCarries(const FabricFlow& flow);
-  bool DivisionStillFits();
+  bool MayRunParallel() const { return !m_net.tracesFrames && !m_net.tracesRates; }
+  bool IsByServers() const { return m_partitioning == &m_byServers; }
+  bool IsByLeaves() const { return m_byLeaves && m_partitioning == &*m_byLeaves; }
+  /// Those of the present partitioning.
+  std::span<const std::unique_ptr<PartitionState>> Partitions() const;
+  const Partitioning& ChoosePartitioning();
+  bool PartitioningCarries(const FabricFlow& flow);
+  bool PartitioningStillFits();
   void Prepare();
-  void RunDivided();
+  void RunParallel();
   /// Moves each partition's frames to memory of its own. While they lie near another thread's,
   /// even on other pages, the cores' prefetchers keep taking them from each other.
   void SeparateFrames();
   Picoseconds NextTime() const;
   /// Gives the partitions their events of the window from `start`, and gives its end.
-  Picoseconds HandOut(Picoseconds start);
+  Picoseconds Distribute(Picoseconds start);
   /// Gives whether the next window should be divided too.
   bool RunWindow(Picoseconds start);
   /// A partition's share of a window, on any thread.
   void Work(std::uint32_t partition);
-  void OpenMail(Member& member, std::size_t side);
-  void ScheduleNotices(const Member& member);
-  void CatchUp();
-  void Recycle(Member& member);
-  void Reunite();
+  void ReceiveRemoteEvents(PartitionState& part, std::size_t side);
+  void ScheduleNotifications(const PartitionState& part);
+  void NotifyObserver();
+  void Recycle(PartitionState& part);
+  void MergePartitions();
 
   Network& m_net;
-  Division m_byServers;
-  std::optional<Division> m_byRails;
+  Partitioning m_byServers;
+  std::optional<Partitioning> m_byRails;
   /// For while every flow keeps to one leaf, so that no frame can cross. More partitions than
   /// threads then cost nothing, fit the cache better, and let a fast core relieve a slow one.
-  std::optional<Division> m_byLeaves;
-  /// The one that the ports and the members are set for.
-  const Division* m_division = nullptr;
+  std::optional<Partitioning> m_byLeaves;
+  /// The one that the ports and the partitions are set for.
+  const Partitioning* m_partitioning = nullptr;
   FabricThreading m_threading;
   Picoseconds m_window;
   Picoseconds m_windowByLeaves;
-  Payoff m_payoff;
+  ThreadingPolicy m_policy;
   Picoseconds m_limit = kFabricNever;
-  bool m_isDivided = false;
-  bool m_wantsToDivide = false;
+  bool m_isParallel = false;
+  bool m_wantsThreads = false;
   std::uint32_t m_reroutings = 0;
   std::uint32_t m_catchUps = 0;
-  /// A flow is about to start that the division cannot carry.
-  bool m_outgrowsDivision = false;
+  /// A flow is about to start that the partitioning cannot carry.
+  bool m_outgrowsPartitioning = false;
   FabricThreadedHops m_hops;
   std::uint64_t m_choosesAfterHops = 0;
   std::uint64_t m_separatesAfterHops = 0;
   std::uint64_t m_lastWindowEvents = 0;
   std::uint64_t m_eventsSinceHeartbeat = 0;
-  Payoff::Seconds m_timeOfAnEvent{};
+  ThreadingPolicy::Seconds m_timeOfAnEvent{};
 
   // What the threads read.
 
@@ -104,8 +104,8 @@ class Team final : private Supervisor {
   /// Its parity says which of their two outboxes the partitions fill.
   std::uint64_t m_windowCount = 0;
   bool m_timesWork = false;
-  std::vector<std::unique_ptr<Member>> m_members;
-  std::optional<Workers> m_workers;
+  std::vector<std::unique_ptr<PartitionState>> m_partitions;
+  std::optional<WorkerPool> m_workers;
 };
 
 }  // namespace ns3::fabric

@@ -14,13 +14,14 @@ namespace ns3::fabric {
 ///
 /// Each keeps to the same jobs, whose data is in its cache. Then it takes over those that a slower
 /// thread has not begun.
-class Workers {
+class WorkerPool {
  public:
   /// The caller is one of the `threads`.
-  Workers(std::uint32_t threads, std::uint32_t mostJobs, std::function<void(std::uint32_t)> doJob);
-  Workers(const Workers&) = delete;
-  Workers& operator=(const Workers&) = delete;
-  ~Workers();
+  WorkerPool(std::uint32_t threads, std::uint32_t mostJobs,
+             std::function<void(std::uint32_t)> doJob);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool();
 
   /// Does each of the first `jobs` once, and rethrows what one of them threw.
   void RunRound(std::uint32_t jobs);

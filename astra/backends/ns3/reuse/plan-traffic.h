@@ -9,7 +9,7 @@
 namespace railyard::reuse {
 
 /// What the episodes with one plan send, whatever the network does.
-struct Script {
+struct PlanTraffic {
   /// The index of the lane of one of its chunks.
   std::size_t LaneOf(const Chunk& chunk) const;
 
@@ -29,8 +29,8 @@ struct Script {
   bool startsWithAll = false;
 };
 
-/// Runs the plan without a network. After an interruption the script is partial, and not reusable.
-Script ReadScript(EpisodeSource& source, const Episode& episode,
-                  const ns3::FabricParameters& parameters);
+/// Runs the plan without a network. After an interruption the result is partial, and not reusable.
+PlanTraffic TrafficOfPlan(EpisodeSource& source, const Episode& episode,
+                          const ns3::FabricParameters& parameters);
 
 }  // namespace railyard::reuse

@@ -32,12 +32,12 @@ void AddPortsOf(const std::vector<std::vector<PortId>>& routes, Footprint& footp
   }
 }
 
-std::vector<Picoseconds> LeastSendTimes(const Network& net, const Itinerary& itinerary,
+std::vector<Picoseconds> LeastSendTimes(const Network& net, const RouteSet& routeSet,
                                         const Traffic& traffic) {
   std::vector<Picoseconds> times(traffic.nodes.size());
   std::map<PortId, Picoseconds> busy;
   for (std::size_t index = 0; index < traffic.lanes.size(); ++index) {
-    const auto& routes = itinerary.miniature.routes[index];
+    const auto& routes = routeSet.subTopology.routes[index];
     const PortId first = routes.front().front();
     if (std::any_of(routes.begin(), routes.end(),
                     [&](const auto& route) { return route.front() != first; }))
@@ -59,9 +59,9 @@ std::vector<Picoseconds> LeastSendTimes(const Network& net, const Itinerary& iti
   return times;
 }
 
-std::string ShapeOf(const Network& net, const Itinerary& itinerary) {
+std::string ShapeOf(const Network& net, const RouteSet& routeSet) {
   std::string shape;
-  const std::vector<PortId>& ports = itinerary.footprint.ports;
+  const std::vector<PortId>& ports = routeSet.footprint.ports;
   railyard::AppendBytes(shape, ports.size());
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const Port& port = net.ports[ports[i]];
@@ -69,9 +69,9 @@ std::string ShapeOf(const Network& net, const Itinerary& itinerary) {
     railyard::AppendBytes(shape, i > 0 && node == net.graph.NodeOf(ports[i - 1]),
                           net.graph.KindOf(node), RankAmong(ports, port.peer->id), port.rateBps,
                           port.fullRateBps, port.delay, port.marksEcn, port.ecn.kminBytes,
-                          port.spendsCredits ? net.plant.credits[port.id].limitBytes : -1);
+                          port.spendsCredits ? net.state.credits[port.id].limitBytes : -1);
   }
-  for (const auto& routes : itinerary.miniature.routes) {
+  for (const auto& routes : routeSet.subTopology.routes) {
     railyard::AppendBytes(shape, routes.size());
     for (const std::vector<PortId>& route : routes) {
       for (const PortId port : route) railyard::AppendBytes(shape, port);
@@ -82,7 +82,7 @@ std::string ShapeOf(const Network& net, const Itinerary& itinerary) {
 
 }  // namespace
 
-Surveyor::Surveyor(Network& net) : m_net(net), m_linkOfPort(net.graph.PortCount()) {
+RouteResolver::RouteResolver(Network& net) : m_net(net), m_linkOfPort(net.graph.PortCount()) {
   const Graph& graph = net.graph;
   for (std::uint32_t link = 0; link < graph.PortCount() / 2; ++link) {
     const PortId a = graph.PortOfLink(link);
@@ -95,7 +95,7 @@ Surveyor::Surveyor(Network& net) : m_net(net), m_linkOfPort(net.graph.PortCount(
   }
 }
 
-Footprint Surveyor::FindReach(const Traffic& traffic) const {
+Footprint RouteResolver::FindReach(const Traffic& traffic) const {
   Footprint reach;
   for (const Lane& lane : traffic.lanes) {
     const FabricFlow flow = traffic.FlowOf(lane);
@@ -106,16 +106,16 @@ Footprint Surveyor::FindReach(const Traffic& traffic) const {
       continue;
     }
     reach.ports.insert(reach.ports.end(), ways.ports.begin(), ways.ports.end());
-    reach.roamsSwitches = reach.roamsSwitches || ways.roamsSwitches;
-    reach.roamsAnywhere = reach.roamsAnywhere || ways.roamsAnywhere;
+    reach.mayUseAnySwitch = reach.mayUseAnySwitch || ways.mayUseAnySwitch;
+    reach.mayUseAnyLink = reach.mayUseAnyLink || ways.mayUseAnyLink;
   }
-  if (reach.roamsSwitches && m_nvSwitchesJoinEthernet) reach.roamsAnywhere = true;
+  if (reach.mayUseAnySwitch && m_nvSwitchesJoinEthernet) reach.mayUseAnyLink = true;
   Complete(reach);
   return reach;
 }
 
-std::optional<Itinerary> Surveyor::FindItinerary(const Traffic& traffic) const {
-  Itinerary itinerary;
+std::optional<RouteSet> RouteResolver::Resolve(const Traffic& traffic) const {
+  RouteSet routeSet;
   for (const Lane& lane : traffic.lanes) {
     const FabricFlow flow = traffic.FlowOf(lane);
     Footprint ways;
@@ -124,29 +124,29 @@ std::optional<Itinerary> Surveyor::FindItinerary(const Traffic& traffic) const {
       if (!AreForeseeable(flow, ways)) return std::nullopt;
       queuePairs = lane.connection == 0 ? lane.queuePairs : Striping(m_net, flow).QueuePairs();
       if (lane.connection == 0) {
-        itinerary.isLasting = false;
-        AddPortsOf({ways.ports}, itinerary.footprint);
+        routeSet.isLasting = false;
+        AddPortsOf({ways.ports}, routeSet.footprint);
       }
     }
-    AddPortsOf(itinerary.miniature.routes.emplace_back(RoutesOf(flow, queuePairs)),
-               itinerary.footprint);
+    AddPortsOf(routeSet.subTopology.routes.emplace_back(RoutesOf(flow, queuePairs)),
+               routeSet.footprint);
   }
-  Complete(itinerary.footprint);
-  if (std::ranges::any_of(itinerary.footprint.ports,
+  Complete(routeSet.footprint);
+  if (std::ranges::any_of(routeSet.footprint.ports,
                           [&](PortId port) { return m_net.ports[port].lossProbability > 0; }))
     return std::nullopt;
-  if (IsAlwaysControlled(itinerary.footprint)) {
+  if (IsAlwaysControlled(routeSet.footprint)) {
     if (!m_net.needs.isRepeatable) return std::nullopt;
-    itinerary.carriesState =
+    routeSet.carriesState =
         std::ranges::any_of(traffic.lanes, [](const Lane& lane) { return lane.connection != 0; });
   }
-  itinerary.leastSendTimes = LeastSendTimes(m_net, itinerary, traffic);
-  Shrink(itinerary, traffic);
-  itinerary.shape = ShapeOf(m_net, itinerary);
-  return itinerary;
+  routeSet.leastSendTimes = LeastSendTimes(m_net, routeSet, traffic);
+  ExtractSubTopology(routeSet, traffic);
+  routeSet.shape = ShapeOf(m_net, routeSet);
+  return routeSet;
 }
 
-bool Surveyor::Explore(NodeId at, NodeId end, Footprint& footprint) const {
+bool RouteResolver::Explore(NodeId at, NodeId end, Footprint& footprint) const {
   const Graph& graph = m_net.graph;
   const auto isEthernet = [&](PortId port) {
     return graph.KindOf(graph.NodeOf(port)) == FabricNodeKind::Switch ||
@@ -160,19 +160,19 @@ bool Surveyor::Explore(NodeId at, NodeId end, Footprint& footprint) const {
   for (std::size_t i = 0; i < reached.size(); ++i) {
     const std::span<const PortId> ports = m_net.routing.NextPorts(reached[i], end);
     isOnlyWay = isOnlyWay && ports.size() == 1;
-    if (ports.empty()) footprint.roamsAnywhere = true;  // hosts will relay, if anything does
+    if (ports.empty()) footprint.mayUseAnyLink = true;  // hosts will relay, if anything does
     for (const PortId port : ports) {
-      const bool roams = ports.size() > 1 && isEthernet(port);
-      footprint.roamsSwitches = footprint.roamsSwitches || roams;
+      const bool fansOut = ports.size() > 1 && isEthernet(port);
+      footprint.mayUseAnySwitch = footprint.mayUseAnySwitch || fansOut;
       // Flows between two nodes take their numbers in turn, so they must always be seen to meet.
-      if (!roams || i == 0) footprint.ports.push_back(port);
-      if (!roams) reach(graph.NeighbourOf(port));
+      if (!fansOut || i == 0) footprint.ports.push_back(port);
+      if (!fansOut) reach(graph.NeighbourOf(port));
     }
   }
   return isOnlyWay;
 }
 
-bool Surveyor::HasOneRoute(const FabricFlow& flow, Footprint& footprint) const {
+bool RouteResolver::HasOneRoute(const FabricFlow& flow, Footprint& footprint) const {
   if (const Striping striping(m_net, flow); striping.SpansNvSwitches()) {
     AddPortsOf(RoutesOf(flow, striping.QueuePairs()), footprint);
     return false;
@@ -181,18 +181,19 @@ bool Surveyor::HasOneRoute(const FabricFlow& flow, Footprint& footprint) const {
   return Explore(flow.destination, flow.source, footprint) && isOneWayOut;
 }
 
-bool Surveyor::AreForeseeable(const FabricFlow& flow, const Footprint& ways) const {
-  if (ways.roamsAnywhere) return false;
+bool RouteResolver::AreForeseeable(const FabricFlow& flow, const Footprint& ways) const {
+  if (ways.mayUseAnyLink) return false;
   if (flow.connection == 0) {
     // How many queue pairs a striped flow opens depends on its size.
     return m_net.loadBalancer->FollowsHash() && Striping(m_net, flow).Stripes() == 1;
   }
   // The load balancer has no say on native NVLink.
   return m_net.loadBalancer->FollowsHash() ||
-         (m_net.parameters.nvlinkNative && !ways.roamsSwitches);
+         (m_net.parameters.nvlinkNative && !ways.mayUseAnySwitch);
 }
 
-Surveyor::Routes Surveyor::RoutesOf(const FabricFlow& flow, std::uint32_t queuePairs) const {
+RouteResolver::Routes RouteResolver::RoutesOf(const FabricFlow& flow,
+                                              std::uint32_t queuePairs) const {
   Routes routes(queuePairs);
   QueuePair probe{.flow = flow};
   const Striping striping(m_net, flow);
@@ -206,7 +207,7 @@ Surveyor::Routes Surveyor::RoutesOf(const FabricFlow& flow, std::uint32_t queueP
   return routes;
 }
 
-void Surveyor::Complete(Footprint& footprint) const {
+void RouteResolver::Complete(Footprint& footprint) const {
   const Graph& graph = m_net.graph;
   std::vector<PortId>& ports = footprint.ports;
   SortUnique(ports);
@@ -228,16 +229,16 @@ void Surveyor::Complete(Footprint& footprint) const {
   SortUnique(footprint.switches);
 }
 
-bool Surveyor::IsAlwaysControlled(const Footprint& footprint) const {
+bool RouteResolver::IsAlwaysControlled(const Footprint& footprint) const {
   return (m_net.needs.everyAck || m_net.needs.telemetry) &&
          std::ranges::any_of(footprint.ports,
                              [&](PortId port) { return !m_net.ports[port].isNativeNvlink; });
 }
 
-void Surveyor::Shrink(Itinerary& itinerary, const Traffic& traffic) const {
+void RouteResolver::ExtractSubTopology(RouteSet& routeSet, const Traffic& traffic) const {
   const Graph& graph = m_net.graph;
-  const std::vector<PortId>& ports = itinerary.footprint.ports;
-  Miniature& miniature = itinerary.miniature;
+  const std::vector<PortId>& ports = routeSet.footprint.ports;
+  SubTopology& subTopology = routeSet.subTopology;
   std::vector<NodeId> nodes;
   std::vector<std::uint32_t> links;
   for (const PortId port : ports) {
@@ -246,17 +247,17 @@ void Surveyor::Shrink(Itinerary& itinerary, const Traffic& traffic) const {
   }
   SortUnique(nodes);
   SortUnique(links);
-  for (const NodeId node : nodes) miniature.topology.nodes.push_back(graph.KindOf(node));
+  for (const NodeId node : nodes) subTopology.topology.nodes.push_back(graph.KindOf(node));
   // A node's ports are numbered in the order of the links, so they keep their order too.
   for (const std::uint32_t link : links) {
     const PortId a = graph.PortOfLink(link);
-    miniature.topology.links.push_back({.a = RankAmong(nodes, graph.NodeOf(a)),
-                                        .b = RankAmong(nodes, graph.NodeOf(graph.PeerOf(a))),
-                                        .rateBps = m_net.ports[a].rateBps,
-                                        .delayPs = m_net.ports[a].delay});
+    subTopology.topology.links.push_back({.a = RankAmong(nodes, graph.NodeOf(a)),
+                                          .b = RankAmong(nodes, graph.NodeOf(graph.PeerOf(a))),
+                                          .rateBps = m_net.ports[a].rateBps,
+                                          .delayPs = m_net.ports[a].delay});
   }
-  for (const NodeId node : traffic.nodes) miniature.nodes.push_back(RankAmong(nodes, node));
-  for (Routes& routes : miniature.routes) {
+  for (const NodeId node : traffic.nodes) subTopology.nodes.push_back(RankAmong(nodes, node));
+  for (Routes& routes : subTopology.routes) {
     for (std::vector<PortId>& route : routes) {
       for (PortId& port : route) port = RankAmong(ports, port);
     }

@@ -24,51 +24,51 @@ bool LanesHaveState(const Network& net, const Traffic& traffic, std::span<const 
                      [](const Lane& lane) { return lane.connection == 0; });
 }
 
-void SetPort(Network& net, Port& port, const PortImprint& imprint) {
-  if (!net.plant.replayedBytes.empty())
-    net.plant.replayedBytes[port.id] += imprint.sentBytes - port.sentBytes;
-  port.sentBytes = imprint.sentBytes;
-  port.maxQueueBytes = imprint.maxQueueBytes;
-  port.pausedTime = imprint.pausedTime;
-  port.trimmedRunBytes = imprint.trimmedRunBytes;
-  port.lastClass = imprint.lastClass;
-  port.forwardedLast = imprint.forwardedLast;
+void SetPort(Network& net, Port& port, const PortSnapshot& snapshot) {
+  if (!net.state.replayedBytes.empty())
+    net.state.replayedBytes[port.id] += snapshot.sentBytes - port.sentBytes;
+  port.sentBytes = snapshot.sentBytes;
+  port.maxQueueBytes = snapshot.maxQueueBytes;
+  port.pausedTime = snapshot.pausedTime;
+  port.trimmedRunBytes = snapshot.trimmedRunBytes;
+  port.lastClass = snapshot.lastClass;
+  port.forwardedLast = snapshot.forwardedLast;
 }
 
 }  // namespace
 
-void TakeImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
-                 Imprint& imprint) {
-  imprint.ports.clear();
-  imprint.ports.reserve(ports.size());
+void TakeSnapshot(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                  Snapshot& snapshot) {
+  snapshot.ports.clear();
+  snapshot.ports.reserve(ports.size());
   for (const PortId id : ports) {
     const Port& port = net.ports[id];
-    imprint.ports.push_back({port.sentBytes, port.maxQueueBytes, port.pausedTime,
-                             port.trimmedRunBytes, port.lastClass, port.forwardedLast});
+    snapshot.ports.push_back({port.sentBytes, port.maxQueueBytes, port.pausedTime,
+                              port.trimmedRunBytes, port.lastClass, port.forwardedLast});
   }
-  imprint.lanes.assign(LanesHaveState(net, traffic, ports) ? traffic.lanes.size() : 0, 0);
-  for (std::size_t i = 0; i < imprint.lanes.size(); ++i) {
+  snapshot.lanes.assign(LanesHaveState(net, traffic, ports) ? traffic.lanes.size() : 0, 0);
+  for (std::size_t i = 0; i < snapshot.lanes.size(); ++i) {
     const Lane& lane = traffic.lanes[i];
     if (lane.connection == 0) {
-      imprint.lanes[i] = flows::CountBetween(net, traffic.FlowOf(lane));
+      snapshot.lanes[i] = flows::CountBetween(net, traffic.FlowOf(lane));
     } else if (net.parameters.qpsPerConnection > 1) {
-      imprint.lanes[i] = connections::TurnOf(net, traffic.FlowOf(lane));
+      snapshot.lanes[i] = connections::TurnOf(net, traffic.FlowOf(lane));
     }
   }
 }
 
-void RestoreImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
-                    const Imprint& imprint) {
+void RestoreSnapshot(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                     const Snapshot& snapshot) {
   for (std::size_t i = 0; i < ports.size(); ++i)
-    SetPort(net, net.ports[ports[i]], imprint.ports[i]);
-  for (std::size_t i = 0; i < imprint.lanes.size(); ++i)
-    SetLane(net, traffic.FlowOf(traffic.lanes[i]), imprint.lanes[i]);
+    SetPort(net, net.ports[ports[i]], snapshot.ports[i]);
+  for (std::size_t i = 0; i < snapshot.lanes.size(); ++i)
+    SetLane(net, traffic.FlowOf(traffic.lanes[i]), snapshot.lanes[i]);
 }
 
-void ApplyImprint(Network& net, const Traffic& traffic, std::span<const PortId> ports,
-                  const Imprint& before, const Imprint& after) {
+void ApplySnapshot(Network& net, const Traffic& traffic, std::span<const PortId> ports,
+                   const Snapshot& before, const Snapshot& after) {
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    PortImprint sum = after.ports[i];
+    PortSnapshot sum = after.ports[i];
     sum.sentBytes += before.ports[i].sentBytes;
     sum.pausedTime += before.ports[i].pausedTime;
     sum.maxQueueBytes = std::max(sum.maxQueueBytes, before.ports[i].maxQueueBytes);
@@ -81,12 +81,12 @@ void ApplyImprint(Network& net, const Traffic& traffic, std::span<const PortId> 
   }
 }
 
-void AppendState(std::string& key, const Traffic& traffic, const Imprint& imprint) {
-  for (const PortImprint& port : imprint.ports)
+void AppendState(std::string& key, const Traffic& traffic, const Snapshot& snapshot) {
+  for (const PortSnapshot& port : snapshot.ports)
     railyard::AppendBytes(key, port.trimmedRunBytes, port.lastClass, port.forwardedLast);
-  for (std::size_t i = 0; i < imprint.lanes.size(); ++i) {
-    if (traffic.lanes[i].connection != 0 && imprint.lanes[i] != 0)
-      railyard::AppendBytes(key, i, imprint.lanes[i]);
+  for (std::size_t i = 0; i < snapshot.lanes.size(); ++i) {
+    if (traffic.lanes[i].connection != 0 && snapshot.lanes[i] != 0)
+      railyard::AppendBytes(key, i, snapshot.lanes[i]);
   }
 }
 
@@ -94,11 +94,11 @@ Picoseconds RestsFrom(const Network& net, PortId id) {
   const Port& port = net.ports[id];
   Picoseconds time = port.freeAt;
   if (port.isNativeNvlink) {
-    time = std::max({time, net.plant.nvlinkBusyUntil[port.id],
-                     net.plant.gpuCopiesUntil[net.graph.NodeOf(port.id)]});
+    time = std::max({time, net.state.nvlinkBusyUntil[port.id],
+                     net.state.gpuCopiesUntil[net.graph.NodeOf(port.id)]});
   }
-  if (port.spendsCredits && !net.plant.credits[port.id].returning.empty()) {
-    time = std::max(time, net.plant.credits[port.id].returning.back().backAt);
+  if (port.spendsCredits && !net.state.credits[port.id].returning.empty()) {
+    time = std::max(time, net.state.credits[port.id].returning.back().backAt);
   }
   return time;
 }

@@ -10,23 +10,23 @@ namespace railyard::reuse {
 
 /// The right of some collectives to send real packets within a footprint. It outlasts them until
 /// their last packets are seen to be gone.
-struct Lease {
+struct PortLock {
   ns3::fabric::Footprint reach;
   std::vector<Resource> resources;
-  Claims<Lease>::Claim claim;
-  std::uint32_t performers = 0;
+  Claims<PortLock>::Claim claim;
+  std::uint32_t users = 0;
 };
 
 /// Where in the fabric there may be real packets.
-class Leases {
+class PortLocks {
  public:
-  Leases(const ns3::fabric::Network& live, const Resources& resources);
+  PortLocks(const ns3::fabric::Network& live, const Resources& resources);
 
-  void Take(Lease& lease);
-  static void Leave(Lease& lease) { --lease.performers; }
-  /// Forgets a lease whose footprint no longer holds, and lets its packets be anywhere.
-  void Revoke(Lease& lease);
-  Lease& Anywhere() { return m_anywhere; }
+  void Acquire(PortLock& lock);
+  static void Release(PortLock& lock) { --lock.users; }
+  /// Forgets a lock whose footprint no longer holds, and lets its packets be anywhere.
+  void Revoke(PortLock& lock);
+  PortLock& Anywhere() { return m_anywhere; }
 
   bool AreFree(std::span<const Resource> resources);
 
@@ -34,8 +34,8 @@ class Leases {
   bool IsAllAtRest(bool alsoOffSwitches);
 
   const ns3::fabric::Network& m_live;
-  Claims<Lease> m_claims;
-  Lease m_anywhere;
+  Claims<PortLock> m_claims;
+  PortLock m_anywhere;
   /// Where the last search of the whole fabric found packets, and the next is likely to.
   ns3::fabric::PortId m_lastBusy = 0;
 };

@@ -1,52 +1,52 @@
-#include "astra/backends/ns3/reuse/leases.h"
+#include "astra/backends/ns3/reuse/port-locks.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace railyard::reuse {
 
-Leases::Leases(const ns3::fabric::Network& live, const Resources& resources)
-    : m_live(live), m_claims(resources.Count()), m_anywhere{.reach = {.roamsAnywhere = true}} {
+PortLocks::PortLocks(const ns3::fabric::Network& live, const Resources& resources)
+    : m_live(live), m_claims(resources.Count()), m_anywhere{.reach = {.mayUseAnyLink = true}} {
   m_anywhere.resources = resources.DisturbedBy(m_anywhere.reach);
 }
 
-void Leases::Take(Lease& lease) {
-  ++lease.performers;
-  if (!lease.claim.IsMade()) m_claims.Make(lease.claim, lease, lease.resources);
+void PortLocks::Acquire(PortLock& lock) {
+  ++lock.users;
+  if (!lock.claim.IsMade()) m_claims.Make(lock.claim, lock, lock.resources);
 }
 
-void Leases::Revoke(Lease& lease) {
-  if (!lease.claim.IsMade()) return;
-  m_claims.Drop(lease.claim);
-  Take(m_anywhere);
-  m_anywhere.performers += std::exchange(lease.performers, 0) - 1;
+void PortLocks::Revoke(PortLock& lock) {
+  if (!lock.claim.IsMade()) return;
+  m_claims.Drop(lock.claim);
+  Acquire(m_anywhere);
+  m_anywhere.users += std::exchange(lock.users, 0) - 1;
 }
 
-bool Leases::AreFree(std::span<const Resource> resources) {
+bool PortLocks::AreFree(std::span<const Resource> resources) {
   const auto isInUse = [&](Resource resource) {
     return std::ranges::any_of(m_claims.On(resource),
-                               [](const auto& seat) { return seat.GetOwner().performers > 0; });
+                               [](const auto& holder) { return holder.GetOwner().users > 0; });
   };
   // The widest resources come last, and are the quickest to refuse.
   if (std::any_of(resources.rbegin(), resources.rend(), isInUse)) return false;
   bool hasSearchedSwitches = false;
   for (const Resource resource : resources) {
     while (!m_claims.On(resource).empty()) {
-      Lease& lease = m_claims.On(resource).back().GetOwner();
-      const ns3::fabric::Footprint& reach = lease.reach;
+      PortLock& lock = m_claims.On(resource).back().GetOwner();
+      const ns3::fabric::Footprint& reach = lock.reach;
       if (!std::all_of(reach.ports.begin(), reach.ports.end(),
                        [&](ns3::fabric::PortId port) { return IsAtRest(m_live, port); }))
         return false;
-      const bool mustSearch =
-          reach.roamsAnywhere || (reach.roamsSwitches && !std::exchange(hasSearchedSwitches, true));
-      if (mustSearch && !IsAllAtRest(reach.roamsAnywhere)) return false;
-      m_claims.Drop(lease.claim);
+      const bool mustSearch = reach.mayUseAnyLink ||
+                              (reach.mayUseAnySwitch && !std::exchange(hasSearchedSwitches, true));
+      if (mustSearch && !IsAllAtRest(reach.mayUseAnyLink)) return false;
+      m_claims.Drop(lock.claim);
     }
   }
   return true;
 }
 
-bool Leases::IsAllAtRest(bool alsoOffSwitches) {
+bool PortLocks::IsAllAtRest(bool alsoOffSwitches) {
   const ns3::fabric::Graph& graph = GraphOf(m_live);
   const auto isOnSwitch = [&](ns3::fabric::PortId port) {
     return graph.KindOf(graph.NodeOf(port)) == ns3::FabricNodeKind::Switch;

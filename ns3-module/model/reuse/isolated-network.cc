@@ -14,17 +14,17 @@ std::uint64_t LaneAtSource(const FabricFlow& flow) {
   return std::uint64_t{flow.destination} << 32U | flow.connection;
 }
 
-class CopiedSandbox final : public Sandbox, private RouteBook {
+class CopiedNetwork final : public IsolatedNetwork, private FixedRoutes {
  public:
-  CopiedSandbox(const Model& model, Observer& observer);
-  CopiedSandbox(const CopiedSandbox&) = delete;
-  CopiedSandbox& operator=(const CopiedSandbox&) = delete;
+  CopiedNetwork(const Source& source, Observer& observer);
+  CopiedNetwork(const CopiedNetwork&) = delete;
+  CopiedNetwork& operator=(const CopiedNetwork&) = delete;
 
   Network& GetNetwork() override { return m_net; }
   const Traffic& GetTraffic() const override { return m_traffic; }
   std::uint32_t LaneOf(const FabricFlow& flow) const override;
-  bool IsCalm() const override;
-  bool Troubles(const Network& live, std::span<const NodeId> switches) const override;
+  bool IsUncongested() const override;
+  bool ExceedsThresholds(const Network& live, std::span<const NodeId> switches) const override;
   Effects Conclude() override;
 
  private:
@@ -32,98 +32,98 @@ class CopiedSandbox final : public Sandbox, private RouteBook {
   std::uint32_t IndexOfNode(NodeId node) const;
   void CopyPort(const Network& live, const Port& original, PortId id);
 
-  const Miniature& m_miniature;
+  const SubTopology& m_subTopology;
   Traffic m_traffic;
-  Plant m_plant;
+  FabricState m_state;
   Network m_net;
   std::vector<PortId> m_ports;
   /// By source, and then by destination and connection.
   std::vector<std::unordered_map<std::uint64_t, std::uint32_t>> m_lanes;
 };
 
-CopiedSandbox::CopiedSandbox(const Model& model, Observer& observer)
-    : m_miniature(model.miniature),
-      m_traffic{model.lanes, m_miniature.nodes},
-      m_plant(m_miniature.topology),
-      m_net(m_plant, model.live, observer),
-      m_ports(m_plant.ports.size()),
-      m_lanes(m_plant.graph.NodeCount()) {
-  const Network& live = model.live;
-  m_net.routeBook = this;
-  m_plant.classesInUse = live.plant.classesInUse;
-  m_plant.credits.resize(m_ports.size());
-  m_plant.nvlinkBusyUntil.resize(m_ports.size());
-  m_plant.gpuCopiesUntil.resize(m_plant.graph.NodeCount());
+CopiedNetwork::CopiedNetwork(const Source& source, Observer& observer)
+    : m_subTopology(source.subTopology),
+      m_traffic{source.lanes, m_subTopology.nodes},
+      m_state(m_subTopology.topology),
+      m_net(m_state, source.live, observer),
+      m_ports(m_state.ports.size()),
+      m_lanes(m_state.graph.NodeCount()) {
+  const Network& live = source.live;
+  m_net.fixedRoutes = this;
+  m_state.classesInUse = live.state.classesInUse;
+  m_state.credits.resize(m_ports.size());
+  m_state.nvlinkBusyUntil.resize(m_ports.size());
+  m_state.gpuCopiesUntil.resize(m_state.graph.NodeCount());
   std::iota(m_ports.begin(), m_ports.end(), 0);
-  for (const PortId id : m_ports) CopyPort(live, live.ports[model.ports[id]], id);
+  for (const PortId id : m_ports) CopyPort(live, live.ports[source.ports[id]], id);
 
-  Imprint start = model.entry;
-  for (PortImprint& port : start.ports) {
+  Snapshot start = source.entry;
+  for (PortSnapshot& port : start.ports) {
     port.sentBytes = port.maxQueueBytes = 0;
     port.pausedTime = 0;
   }
-  for (std::uint32_t index = 0; index < model.lanes.size(); ++index) {
-    const FabricFlow flow = m_traffic.FlowOf(model.lanes[index]);
+  for (std::uint32_t index = 0; index < source.lanes.size(); ++index) {
+    const FabricFlow flow = m_traffic.FlowOf(source.lanes[index]);
     m_lanes[flow.source][LaneAtSource(flow)] = index;
     if (flow.connection == 0) start.lanes[index] = 0;
   }
-  RestoreImprint(m_net, m_traffic, m_ports, start);
+  RestoreSnapshot(m_net, m_traffic, m_ports, start);
 }
 
-void CopiedSandbox::CopyPort(const Network& live, const Port& original, PortId id) {
-  Port& port = m_plant.ports[id] = original;
+void CopiedNetwork::CopyPort(const Network& live, const Port& original, PortId id) {
+  Port& port = m_state.ports[id] = original;
   port.id = id;
-  port.peer = &m_plant.ports[m_plant.graph.PeerOf(id)];
+  port.peer = &m_state.ports[m_state.graph.PeerOf(id)];
   port.freeAt = 0;
   port.ecnMarks = port.drops = 0;
   port.congestion = {};
   if (port.buffer != nullptr) {
-    port.buffer = &(m_plant.buffers[m_plant.graph.NodeOf(id)] = *original.buffer);
+    port.buffer = &(m_state.buffers[m_state.graph.NodeOf(id)] = *original.buffer);
   }
   if (port.spendsCredits)
-    m_plant.credits[id].limitBytes = live.plant.credits[original.id].limitBytes;
+    m_state.credits[id].limitBytes = live.state.credits[original.id].limitBytes;
 }
 
-std::uint32_t CopiedSandbox::LaneOf(const FabricFlow& flow) const {
+std::uint32_t CopiedNetwork::LaneOf(const FabricFlow& flow) const {
   return m_lanes[flow.source].at(LaneAtSource(flow));
 }
 
-void CopiedSandbox::Find(const QueuePair& qp, std::vector<PortId>& route) const {
+void CopiedNetwork::Find(const QueuePair& qp, std::vector<PortId>& route) const {
   // A stripe's own ends may be other NVSwitches than its message's.
   const Message& message = qp.isStream ? *qp.stream.FirstMessage() : *qp.message;
-  const auto& routes = m_miniature.routes[LaneOf(message.record.flow)];
+  const auto& routes = m_subTopology.routes[LaneOf(message.record.flow)];
   route = routes.at(routes.size() == 1 ? 0 : qp.flow.connection == 0 ? qp.ordinal : qp.part);
 }
 
-bool CopiedSandbox::IsCalm() const {
+bool CopiedNetwork::IsUncongested() const {
   const FabricCounters& counters = m_net.counters;
   return counters.drops + counters.pfcPauses + counters.trims + counters.timeouts == 0 &&
-         std::none_of(m_plant.ports.begin(), m_plant.ports.end(), [](const Port& port) {
+         std::none_of(m_state.ports.begin(), m_state.ports.end(), [](const Port& port) {
            return port.marksEcn && port.maxQueueBytes > port.ecn.kminBytes;
          });
 }
 
-bool CopiedSandbox::Troubles(const Network& live, std::span<const NodeId> switches) const {
+bool CopiedNetwork::ExceedsThresholds(const Network& live, std::span<const NodeId> switches) const {
   const SharedBuffer* buffer = nullptr;
   std::size_t seen = 0;
   std::int64_t peakBytes = 0;
-  for (const Port& port : m_plant.ports) {
+  for (const Port& port : m_state.ports) {
     if (port.buffer == nullptr) continue;
     if (std::exchange(buffer, port.buffer) != port.buffer) {
       ++seen;
       peakBytes = 0;
     }
     peakBytes += static_cast<std::int64_t>(port.maxQueueBytes);
-    if (!StaysUntroubled(live, switches[seen - 1], peakBytes, peakBytes)) return true;
+    if (!StaysBelowThresholds(live, switches[seen - 1], peakBytes, peakBytes)) return true;
   }
   return false;
 }
 
-Effects CopiedSandbox::Conclude() {
+Effects CopiedNetwork::Conclude() {
   Effects effects{.counters = m_net.counters, .end = m_net.Now()};
-  TakeImprint(m_net, m_traffic, m_ports, effects.imprint);
+  TakeSnapshot(m_net, m_traffic, m_ports, effects.snapshot);
   const SharedBuffer* buffer = nullptr;
-  for (const Port& port : m_plant.ports) {
+  for (const Port& port : m_state.ports) {
     effects.end = std::max(effects.end, RestsFrom(m_net, port.id));
     for (FabricCongestionSpan span : port.congestion.Spans()) {
       for (FabricQueuedFlow& flow : span.sample) {
@@ -142,15 +142,15 @@ Effects CopiedSandbox::Conclude() {
   return effects;
 }
 
-std::uint32_t CopiedSandbox::IndexOfNode(NodeId node) const {
+std::uint32_t CopiedNetwork::IndexOfNode(NodeId node) const {
   return static_cast<std::uint32_t>(std::ranges::find(m_traffic.nodes, node) -
                                     m_traffic.nodes.begin());
 }
 
 }  // namespace
 
-std::unique_ptr<Sandbox> Sandbox::Make(const Model& model, Observer& observer) {
-  return std::make_unique<CopiedSandbox>(model, observer);
+std::unique_ptr<IsolatedNetwork> IsolatedNetwork::Make(const Source& source, Observer& observer) {
+  return std::make_unique<CopiedNetwork>(source, observer);
 }
 
 void LogCongestion(Network& net, const Traffic& traffic, std::span<const PortId> ports,
@@ -174,9 +174,9 @@ std::uint16_t SourcePortAt(const FabricFlow& flow, std::uint32_t offset) {
                               : connections::SourcePortOf(flow, offset);
 }
 
-bool StaysUntroubled(const Network& net, NodeId node, std::int64_t totalBytes,
-                     std::int64_t mostBytes) {
-  const std::int64_t freeBytes = net.plant.buffers[node].Threshold({}) - totalBytes;
+bool StaysBelowThresholds(const Network& net, NodeId node, std::int64_t totalBytes,
+                          std::int64_t mostBytes) {
+  const std::int64_t freeBytes = net.state.buffers[node].Threshold({}) - totalBytes;
   return mostBytes + 2 * std::int64_t{net.fullFrameBytes} < freeBytes >>
          IngressLimits::kLargestShift;
 }

@@ -3,19 +3,19 @@
 #include <cstdint>
 #include <vector>
 
-#include "astra/backends/ns3/reuse/sites.h"
+#include "astra/backends/ns3/reuse/reuse-cache.h"
 
 namespace railyard::reuse {
 
 /// What reuse has cost and saved, which decides where it is tried. It counts in hops of the packet
 /// model and never in time, so a run decides alike on every machine.
 ///
-/// Reuse may lose a twentieth of what simulating every packet would take. Each script has its part
+/// Reuse may lose a twentieth of what simulating every packet would take. Each plan has its part
 /// of that, so that one which never replays does not use up the gains of the others.
-class Payoff {
+class ReuseBudget {
  public:
   /// What bounds the work of a run.
-  struct Job {
+  struct JobBounds {
     double plannedBytes = 0;
     double ranks = 0;
     /// The most that a rank can send before the stop time.
@@ -24,18 +24,19 @@ class Payoff {
     double frameBytes = 1;
   };
 
-  explicit Payoff(const Job& job);
+  explicit ReuseBudget(const JobBounds& job);
 
   void OnBegun(const Episode& episode);
   /// Whether to find out where the episode sends, without which it keeps all others from reuse.
-  bool AllowsSurvey(const Episode& episode) const;
-  bool AllowsRehearsal(const Episode& episode) const;
+  bool AllowsFindingReach(const Episode& episode) const;
+  bool AllowsIsolatedRun(const Episode& episode) const;
 
-  void OnScriptRead(const Episode& episode, const Script& script);
-  void OnSurveyed(const Episode& episode, const Script& script);
-  void OnRoutesResolved(const Episode& episode, const Script& script);
-  void OnClaimed(const Episode& episode, const Course& course);
-  void OnRehearsed(const Episode& episode, const Course& course, const Outcome& outcome);
+  void OnPlanRead(const Episode& episode, const PlanTraffic& planTraffic);
+  void OnReachFound(const Episode& episode, const PlanTraffic& planTraffic);
+  void OnRoutesResolved(const Episode& episode, const PlanTraffic& planTraffic);
+  void OnClaimed(const Episode& episode, const ResolvedRoutes& resolved);
+  void OnIsolatedRun(const Episode& episode, const ResolvedRoutes& resolved,
+                     const Outcome& outcome);
   void OnReplayed(const Episode& episode, const Outcome& outcome);
   /// A claim was given up. `outcome` is null unless the episode was being replayed.
   void OnRetracted(const Episode& episode, const Outcome* outcome);
@@ -56,11 +57,11 @@ class Payoff {
   double PlainCost(const Episode& episode) const;
   void Spend(const Episode& episode, double hops);
 
-  Job m_job;
+  JobBounds m_job;
   /// What may still be lost.
   double m_balance;
   double m_spent = 0;
-  /// By script.
+  /// By plan.
   std::vector<Account> m_accounts;
 };
 

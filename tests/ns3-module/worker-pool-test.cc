@@ -5,16 +5,16 @@
 
 #include <gtest/gtest.h>
 
-#include "ns3-module/model/threads/workers.h"
+#include "ns3-module/model/threads/worker-pool.h"
 
 namespace ns3::fabric {
 namespace {
 
-TEST(Workers, DoEachJobOfARoundOnce) {
+TEST(WorkerPool, DoEachJobOfARoundOnce) {
   constexpr std::uint32_t kMostJobs = 7;
   std::vector<int> done(kMostJobs);
   std::vector<int> expected(kMostJobs);
-  Workers workers(3, kMostJobs, [&](std::uint32_t job) { ++done[job]; });
+  WorkerPool workers(3, kMostJobs, [&](std::uint32_t job) { ++done[job]; });
   for (std::uint32_t round = 0; round < 2000; ++round) {
     const std::uint32_t jobs = round * round % (kMostJobs + 4) % (kMostJobs + 1);
     workers.RunRound(jobs);
@@ -23,12 +23,12 @@ TEST(Workers, DoEachJobOfARoundOnce) {
   }
 }
 
-TEST(Workers, TakeOverTheJobsOfOneThatIsHeldUp) {
+TEST(WorkerPool, TakeOverTheJobsOfOneThatIsHeldUp) {
   // Jobs 0 and 2 are both the first thread's.
   std::atomic<int> turns = 0;
   std::atomic<int> turnOfJob2 = 0;
   int turnOfJob0 = 0;
-  Workers workers(2, 3, [&](std::uint32_t job) {
+  WorkerPool workers(2, 3, [&](std::uint32_t job) {
     if (job == 0) {
       turnOfJob2.wait(0);
       turnOfJob0 = ++turns;
@@ -42,9 +42,9 @@ TEST(Workers, TakeOverTheJobsOfOneThatIsHeldUp) {
   EXPECT_EQ(turnOfJob0, 2);
 }
 
-TEST(Workers, FinishTheRoundBeforePassingOnAnError) {
+TEST(WorkerPool, FinishTheRoundBeforePassingOnAnError) {
   std::vector<int> done(4);
-  Workers workers(2, 4, [&](std::uint32_t job) {
+  WorkerPool workers(2, 4, [&](std::uint32_t job) {
     if (++done[job] == 1 && job == 1) throw std::runtime_error("job 1");
   });
   EXPECT_THROW(workers.RunRound(4), std::runtime_error);

@@ -1,4 +1,4 @@
-#include "astra/backends/ns3/reuse/script.h"
+#include "astra/backends/ns3/reuse/plan-traffic.h"
 
 #include <algorithm>
 #include <tuple>
@@ -30,16 +30,16 @@ auto OrderOf(const ns3::fabric::Lane& lane) {
 
 }  // namespace
 
-std::size_t Script::LaneOf(const Chunk& chunk) const {
+std::size_t PlanTraffic::LaneOf(const Chunk& chunk) const {
   const auto order = OrderOf({chunk.sender, chunk.receiver, chunk.connection});
   return static_cast<std::size_t>(std::ranges::lower_bound(lanes, order, {}, OrderOf) -
                                   lanes.begin());
 }
 
-Script ReadScript(EpisodeSource& source, const Episode& episode,
-                  const ns3::FabricParameters& parameters) {
-  Script script{.id = episode.script,
-                .payloads = std::vector<NodePayload>(episode.endpoints.size())};
+PlanTraffic TrafficOfPlan(EpisodeSource& source, const Episode& episode,
+                          const ns3::FabricParameters& parameters) {
+  PlanTraffic planTraffic{.id = episode.script,
+                          .payloads = std::vector<NodePayload>(episode.endpoints.size())};
   std::unordered_map<LaneKey, ns3::fabric::Lane, LaneKey::Hash> lanes;
   GroupCollective collective = source.Rehearse(episode);
   RunDry(source, collective, false, [&](const Chunk& chunk, const Chunk* cause) {
@@ -54,27 +54,27 @@ Script ReadScript(EpisodeSource& source, const Episode& episode,
     if (chunk.connection == 0)
       lane.queuePairs += static_cast<std::uint32_t>(
           std::min<std::uint64_t>(parameters.qpsPerConnection, chunk.bytes));
-    script.payloads[chunk.sender].sentBytes += chunk.bytes;
-    script.payloads[chunk.receiver].receivedBytes += chunk.bytes;
-    script.packets += packets + 1;
-    script.leastDelay = std::min(script.leastDelay, collective.DelayOf(chunk));
+    planTraffic.payloads[chunk.sender].sentBytes += chunk.bytes;
+    planTraffic.payloads[chunk.receiver].receivedBytes += chunk.bytes;
+    planTraffic.packets += packets + 1;
+    planTraffic.leastDelay = std::min(planTraffic.leastDelay, collective.DelayOf(chunk));
     if (cause == nullptr)
-      script.firstDelay = std::min(script.firstDelay, collective.DelayOf(chunk));
+      planTraffic.firstDelay = std::min(planTraffic.firstDelay, collective.DelayOf(chunk));
   });
-  for (const auto& [key, lane] : lanes) script.lanes.push_back(lane);
-  std::ranges::sort(script.lanes, {}, OrderOf);
+  for (const auto& [key, lane] : lanes) planTraffic.lanes.push_back(lane);
+  std::ranges::sort(planTraffic.lanes, {}, OrderOf);
 
   // A first chunk is freed by its sender's entry or its receiver's, whichever is later.
   GroupCollective backwards = source.Rehearse(episode);
   const CollectiveOutcome atEntry = EnterOnly(backwards, 0, episode.ranks);
   for (const Chunk& chunk : atEntry.toSend)
-    script.firstDelay = std::min(script.firstDelay, backwards.DelayOf(chunk));
-  if (!atEntry.finished.empty() || script.leastDelay == 0 || !collective.run.IsOver())
-    return script;
-  script.startsWithAll = episode.ranks == 2 && IsSilentAlone(source.Rehearse(episode), 0) &&
-                         IsSilentAlone(source.Rehearse(episode), 1);
-  script.waitsForAll = episode.waitsForAll || script.startsWithAll;
-  return script;
+    planTraffic.firstDelay = std::min(planTraffic.firstDelay, backwards.DelayOf(chunk));
+  if (!atEntry.finished.empty() || planTraffic.leastDelay == 0 || !collective.run.IsOver())
+    return planTraffic;
+  planTraffic.startsWithAll = episode.ranks == 2 && IsSilentAlone(source.Rehearse(episode), 0) &&
+                              IsSilentAlone(source.Rehearse(episode), 1);
+  planTraffic.waitsForAll = episode.waitsForAll || planTraffic.startsWithAll;
+  return planTraffic;
 }
 
 }  // namespace railyard::reuse
