@@ -42,18 +42,22 @@ if(MPI_FOUND) # loaded only by --backend mpi
 endif()
 railyard_layer(astra/backends/ns3 USES astra_system gpu_fabric
                HIDES astra_backends_analytical gpu_fabric_api)
+railyard_layer(astra/analysis USES astra_records astra_topology)
 railyard_layer(astra/simulation/settings USES astra_backends_ns3
                HIDES gpu_fabric_api ${CMAKE_DL_LIBS})
-railyard_layer(astra/analysis USES astra_records astra_topology)
+railyard_layer(astra/simulation USES astra_analysis astra_backends_analytical astra_backends_mpi
+               astra_backends_ns3 astra_simulation_settings HIDES ZLIB::ZLIB EXCEPT settings)
+target_compile_definitions(astra_simulation PRIVATE RAILYARD_VERSION="${PROJECT_VERSION}")
 
-railyard_layer(formats USES astra_analysis astra_backends_analytical
-               HIDES nlohmann_json::nlohmann_json)
+railyard_layer(formats USES astra_simulation HIDES nlohmann_json::nlohmann_json)
 
 railyard_layer(tools/chart USES astra_topology)
 railyard_layer(tools/calibrate USES formats tools_chart HIDES Boost::headers)
 railyard_layer(tools/study USES formats tools_chart
                HIDES nlohmann_json::nlohmann_json Boost::headers)
 add_subdirectory(tools/report)
+railyard_layer(tools/run USES tools_report)
+railyard_layer(tools/check USES tools_calibrate tools_report tools_study nlohmann_json::nlohmann_json)
 
 add_subdirectory(cli)
 

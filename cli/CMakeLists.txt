@@ -1,8 +1,4 @@
-railyard_layer(cli USES astra_backends_analytical astra_backends_mpi astra_backends_ns3
-               astra_simulation_settings tools_calibrate tools_report tools_study
-               HIDES Boost::program_options nlohmann_json::nlohmann_json
-               ZLIB::ZLIB)
-target_compile_definitions(cli PRIVATE RAILYARD_VERSION="${PROJECT_VERSION}")
+railyard_layer(cli USES tools_check tools_run HIDES Boost::program_options)
 
 # railyard_program(NAME MAIN) makes a program and its man page, and installs both.
 function(railyard_program name main)

@@ -2,25 +2,25 @@
 
 #include <utility>
 
-#include "cli/folder-index.h"
 #include "cli/subcommand-process.h"
+#include "formats/results/folder-index.h"
 #include "formats/results/summary-json.h"
 
 namespace railyard {
 
-CaseFolder::CaseFolder(std::filesystem::path path, std::vector<std::string> names)
+CaseFolder::CaseFolder(std::filesystem::path path, std::vector<std::string> names, const Log& log)
     : m_path(std::move(path)), m_names(std::move(names)) {
   // A log with no list is that of a case that never came to index its files, as when it is killed.
   const bool isCutShort = std::filesystem::exists(m_path / kSubcommandOutputName) &&
                           !std::filesystem::exists(m_path / kFileListName);
   m_names.emplace_back(kSubcommandOutputName);
   for (const std::string& name : m_names) {
-    m_claims.try_emplace(name, m_path / name,
+    m_claims.try_emplace(name, m_path / name, log,
                          isCutShort ? IfUnindexed::Replace : IfUnindexed::SetAside);
   }
-  m_claims.try_emplace(kSummaryName, m_path / kSummaryName);
+  m_claims.try_emplace(kSummaryName, m_path / kSummaryName, log);
   for (const std::string& name : ReadSummaryFileNames(m_path / kSummaryName)) {
-    if (name.find('/') == std::string::npos) m_claims.try_emplace(name, m_path / name);
+    if (name.find('/') == std::string::npos) m_claims.try_emplace(name, m_path / name, log);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/output-claim.h"
+#include "formats/results/output-claim.h"
 
 namespace railyard {
 
@@ -14,7 +14,7 @@ namespace railyard {
 class CaseFolder {
  public:
   /// Claims the log, the inputs of these `names`, and the results of an earlier run here.
-  CaseFolder(std::filesystem::path path, std::vector<std::string> names);
+  CaseFolder(std::filesystem::path path, std::vector<std::string> names, const Log& log);
 
   /// Deletes what railyard wrote here, so that no earlier result passes for a later one, and writes
   /// those of the inputs that are `files`.

@@ -9,12 +9,12 @@
 #include <fmt/format.h>
 
 #include "cli/case-folder.h"
-#include "cli/folder-index.h"
 #include "cli/shell/command.h"
 #include "cli/shell/interrupt.h"
 #include "cli/subcommand-process.h"
 #include "common/text-reader.h"
 #include "common/words.h"
+#include "formats/results/folder-index.h"
 #include "tools/study/study-manifest.h"
 
 namespace railyard {
@@ -129,7 +129,7 @@ void StudyRunner::CheckFolderOf(const StudyCase& each) const {
   if (!std::filesystem::exists(FolderOf(each))) return;
   const CaseClaim claim(CaseStatePath(m_folder, each.name));
   if (!claim.IsHeld()) return;
-  const CaseFolder folder(FolderOf(each), m_recipes[each.point].inputNames);
+  const CaseFolder folder(FolderOf(each), m_recipes[each.point].inputNames, m_console.GetLog());
 }
 
 void StudyRunner::Settle(std::size_t index) {
@@ -154,7 +154,7 @@ CaseOutcome StudyRunner::Run(const StudyCase& each) const {
   CaseRecipe recipe = m_recipes[each.point];
   recipe.commands.back().push_back(fmt::format("--seed={}", each.seed));
   const std::filesystem::path folder = FolderOf(each);
-  const CaseFolder files(folder, recipe.inputNames);
+  const CaseFolder files(folder, recipe.inputNames, m_console.GetLog());
   files.Prepare(recipe.files);
   CaseOutcome outcome{recipe.fingerprint};
   for (const std::vector<std::string>& command : recipe.commands) {

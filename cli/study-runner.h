@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "cli/case-recipe.h"
 #include "cli/shell/console.h"
 #include "tools/study/case-claim.h"
+#include "tools/study/case-recipe.h"
 #include "tools/study/study-lock.h"
 #include "tools/study/study.h"
 

@@ -5,10 +5,9 @@
 #include <vector>
 
 #include "common/log.h"
+#include "formats/results/folder-index.h"
 
 namespace railyard {
-
-inline constexpr const char* kSubcommandOutputName = "output.txt";
 
 /// Runs this program with `arguments` in `folder`, and gives its exit status as a shell would. Its
 /// output and errors go to kSubcommandOutputName there. It does not see the AS_* variables, is told

@@ -1,8 +1,11 @@
 #include "common/activity.h"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <utility>
+
+#include <fmt/core.h>
 
 namespace railyard {
 namespace {
@@ -44,6 +47,16 @@ std::vector<Activity::State> Activity::UnderWay() {
     state.share = std::clamp(activity->m_share.load(std::memory_order_relaxed), 0.0, 1.0);
   }
   return states;
+}
+
+std::string FormatEstimate(Activity::Seconds time) {
+  constexpr auto kUnits = std::to_array<std::pair<double, std::string_view>>(
+      {{365.25 * 86'400, "years"}, {86'400, "days"}, {3'600, "hours"}, {60, "minutes"}});
+  for (const auto& [seconds, name] : kUnits) {
+    if (time.count() >= 1.5 * seconds)
+      return fmt::format("{:.0f} {}", time.count() / seconds, name);
+  }
+  return time.count() < 1.5 ? "1 second" : fmt::format("{:.0f} seconds", time.count());
 }
 
 }  // namespace railyard

@@ -45,4 +45,10 @@ class Activity {
   std::atomic<double> m_share = 0;
 };
 
+/// A run that takes longer is announced.
+inline constexpr Activity::Seconds kLongRun{60};
+
+/// "40 seconds", "12 minutes", "3 days": as exact as an estimate is.
+std::string FormatEstimate(Activity::Seconds time);
+
 }  // namespace railyard

@@ -25,8 +25,28 @@ struct Location {
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
-  InputError(const Location& where, std::string_view message)
-      : std::runtime_error(where.Say(message)) {}
+  InputError(const Location& where, std::string_view cause)
+      : std::runtime_error(where.Say(cause)),
+        m_sourceLength(where.source.size()),
+        m_line(where.line),
+        m_causeOffset(where.Say("").size()) {}
+
+  /// Empty if the fault is of no one place.
+  Location Where() const { return {std::string(what(), m_sourceLength), m_line}; }
+  /// The message without the place.
+  std::string_view Cause() const { return std::string_view(what()).substr(m_causeOffset); }
+
+ private:
+  // Places in the message, so that copying the exception cannot throw.
+  std::size_t m_sourceLength = 0;
+  std::size_t m_line = 0;
+  std::size_t m_causeOffset = 0;
+};
+
+/// The user asked to stop before there was any result. The programs exit with status 130.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("interrupted before there was any result") {}
 };
 
 }  // namespace railyard

@@ -11,6 +11,19 @@ void Log::Info(std::string_view message) const {
   Write(LogLevel::Info, "info: ", message);
 }
 
+void Log::Note(std::string_view message) const {
+  if (!m_isQuiet) NoteOfFile(message);
+}
+
+void Log::NoteOfFile(std::string_view message) const {
+  if (m_sink) m_sink(std::string("note: ").append(message));
+}
+
+void Log::Estimate(std::chrono::duration<double> time,
+                   const std::function<std::string()>& advice) const {
+  if (m_estimateSink && !m_isQuiet) m_estimateSink(time, advice);
+}
+
 void Log::Warn(std::string message) {
   // A file that is wrong on every line would otherwise take quadratic time.
   constexpr std::size_t kMostWarnings = 1'000;

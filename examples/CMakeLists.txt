@@ -18,5 +18,4 @@ target_link_libraries(aimd PRIVATE railyard::gpu_fabric)
 set_target_properties(aimd PROPERTIES PREFIX "")
 
 add_executable(time-iteration library/time-iteration.cc)
-target_link_libraries(time-iteration PRIVATE railyard::astra_backends_ns3 railyard::astra_topology
-                      railyard::astra_simulation_settings)
+target_link_libraries(time-iteration PRIVATE railyard::astra_simulation)

@@ -7,8 +7,8 @@ set(package_folder lib/cmake/railyard)
 # Each of these is railyard::NAME to a user. Those of astra need more packages, and so are a
 # component of their own.
 set(astra_folders common common/yaml astra/records astra/topology astra/workload astra/collectives
-    astra/system astra/backends/analytical astra/backends/ns3 astra/analysis
-    astra/simulation/settings formats)
+    astra/system astra/backends/analytical astra/backends/mpi astra/backends/ns3 astra/analysis
+    astra/simulation/settings astra/simulation formats)
 string(REPLACE "/" "_" astra_targets "${astra_folders}")
 foreach(target gpu_fabric gpu_fabric_api ${astra_targets})
   add_library(railyard::${target} ALIAS ${target})

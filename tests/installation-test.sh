@@ -50,6 +50,6 @@ railyard topo --ro -g 8 -gps 4 -psn 2 -o net
 railyard run -w job.txt -n net --plugin examples/aimd.so --set CC_MODE=aimd -o plugged --quiet
 expect '"CC_MODE": "aimd"' cat plugged/summary.json
 
-railyard run -w job.txt -n net --model simai -o plain --quiet
+railyard run -w job.txt -n net -o plain --quiet
 time_ps=$(awk '/"time_us"/ { printf "%.0f", $2 * 1e6; exit }' plain/summary.json)
 [[ $(examples/time-iteration job.txt net) == "$time_ps ps" ]] || fail "the libraries' time differs"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -7,6 +8,19 @@
 #include "common/units.h"
 
 namespace railyard {
+
+inline double SlowdownOf(const FlowRecord& flow) {
+  // On links without delay, rounding can leave a flow no time at all.
+  return static_cast<double>(std::max<Picoseconds>(flow.duration, 1)) /
+         static_cast<double>(std::max<Picoseconds>(flow.ideal, 1));
+}
+
+/// At least 1,000.
+inline std::uint64_t PowerOfTenAbove(std::uint64_t bytes) {
+  std::uint64_t power = 1000;
+  while (power <= bytes) power *= 10;
+  return power;
+}
 
 /// The slowdowns of the finished flows in a range of sizes.
 struct SlowdownRecord {
@@ -29,8 +43,11 @@ struct TrafficRecord {
   Picoseconds meanDuration = 0;
   Picoseconds longestDuration = 0;
   std::vector<double> slowdowns;
-  /// A row for each twentieth of them by size.
+  /// A row for each twentieth of them by size, as the papers plot them. Flows of one size are never
+  /// split between rows.
   std::vector<SlowdownRecord> bySize;
+  /// A row for each PowerOfTenAbove.
+  std::vector<SlowdownRecord> byPowerOfTen;
   /// A few thousand at most.
   std::vector<FlowRecord> longest;
 };

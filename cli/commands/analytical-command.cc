@@ -1,11 +1,16 @@
 #include <chrono>
 #include <iostream>
 
-#include "cli/analytical-estimate.h"
-#include "cli/flags/flag-values.h"
+#include <fmt/core.h>
+
+#include "astra/simulation/scenario-file.h"
 #include "cli/shell/command.h"
-#include "cli/simulation.h"
+#include "cli/shell/console.h"
+#include "cli/shell/repeat.h"
+#include "common/flag-values.h"
 #include "formats/results/closing-summary.h"
+#include "formats/results/result-folder.h"
+#include "formats/simai/analytical-estimate.h"
 #include "formats/simai/end-to-end-csv.h"
 #include "formats/simai/simai-console.h"
 #include "tools/report/time-chart.h"
@@ -33,7 +38,7 @@ void DeclareAnalyticalFlags(CommandLine& line) {
 }
 
 /// Nothing if no chart is asked for.
-std::optional<ChartLanguage> ReadChartFlags(const CommandLine& line, Log& log) {
+std::optional<ChartLanguage> ReadChartFlags(const Flags& line, Log& log) {
   auto language = ChartLanguage::English;
   if (auto name = line.Value("-l")) {
     language = static_cast<ChartLanguage>(name->Choice("the language", {"en", "ja"}));
@@ -45,7 +50,7 @@ std::optional<ChartLanguage> ReadChartFlags(const CommandLine& line, Log& log) {
 }
 
 /// The start of the files' paths below the results folder, as SimAI makes it.
-std::string ResultPrefix(const CommandLine& line, const AnalyticalEstimate& estimate) {
+std::string ResultPrefix(const Flags& line, const AnalyticalEstimate& estimate) {
   std::string prefix = line.Text("-r");
   if (prefix.empty() || (prefix.ends_with('/') && !estimate.isLaterForm)) {
     prefix += estimate.derivedName;
@@ -64,8 +69,7 @@ struct ResultPlace {
   bool isSimais = false;
 };
 
-ResultPlace PlaceOfResults(const CommandLine& line, bool isPlain,
-                           const AnalyticalEstimate& estimate) {
+ResultPlace PlaceOfResults(const Flags& line, bool isPlain, const AnalyticalEstimate& estimate) {
   const std::string prefix = ResultPrefix(line, estimate);
   const std::string label = prefix.substr(prefix.rfind('/') + 1);
   if (!isPlain) {
@@ -84,15 +88,19 @@ class AnalyticalRun {
  public:
   /// Only `railyard analytical` has a summary, and -o.
   AnalyticalRun(const CommandLine& line, bool hasSummary)
-      : m_hasSummary(hasSummary), m_chart(ReadChartFlags(line, m_console.GetLog())) {
+      : m_hasSummary(hasSummary),
+        m_given(line, GetLog()),
+        m_chart(ReadChartFlags(m_given.flags, GetLog())) {
+    const Flags& flags = m_given.flags;
     const bool isPlain = hasSummary && line.Has("-o");
-    m_estimate = EstimateFromFlags(line, GetLog(), [&](const AnalyticalEstimate& named) {
-      m_place = PlaceOfResults(line, isPlain, named);
-      m_estimate.measured.emplace();
-      ResultFolder trial(m_place.folder, ResultFolder::Trial{});
-      AddFiles(trial);
-    });
-    m_place = PlaceOfResults(line, isPlain, m_estimate);
+    m_estimate = EstimateFromFlags(
+        flags, m_given.environment, GetLog(), [&](const AnalyticalEstimate& named) {
+          m_place = PlaceOfResults(flags, isPlain, named);
+          m_estimate.measured.emplace();
+          ResultFolder trial(m_place.folder, ResultFolder::Trial{}, GetLog());
+          AddFiles(trial);
+        });
+    m_place = PlaceOfResults(flags, isPlain, m_estimate);
     if (isPlain && line.Has("-r_f")) WarnOfIdleFlags({"-r_f"}, "with -o", GetLog());
   }
 
@@ -116,7 +124,9 @@ class AnalyticalRun {
         folder.Add(prefix + "busbw.yaml").Write(FormatBusBandwidths(*m_estimate.measured));
       }
     }
-    if (m_hasSummary) folder.AddSummary(m_place.prefixes.front() + kSummaryName);
+    if (!m_hasSummary) return;
+    folder.AddSummary(m_place.prefixes.front() + kSummaryName);
+    folder.Add(m_place.prefixes.front() + kScenarioFileName).Write(FormatScenario());
   }
 
   RunReport Report(const CommandLine& line) {
@@ -132,9 +142,23 @@ class AnalyticalRun {
   }
 
  private:
+  std::string FormatScenario() const {
+    Flags flags = m_given.flags;
+    for (const char* flag : {"-o", "-r_f", "--quiet", "--set"}) flags.Forget(flag);
+    for (const auto& [key, value] : m_estimate.assignments) {
+      flags.Give("--set", {{fmt::format("{}={}", key, value)}, {}});
+    }
+    if (!m_estimate.ratioTables.empty() && !flags.Has("--ratio-tables")) {
+      flags.Give("--ratio-tables", {{m_estimate.ratioTables}, {}});
+    }
+    return FormatScenarioFile("analytical", flags, {m_estimate.inputs, m_estimate.settings},
+                              m_place.folder);
+  }
+
   std::chrono::steady_clock::time_point m_began = std::chrono::steady_clock::now();
   Console m_console;
   bool m_hasSummary;
+  FilledFlags m_given;
   std::optional<ChartLanguage> m_chart;
   AnalyticalEstimate m_estimate;
   ResultPlace m_place;
@@ -148,7 +172,7 @@ std::vector<std::string> PathsIn(const ResultFolder& folder) {
 
 ExitStatus RunAsSimaiAnalytical(const CommandLine& line) {
   AnalyticalRun run(line, false);
-  ResultFolder folder(run.Folder());
+  ResultFolder folder(run.Folder(), "", run.GetLog());
   run.AddFiles(folder);
   folder.Commit();
   std::cout << FormatSimaiAnalyticalRows(run.Estimate().table)
@@ -159,7 +183,7 @@ ExitStatus RunAsSimaiAnalytical(const CommandLine& line) {
 
 ExitStatus RunAnalytical(const CommandLine& line) {
   AnalyticalRun run(line, true);
-  ResultFolder folder(run.Folder());
+  ResultFolder folder(run.Folder(), "", run.GetLog());
   run.AddFiles(folder);
   RunReport report = run.Report(line);
   folder.Commit(report);

@@ -5,20 +5,19 @@
 
 #include "ns3/fabric-topology-file.h"
 
+#include "astra/simulation/platform.h"
+#include "astra/simulation/scenario-flags.h"
+#include "astra/simulation/scenario-settings.h"
 #include "astra/simulation/settings/hardware-settings.h"
-#include "astra/simulation/settings/job-settings.h"
-#include "astra/system/graph-job.h"
-#include "cli/flags/flag-values.h"
-#include "cli/nccl-tests-simulation.h"
-#include "cli/saved-file.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "cli/shell/progress-reporter.h"
-#include "cli/simulation-settings.h"
-#include "cli/simulation.h"
 #include "common/activity.h"
+#include "common/flag-values.h"
 #include "common/output-file.h"
 #include "common/words.h"
+#include "formats/results/saved-file.h"
+#include "tools/calibrate/nccl-tests-simulation.h"
 #include "tools/calibrate/profile-fit.h"
 
 namespace railyard {
@@ -97,24 +96,17 @@ ns3::FabricTopology PlainTopologyFor(const MeasuredSweep& sweep, const CommandLi
   return TopologyOf(cluster, sweep.where);
 }
 
-/// A log shows many variables that mean nothing here, and those are passed over.
-void ApplyLoggedVariables(const MeasuredSweep& sweep, Settings& settings) {
-  for (const Settings::Key& key : settings.DeclaredKeys()) {
-    const auto logged = sweep.variables.find(key.name);
-    if (logged == sweep.variables.end() || logged->second.starts_with('$')) continue;
-    settings.Set(key.name, logged->second, Settings::Origin::Environment, sweep.where);
-    // Reading it keeps it out of the warning about the user's own idle keys.
-    settings.Text(key.name);
-  }
-}
-
-/// The sweep's variables yield to the command line in `settings`, and that to `profile`.
+/// The sweep's variables yield to the scenario's settings, and those to `profile`.
 std::vector<double> MeanTimesUs(const MeasuredSweep& sweep, const ns3::FabricTopology& topology,
-                                const HardwareProfile& profile, Settings settings, Log& log) {
-  ApplyLoggedVariables(sweep, settings);
-  SetHardwareConstants(profile, settings);
+                                const HardwareProfile& profile, Scenario scenario, Log& log) {
+  // A log shows many variables that mean nothing here.
+  for (const auto& [name, value] : sweep.variables) {
+    if (!value.starts_with('$')) scenario.optionalSettings.emplace_back(name, value);
+  }
+  scenario.origins[kOptionalSettings] = {sweep.where};
+  SetHardwareConstants(profile, scenario);
   std::vector<double> timesUs;
-  for (const BenchRecord& record : SimulateNcclTests(sweep, topology, std::move(settings), log)) {
+  for (const BenchRecord& record : SimulateNcclTests(sweep, topology, scenario, log, {})) {
     timesUs.push_back(record.MeanTimeUs());
   }
   return timesUs;
@@ -158,18 +150,17 @@ ExitStatus Calibrate(const CommandLine& line) {
   const std::vector<MeasuredSweep> sweeps = ChooseSweeps(runs, ReadSweepHints(line), log);
   if (!line.Has("-o")) line.Fail("no file to write, expected -o PROFILE");
 
-  SimulationOptions options{.topologyPath = line.Text("-n"), .confPaths = TextsOfFlag(line, "-c")};
-  options.model = kNcclModel;
-  options.hardware = line.Text("--hardware");
-  options.assignments = TextsOfFlag(line, "--set");
-  Settings settings = LoadSettings(options, DeclareJobKeys, log);
-  std::optional<ns3::FabricTopology> topology;
+  Scenario scenario = ReadScenario("", line);
+  scenario.traffic = BenchTraffic();
+  scenario.environment = ReadEnvironment();
+  Settings settings = LoadSettings(scenario, log);
+  std::shared_ptr<const ns3::FabricTopology> topology;
   if (line.Has("-n") || settings.GivenByUser(kTopologyFileKey)) {
     if (line.Has("--nic-rate") || line.Has("--nic-ports") || line.Has("--nvlink-domain")) {
       line.Fail(
           "--nic-rate, --nic-ports and --nvlink-domain describe a topology, expected them or -n");
     }
-    topology = LoadTopology(options, settings, log);
+    topology = LoadTopology(scenario, settings, log);
   }
   std::string gpu = ProfileNameOf(runs, !settings.GivenByUser(kHardwareKey));
   if (gpu.empty() && topology) gpu = topology->gpuType;
@@ -179,11 +170,11 @@ ExitStatus Calibrate(const CommandLine& line) {
   const HardwareProfile start = ChooseHardwareProfile(settings, gpu, log);
   const bool isRack = ToLower(gpu.empty() ? start.name : gpu).starts_with("gb");
 
-  SavedFile output(line.Text("-o"));
+  SavedFile output(line.Text("-o"), log);
   const auto simulate = [&](const MeasuredSweep& sweep, const HardwareProfile& profile) {
     return MeanTimesUs(sweep,
                        topology ? *topology : PlainTopologyFor(sweep, line, start, isRack, log),
-                       profile, settings, log);
+                       profile, scenario, log);
   };
   const ProfileFit fit = FitWithProgress(start, HeldConstants(settings), sweeps, simulate);
   if (!fit.atBound.empty()) {

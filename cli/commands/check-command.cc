@@ -4,15 +4,15 @@
 
 #include <fmt/format.h>
 
-#include "astra/simulation/settings/job-settings.h"
+#include "astra/simulation/presets.h"
+#include "astra/simulation/scenario-flags.h"
 #include "astra/workload/traces/groups-file.h"
 #include "astra/workload/traces/trace-input.h"
-#include "cli/check-together.h"
-#include "cli/flags/flag-values.h"
-#include "cli/presets.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
+#include "common/flag-values.h"
 #include "common/words.h"
+#include "tools/check/check-together.h"
 
 namespace railyard {
 namespace {
@@ -79,15 +79,6 @@ class CheckPrinter {
   bool m_hasErrors = false;
 };
 
-SimulationOptions OptionsForConfs(const CommandLine& line) {
-  const std::vector<std::string> models = {kNcclModel, kSimaiModel};
-  auto model = line.Value("--model");
-  return {.assignments = TextsOfFlag(line, "--set"),
-          .pluginPaths = TextsOfFlag(line, "--plugin"),
-          .model = models[model ? model->Choice("the model", models) : 0],
-          .hardware = line.Text("--hardware")};
-}
-
 std::filesystem::path FileOrPreset(const std::string& name) {
   if (std::error_code absent; std::filesystem::exists(name, absent)) return name;
   for (const PresetKind& kind : PresetKinds()) {
@@ -136,7 +127,8 @@ ExitStatus CheckFiles(const CommandLine& line) {
   if (auto name = line.Value("--kind")) {
     kind = static_cast<FileKind>(name->Choice("the kind", FileKindNames()));
   }
-  const SimulationOptions options = OptionsForConfs(line);
+  Scenario options = ReadScenario("", line);
+  options.environment = ReadEnvironment();
   CheckPrinter printer(line.Has("--json"));
   std::vector<CheckedFile> files;
   const std::filesystem::path groupsPath = FindGroupsFile(line.Operands());
@@ -154,7 +146,8 @@ ExitStatus CheckFiles(const CommandLine& line) {
   if (printer.HasErrors()) return ExitStatus::BadInput;
 
   WarnOfFlagsWithoutFiles(line, files, printer.GetLog());
-  for (const FileCombination& combination : CombineFiles(files, line, printer.GetLog())) {
+  if (!line.Has("--model")) options.model.clear();  // flows have a default of their own
+  for (const FileCombination& combination : CombineFiles(files, options, printer.GetLog())) {
     printer.Try([&](Log& log) {
       combination.check(log);
       return std::pair(FileFacts{{"kind", "together"}, {"files", combination.paths}},

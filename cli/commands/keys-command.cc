@@ -2,8 +2,8 @@
 
 #include "astra/simulation/settings/plugins.h"
 #include "cli/commands/keys-page.h"
-#include "cli/flags/flag-values.h"
 #include "cli/shell/command.h"
+#include "common/flag-values.h"
 #include "formats/results/outputs-page.h"
 
 namespace railyard {

@@ -9,20 +9,19 @@
 
 #include "ns3/fabric-topology.h"
 
+#include "astra/simulation/backends.h"
+#include "astra/simulation/monitor-plan.h"
+#include "astra/simulation/scenario-settings.h"
 #include "astra/simulation/settings/hardware-settings.h"
 #include "astra/simulation/settings/job-settings.h"
 #include "astra/simulation/settings/network-presets.h"
 #include "astra/simulation/settings/plugins.h"
-#include "astra/system/graph-job.h"
-#include "astra/system/training-job.h"
-#include "cli/backends.h"
-#include "cli/monitor-plan.h"
-#include "cli/simulation-settings.h"
 #include "common/words.h"
 
 namespace railyard {
 namespace {
 
+using KeyDeclarer = void (*)(Settings& settings);
 using MarkdownRow = std::vector<std::string>;
 
 constexpr std::string_view kKeysIntroduction = R"(# Conf keys
@@ -181,12 +180,6 @@ void DeclareNcclModelKeys(Settings& settings) {
 }
 
 }  // namespace
-
-void DeclareEveryKey(Settings& settings) {
-  DeclareProgramKeys(settings);
-  DeclareBackendKeys(settings);
-  DeclareTrainingKeys(settings);
-}
 
 std::string FormatKeysPage() {
   KeySorter sorter;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/presets.h"
+#include "astra/simulation/presets.h"
 #include "cli/shell/command.h"
 
 namespace railyard {

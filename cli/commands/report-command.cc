@@ -2,10 +2,11 @@
 #include <iostream>
 #include <vector>
 
-#include "cli/folder-index.h"
-#include "cli/saved-file.h"
 #include "cli/shell/command.h"
+#include "cli/shell/console.h"
 #include "common/input-files.h"
+#include "formats/results/folder-index.h"
+#include "formats/results/saved-file.h"
 #include "formats/results/summary-json.h"
 #include "tools/report/report-page.h"
 
@@ -37,7 +38,8 @@ ExitStatus WriteReport(const CommandLine& line) {
   for (const std::filesystem::path& folder : folders) NoteResultsAsInputs(folder);
   const std::string page = FormatReportPage(folders);
   const IfUnindexed unasked = folders.size() == 1 ? IfUnindexed::Refuse : IfUnindexed::SetAside;
-  SavedFile(path, line.Has("-o") ? IfUnindexed::Replace : unasked).Save(page);
+  Console console;
+  SavedFile(path, console.GetLog(), line.Has("-o") ? IfUnindexed::Replace : unasked).Save(page);
   if (!line.Has("--quiet")) std::cout << path.string() << '\n';
   return ExitStatus::Done;
 }

@@ -5,14 +5,14 @@
 
 #include <fmt/format.h>
 
+#include "astra/simulation/presets.h"
 #include "cli/case-folder.h"
 #include "cli/experiment-case.h"
-#include "cli/presets.h"
-#include "cli/result-folder.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "cli/shell/interrupt.h"
 #include "common/words.h"
+#include "formats/results/result-folder.h"
 #include "tools/study/experiment-file.h"
 #include "tools/study/experiment-report.h"
 
@@ -63,14 +63,14 @@ std::filesystem::path FindExperiment(const std::string& name) {
 
 ExitStatus RunExperimentCases(const Experiment& experiment, const std::filesystem::path& folder,
                               bool quiet) {
+  Console console(quiet);
   std::list<CaseFolder> folders;
   for (const ExperimentCase& each : experiment.cases) {
     std::vector<std::string> names;
     names.reserve(each.files.size());
     for (const auto& [name, text] : each.files) names.push_back(name);
-    folders.emplace_back(folder / each.folderName, names);
+    folders.emplace_back(folder / each.folderName, names, console.GetLog());
   }
-  Console console(quiet);
   console.BeginProgress(experiment.cases.size());
   std::uint64_t done = 0;
   for (const ExperimentCase& each : experiment.cases) {
@@ -95,7 +95,9 @@ ExitStatus Reproduce(const CommandLine& line) {
   const Experiment experiment = ReadExperiment(FindExperiment(name), line.Has("--short"));
 
   CatchInterrupts();
-  ResultFolder folder(line.Text("-o"), std::filesystem::path(name).stem());
+  Console console;
+  ResultFolder folder(line.Text("-o"), std::filesystem::path(name).stem(), console.GetLog(),
+                      InterruptToken());
   folder.RecogniseResult({"figure.svg", "numbers.csv", "findings.csv"});
   OutputFile& figure = folder.Add("figure.svg");
   OutputFile& numbers = folder.Add("numbers.csv");

@@ -1,11 +1,10 @@
 #include <iostream>
+#include <optional>
 
-#include "astra/simulation/settings/job-settings.h"
-#include "astra/system/training-job.h"
-#include "cli/shell/command.h"
-#include "cli/simulation.h"
-#include "cli/workload-flag.h"
-#include "common/text-reader.h"
+#include "astra/simulation/scenario-flags.h"
+#include "cli/commands/simulation-command.h"
+#include "cli/shell/interrupt.h"
+#include "formats/results/run-logs.h"
 #include "formats/simai/dimension-utilization.h"
 #include "formats/simai/end-to-end-csv.h"
 #include "formats/simai/simai-console.h"
@@ -14,51 +13,59 @@ namespace railyard {
 namespace {
 
 void DeclareSimaiSimulatorFlags(CommandLine& line) {
-  DeclareWorkloadFlag(line);
-  DeclareSimaiFlags(line);
+  Flags ofRun("");
+  DeclareScenarioFlags("run", ofRun);
+  line.Add({{"-w", "--workload"}, "FILE", "a SimAI workload file, such as AICB writes"});
+  for (const char* flag : {"-n", "-c", "-t"}) line.Add(*ofRun.Find(flag));
 }
 
-TrainingJob LoadTrainingJob(const std::filesystem::path& workload, Simulation& simulation) {
-  TextReader reader(workload);
-  const SimaiWorkload rows = ReadSimaiWorkload(reader, simulation.GetLog());
-  if (rows.allGpus) simulation.ExpectRanks(*rows.allGpus);
-  const TrainingPlan plan{.jobs = {{.workload = rows}}};
-  const Cluster& cluster = simulation.Network().GetCluster();
-  return {plan, cluster,
-          ReadTrainingOptions(simulation.GetSettings(), cluster, plan, simulation.GetLog()),
-          simulation.GetLog()};
-}
+/// Writes SimAI's files, where and as SimAI does.
+class SimaiFiles final : public RunLogs {
+ public:
+  using RunLogs::RunLogs;
+
+  void OnAccepted(const Outline& outline) override {
+    CatchInterrupts();
+    m_folder = std::make_unique<ResultFolder>(std::filesystem::current_path(), "", GetLog(),
+                                              InterruptToken());
+    const std::string endToEndName = "ncclFlowModel_EndToEnd.csv";
+    m_folder->RecogniseResult({endToEndName});
+    OpenLogs(outline, *m_folder);
+    m_endToEnd = &m_folder->Add(endToEndName);
+    m_utilization = std::make_unique<CappedFile>(
+        m_folder->Add("ncclFlowModel_test1_dimension_utilization_0.csv"), outline.lineLimit);
+    std::cout << FormatSimaiOpening(outline.longestRtt, outline.largestBdpBytes) << std::flush;
+  }
+
+  std::vector<std::string> Commit(Result& result) {
+    const LayerTable& layers = result.layers.front();
+    m_endToEnd->Write(FormatEndToEndCsv(layers));
+    WriteDimensionUtilization(*m_utilization, result.job.busyQueues, layers.total);
+    m_utilization->WarnIfCut(GetLog());
+    m_folder->Commit(result);
+    return m_folder->Places();
+  }
+
+ private:
+  std::unique_ptr<ResultFolder> m_folder;
+  OutputFile* m_endToEnd = nullptr;
+  std::unique_ptr<CappedFile> m_utilization;
+};
 
 ExitStatus RunAsSimai(const CommandLine& line) {
-  const std::filesystem::path workload = ReadWorkloadFlag(line);
-  SimulationOptions options = ReadSimaiFlags(line);
-  options.roundsAsSimai = true;
-  Simulation simulation(options, DeclareTrainingKeys);
-  TrainingJob job = LoadTrainingJob(workload, simulation);
-  simulation.Paths().Require(job.Graph());
-
-  const std::string endToEndName = "ncclFlowModel_EndToEnd.csv";
-  ResultFolder& folder = simulation.OpenWorkingFolder(endToEndName);
-  OutputFile& endToEnd = folder.Add(endToEndName);
-  CappedFile utilization(folder.Add("ncclFlowModel_test1_dimension_utilization_0.csv"),
-                         simulation.LineLimit());
-
-  Ns3Network& network = simulation.PacketNetwork();
-  std::cout << FormatSimaiOpening(network.LongestRtt(), network.LargestBdpBytes()) << std::flush;
-  Forecast forecast(
-      simulation, job.Placed(),
-      {.lessWork = "the shortcuts of 'railyard run --model simai'", .hasShortcutFlags = false});
-  simulation.Watch(forecast);
-  const JobRecord record = job.Run(network, forecast.Progress());
-
-  const LayerTable layers = job.Layers();
-  endToEnd.Write(FormatEndToEndCsv(layers));
-  WriteDimensionUtilization(utilization, record.busyQueues, layers.total);
-  utilization.WarnIfCut(simulation.GetLog());
-  return simulation.Conclude(record, record.complete
-                                         ? FormatSimaiClosing(record, layers) +
-                                               FormatSimaiNodeTraffic(network.Record().payloads)
-                                         : "");
+  Scenario scenario = ReadScenario("run", line);
+  scenario.model = "simai";
+  scenario.isAsSimaiSimulator = true;
+  scenario.environment = ReadEnvironment();
+  Console console;
+  SimaiFiles files(console.GetLog());
+  Result result = Simulate(scenario, console.GetLog(), files, InterruptToken());
+  const std::vector<std::string> places = files.Commit(result);
+  if (result.job.complete) {
+    std::cout << FormatSimaiClosing(result.job, result.layers.front())
+              << FormatSimaiNodeTraffic(result.network.payloads);
+  }
+  return Conclude(result, places, false);
 }
 
 }  // namespace

@@ -6,13 +6,13 @@
 
 #include <fmt/core.h>
 
-#include "cli/output-claim.h"
-#include "cli/presets.h"
+#include "astra/simulation/presets.h"
 #include "cli/shell/command.h"
 #include "cli/shell/interrupt.h"
 #include "cli/study-runner.h"
 #include "cli/subcommand-process.h"
 #include "common/text-reader.h"
+#include "formats/results/output-claim.h"
 #include "tools/report/report-page.h"
 #include "tools/study/study-chart.h"
 #include "tools/study/study-file.h"
@@ -24,12 +24,12 @@ namespace {
 
 /// The files beside a study's cases.
 struct StudyFiles {
-  explicit StudyFiles(const std::filesystem::path& folder)
-      : manifest(folder / kStudyManifestName),
-        cases(folder / "cases.csv"),
-        points(folder / "study.csv"),
-        chart(folder / "study.svg"),
-        page(folder / kReportPageName) {}
+  StudyFiles(const std::filesystem::path& folder, const Log& log)
+      : manifest(folder / kStudyManifestName, log),
+        cases(folder / "cases.csv", log),
+        points(folder / "study.csv", log),
+        chart(folder / "study.svg", log),
+        page(folder / kReportPageName, log) {}
 
   OutputClaim manifest;
   OutputClaim cases;
@@ -93,7 +93,7 @@ std::size_t TellOfCases(const Study& study, const StudyResults& results,
 void BeginStudy(const StudyRunner& runner, const StudyFiles& files,
                 const std::filesystem::path& folder, Console& console) {
   if (const std::size_t cases = runner.CasesOutOfDate(); cases > 0) {
-    console.Note(fmt::format(
+    console.GetLog().Note(fmt::format(
         "this replaces the earlier results of {} of the cases in {}, whose inputs have changed",
         cases, folder.string()));
   }
@@ -116,8 +116,8 @@ ExitStatus Sweep(const CommandLine& line) {
   std::vector<CaseRecipe> recipes;
   recipes.reserve(study.points.size());
   for (const StudyPoint& point : study.points) recipes.push_back(WriteRecipe(study, point));
-  const StudyFiles files(folder);
   Console console;
+  const StudyFiles files(folder, console.GetLog());
   StudyRunner runner(study, std::move(recipes), folder, console, line.Has("--quiet"));
   CatchInterrupts();
   const bool writesTables = !rank || *rank == "0";

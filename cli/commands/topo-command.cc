@@ -12,10 +12,10 @@
 #include "astra/topology/topology-input.h"
 #include "cli/flags/topo-cluster-flags.h"
 #include "cli/flags/topo-tree-flags.h"
-#include "cli/saved-file.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "common/words.h"
+#include "formats/results/saved-file.h"
 #include "tools/chart/fabric-drawing.h"
 
 namespace railyard {
@@ -40,12 +40,14 @@ void WriteTopologyFiles(const CommandLine& line, const ns3::FabricTopology& topo
     line.Fail(
         "-o writes a SimAI topology file, expected a name that does not end as a YAML spec's");
   }
+  Console console;
   std::optional<SavedFile> wiring;
   std::optional<SavedFile> drawing;
   if (!path.empty())
-    wiring.emplace(path, line.Has("-o") ? IfUnindexed::Replace : IfUnindexed::SetAside);
+    wiring.emplace(path, console.GetLog(),
+                   line.Has("-o") ? IfUnindexed::Replace : IfUnindexed::SetAside);
   if (line.Has("--svg")) {
-    drawing.emplace(line.Text("--svg"));
+    drawing.emplace(line.Text("--svg"), console.GetLog());
     drawing->File().Write(DrawFabric(RecordOfTopology(topology), title));
   }
   if (wiring) wiring->Save(ns3::FormatFabricTopology(topology));
@@ -60,7 +62,7 @@ void DescribeTopology(const ns3::FabricTopology& topology, const std::string& pa
 void ConvertTopologyFile(const CommandLine& line, Log& log) {
   CommandLine generator("");
   DeclareClusterFlags(generator);
-  for (const CommandLine::Flag& flag : generator.Flags()) {
+  for (const Flag& flag : generator.Declared()) {
     if (!line.Has(flag.spellings.front())) continue;
     line.Fail(flag.spellings.front() +
               " cannot change a file, expected either --spec or such flags");

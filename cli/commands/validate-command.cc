@@ -7,17 +7,16 @@
 
 #include <fmt/format.h>
 
-#include "astra/collectives/nccl/hardware-profile.h"
 #include "astra/simulation/settings/job-settings.h"
-#include "cli/measured-run-simulation.h"
-#include "cli/result-folder.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "cli/shell/interrupt.h"
 #include "cli/shell/progress-reporter.h"
 #include "common/activity.h"
 #include "common/words.h"
+#include "formats/results/result-folder.h"
 #include "tools/calibrate/hardware-report.h"
+#include "tools/calibrate/measured-run-simulation.h"
 
 namespace railyard {
 namespace {
@@ -107,7 +106,7 @@ class Validation {
     if (m_leavesOneOut) fit = LeaveEachOut();
     for (const Plateau& plateau : m_comparison.measured.plateaus) {
       if (WasInterrupted()) break;
-      const std::vector<SimulatedPoint> point = SimulatePlateau(plateau, m_log);
+      const std::vector<SimulatedPoint> point = SimulatePlateau(plateau, m_log, InterruptToken());
       if (Advance(SecondsOfPlateau(plateau))) m_comparison.plateaus.push_back(point.front());
     }
     return fit;
@@ -137,7 +136,7 @@ class Validation {
     for (std::size_t run = 0; run < m_runs.size(); ++run) {
       for (std::size_t model = 0; model < m_comparison.models.size(); ++model) {
         m_comparison.simulated[model].push_back(
-            SimulateRun(m_runs[run], m_comparison.models[model], m_log));
+            SimulateRun(m_runs[run], m_comparison.models[model], m_log, InterruptToken()));
         if (!Advance(SecondsOfRun(m_runs[run]))) return m_runs.resize(run);
       }
     }
@@ -148,13 +147,14 @@ class Validation {
     Log log;
     std::vector<LinearRun> linear;
     for (std::size_t run = 0; run < m_runs.size() && !WasInterrupted(); ++run) {
-      linear.push_back(LineariseRun(m_runs[run], m_comparison.simulated.front()[run], log));
+      linear.push_back(
+          LineariseRun(m_runs[run], m_comparison.simulated.front()[run], log, InterruptToken()));
       Advance(SecondsOfLinearising(m_runs[run]));
     }
     SimulatedRuns predicted;
     for (std::size_t run = 0; run < m_runs.size() && !WasInterrupted(); ++run) {
-      predicted.push_back(
-          SimulateRun(m_runs[run], StockFit(linear, run).Apply(linear[run].profile), log));
+      predicted.push_back(SimulateRun(m_runs[run], StockFit(linear, run).Apply(linear[run].profile),
+                                      log, InterruptToken()));
       Advance(SecondsOfRun(m_runs[run]));
     }
     if (WasInterrupted()) return std::nullopt;
@@ -194,7 +194,7 @@ ExitStatus Validate(const CommandLine& line) {
   HardwareComparison comparison = ReadComparison(line, console.GetLog());
   const bool leavesOneOut = WantsLeaveOneOut(line, comparison);
   const MeasuredRuns& measured = comparison.measured;
-  ResultFolder folder(line.Text("-o"), "validate");
+  ResultFolder folder(line.Text("-o"), "validate", console.GetLog(), InterruptToken());
   folder.RecogniseResult({"curves.svg", "errors.csv"});
   OutputFile& curves = folder.Add("curves.svg");
   OutputFile& errors = folder.Add("errors.csv");

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "astra/simulation/flags/model-flags.h"
 #include "astra/workload/training/model-workload.h"
-#include "cli/flags/model-flags.h"
-#include "cli/saved-file.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
+#include "formats/results/saved-file.h"
 
 namespace railyard {
 namespace {
@@ -47,16 +47,10 @@ std::string DescribeModelJob(const ModelJob& job, const SimaiWorkload& workload)
 ExitStatus WriteModelWorkload(const CommandLine& line) {
   Console console;
   const ModelJob job = ReadModelJob(line, console.GetLog());
-  const SimaiWorkload workload = GenerateWorkload(job);
+  const SimaiWorkload workload = GenerateCheckedWorkload(job, console.GetLog());
   const std::string description = DescribeModelJob(job, workload);
   if (!line.Has("-o")) line.Fail("no file to write, expected -o FILE");
-  const double stateGb = ModelStateBytes(job) / 1e9;
-  if (stateGb > job.gpu.memoryGb) {
-    console.GetLog().Warn(fmt::format(
-        "weights, gradients and optimiser state take {:.0f} GB a GPU, and the {} has {:g} GB",
-        stateGb, job.gpu.name, job.gpu.memoryGb));
-  }
-  SavedFile(line.Text("-o")).Save(FormatSimaiWorkload(workload));
+  SavedFile(line.Text("-o"), console.GetLog()).Save(FormatSimaiWorkload(workload));
   std::cout << description
             << fmt::format("wrote       {}, {} rows\n", line.Text("-o"), workload.rows.size());
   return ExitStatus::Done;

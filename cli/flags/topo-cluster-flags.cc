@@ -8,8 +8,8 @@
 
 #include "astra/topology/nvlink-rate.h"
 #include "astra/topology/spec-reader.h"
-#include "cli/flags/flag-values.h"
 #include "cli/flags/topo-tree-flags.h"
+#include "common/flag-values.h"
 
 namespace railyard {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "astra/topology/fabric-plan.h"
 #include "astra/topology/spec-reader.h"
-#include "cli/flags/flag-values.h"
+#include "common/flag-values.h"
 
 namespace railyard {
 namespace {

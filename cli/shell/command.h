@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "astra/simulation/simulate.h"
 #include "cli/shell/command-line.h"
 
 namespace railyard {
@@ -42,7 +43,5 @@ Command PresetsCommand();
 Command AnalyticalCommand();
 Command SimaiSimulatorCommand();
 Command SimaiAnalyticalCommand();
-
-std::string_view Version();
 
 }  // namespace railyard

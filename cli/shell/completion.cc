@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cli/commands/keys-page.h"
-#include "cli/presets.h"
+#include "astra/simulation/presets.h"
+#include "astra/simulation/scenario-settings.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -18,7 +18,7 @@ Completions PathCompletions(const PresetKind* presets) {
   return {presets == nullptr ? std::vector<std::string>() : presets->Names(), true};
 }
 
-Completions ValueCompletions(const CommandLine::Flag& flag) {
+Completions ValueCompletions(const Flag& flag) {
   const std::string& value = flag.valueName;
   if (value == "KEY=VALUE") {
     Settings settings;
@@ -37,7 +37,7 @@ Completions CommandCompletions(const CommandLine& line, std::string_view command
                                const std::string& previous, const std::string& current) {
   const bool isFlag = current.starts_with('-');
   Completions flags;
-  for (const CommandLine::Flag& flag : line.Flags()) {
+  for (const Flag& flag : line.Declared()) {
     const bool takesValue = !flag.valueName.empty() && !isFlag;
     if (takesValue && std::count(flag.spellings.begin(), flag.spellings.end(), previous) > 0) {
       return ValueCompletions(flag);

@@ -3,12 +3,15 @@
 #include <iostream>
 #include <string>
 
+#include "cli/shell/progress-reporter.h"
+
 namespace railyard {
 
-Console::Console(bool quiet) : m_quiet(quiet), m_log(Print) {}
-
-void Console::Note(std::string_view message) const {
-  if (!m_quiet) Print("note: " + std::string(message));
+Console::Console(bool quiet) : m_log(Print) {
+  m_log.SetQuiet(quiet);
+  m_log.SetEstimateSink([](Activity::Seconds time, const std::function<std::string()>& advice) {
+    ProgressReporter::Expect(time, advice());
+  });
 }
 
 void Console::Print(std::string_view line) {

@@ -18,8 +18,6 @@ class Console {
   Console& operator=(const Console&) = delete;
 
   Log& GetLog() { return m_log; }
-  /// Something about this invocation that, unlike a warning, has no bearing on the results.
-  void Note(std::string_view message) const;
   static void Print(std::string_view line);
 
   /// The activity of a command that goes through some cases.
@@ -28,7 +26,6 @@ class Console {
   void EndProgress() { m_activity.reset(); }
 
  private:
-  bool m_quiet;
   Log m_log;
   std::optional<Activity> m_activity;
   std::uint64_t m_cases = 0;

@@ -7,12 +7,15 @@
 
 #include <fmt/core.h>
 
-#include "cli/presets.h"
+#include "astra/simulation/presets.h"
+#include "astra/simulation/scenario-file.h"
 #include "cli/shell/completion.h"
 #include "cli/shell/interrupt.h"
 #include "cli/shell/man-page.h"
 #include "cli/shell/progress-reporter.h"
+#include "cli/shell/repeat.h"
 #include "common/error.h"
+#include "common/input-files.h"
 #include "common/words.h"
 
 namespace railyard {
@@ -39,19 +42,18 @@ std::string Overview(const Executable& program) {
 }
 
 ExitStatus Execute(const Executable& program, const Command& command,
-                   const std::vector<std::string>& words) {
+                   const std::vector<std::string>& words, bool isRepeat = false) {
   CommandLine line = program.FlagsOf(command);
+  if (isRepeat) line.AcceptOperands();
   line.Parse(words, program.HasSubcommands() ? 2 : 1);
   if (line.Has("--help")) {
     return Answer(fmt::format("usage: {} {}\n\n{}\n\n{}", program.InvocationOf(command),
                               command.arguments, command.purpose, line.DescribeFlags()));
   }
   if (line.Has("--version")) return Answer(VersionLine());
-  const bool takesQuiet = std::ranges::any_of(line.Flags(), [](const CommandLine::Flag& flag) {
-    return std::ranges::count(flag.spellings, "--quiet") > 0;
-  });
   std::optional<ProgressReporter> progress;
-  if (!takesQuiet || !line.Has("--quiet")) progress.emplace(program.InvocationOf(command));
+  if (line.Find("--quiet") == nullptr || !line.Has("--quiet"))
+    progress.emplace(program.InvocationOf(command));
   ResolvePresets(line);
   return command.run(line);
 }
@@ -67,6 +69,9 @@ ExitStatus Dispatch(const Executable& program, const std::vector<std::string>& w
   }
   if (first == "-h" || first == "--help" || first == "help") return Answer(Overview(program));
   if (first == "--version") return Answer(VersionLine());
+  if (const auto file = first == "run" ? FindScenarioFile(words) : std::nullopt) {
+    return Execute(program, *program.Find(ScenarioFile(*file).Command()), words, true);
+  }
   if (const Command* command = program.Find(first)) return Execute(program, *command, words);
   std::vector<std::string> names;
   names.reserve(program.commands.size());
@@ -103,6 +108,7 @@ CommandLine Executable::FlagsOf(const Command& command) const {
 
 int RunExecutable(const Executable& program, const std::vector<std::string>& words) {
   ExitOnInterrupt();
+  const InputFiles inputs;
   try {
     const ExitStatus status = Dispatch(program, words);
     if (std::cout.flush() || HasLostItsReader()) return static_cast<int>(status);
@@ -110,6 +116,8 @@ int RunExecutable(const Executable& program, const std::vector<std::string>& wor
                        status == ExitStatus::Done ? ExitStatus::Failed : status);
   } catch (const InputError& error) {
     return ReportError(error.what(), ExitStatus::BadInput);
+  } catch (const Interrupted& error) {
+    return ReportError(error.what(), ExitStatus::Interrupted);
   } catch (const std::bad_alloc&) {
     return ReportError("out of memory", ExitStatus::Failed);
   } catch (const std::exception& error) {

@@ -13,6 +13,8 @@ namespace {
 
 /// 0 until an interrupt arrives.
 std::atomic<std::time_t> interruptedAt = 0;
+/// It has no callbacks, so a request to stop is one atomic operation, as a handler needs.
+std::stop_source interruption;
 std::atomic<bool> pipeBroke = false;
 std::atomic<bool> errorsGoToTerminal = false;
 
@@ -43,6 +45,7 @@ void NoteInterrupt(int signal) {
   constexpr std::time_t kPatienceSeconds = 5;
   const std::time_t now = std::time(nullptr);
   if (interruptedAt == 0) interruptedAt = now;
+  interruption.request_stop();
   if (signal == SIGINT && now - interruptedAt >= kPatienceSeconds) {
     ExitInterrupted("error: interrupted again, before the results were saved\n");
   }
@@ -64,6 +67,10 @@ void CatchInterrupts() {
 
 bool WasInterrupted() {
   return interruptedAt != 0;
+}
+
+std::stop_token InterruptToken() {
+  return interruption.get_token();
 }
 
 bool HasLostItsReader() {

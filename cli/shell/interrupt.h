@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stop_token>
+
 namespace railyard {
 
 // An interrupt is SIGINT, SIGTERM or, except under nohup, SIGHUP.
@@ -12,6 +14,8 @@ void ExitOnInterrupt();
 /// results. A SIGINT some seconds after the first interrupt still ends the program.
 void CatchInterrupts();
 bool WasInterrupted();
+/// Such an interrupt, as the library takes it.
+std::stop_token InterruptToken();
 /// Whether a pipe broke, as when Ctrl-C also ends the tee that reads our output.
 bool HasLostItsReader();
 

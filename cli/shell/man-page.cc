@@ -54,7 +54,7 @@ std::string RoffFlags(const Executable& program, const Command& command) {
   CommandLine line(program.InvocationOf(command));
   command.declareFlags(line);
   std::string text;
-  for (const CommandLine::Flag& flag : line.Flags()) {
+  for (const Flag& flag : line.Declared()) {
     text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n",
                         Roff(fmt::format("{}", fmt::join(flag.spellings, ", "))),
                         Roff(flag.valueName), Roff(flag.help));

@@ -59,16 +59,6 @@ std::string DrawBar(std::span<const Activity::State> activities) {
 
 }  // namespace
 
-std::string FormatEstimate(Activity::Seconds time) {
-  constexpr auto kUnits = std::to_array<std::pair<double, std::string_view>>(
-      {{365.25 * 86'400, "years"}, {86'400, "days"}, {3'600, "hours"}, {60, "minutes"}});
-  for (const auto& [seconds, name] : kUnits) {
-    if (time.count() >= 1.5 * seconds)
-      return fmt::format("{:.0f} {}", time.count() / seconds, name);
-  }
-  return time.count() < 1.5 ? "1 second" : fmt::format("{:.0f} seconds", time.count());
-}
-
 void ProgressBar::Expect(Seconds time, std::string advice) {
   m_advice = std::move(advice);
   if (time > kLongRun) Announce("this run will take about " + FormatEstimate(time));

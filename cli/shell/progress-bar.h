@@ -11,9 +11,6 @@
 
 namespace railyard {
 
-/// "40 seconds", "12 minutes", "3 days": as exact as an estimate is.
-std::string FormatEstimate(Activity::Seconds time);
-
 /// Shows what the program is doing and about how long the rest will take, and says once that a run
 /// is a long one. It reads no clock.
 class ProgressBar {
@@ -24,9 +21,6 @@ class ProgressBar {
     Terminal,  ///< one line, drawn over and over
     Lines,     ///< a line now and then, for a log
   };
-
-  /// A run that takes longer is announced.
-  static constexpr Seconds kLongRun{60};
 
   ProgressBar(std::ostream& out, Style style) : m_out(out), m_style(style) {}
   ProgressBar(const ProgressBar&) = delete;

@@ -16,11 +16,10 @@ class RankProcess {
   RankProcess& operator=(const RankProcess&) = delete;
   ~RankProcess();
 
-  Communicator& GetCommunicator() const { return *m_communicator; }
   bool Reports() const { return m_communicator->Rank() == 0; }
 
  private:
-  std::unique_ptr<Communicator> m_communicator;
+  std::shared_ptr<Communicator> m_communicator;
   std::streambuf* m_out;
   std::streambuf* m_err;
 };

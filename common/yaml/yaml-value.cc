@@ -136,6 +136,24 @@ YamlValue YamlValue::Parse(const std::filesystem::path& source, const std::strin
   }
 }
 
+YamlValue YamlValue::ParseInline(const std::string& text, const Location& where) {
+  try {
+    YamlValue value = Parse("", text).Renamed("the spec");
+    value.MoveTo(where);
+    return value;
+  } catch (const InputError& error) {
+    throw InputError(where, error.Cause());
+  }
+}
+
+YamlValue YamlValue::OfText(std::string key, std::string text) {
+  return {Kind::Text, std::move(key), {}, std::move(text), {}};
+}
+
+YamlValue YamlValue::OfMap(std::string key, std::vector<YamlValue> members) {
+  return {Kind::Map, std::move(key), {}, "", std::move(members)};
+}
+
 YamlValue::YamlValue(Kind kind, std::string key, Location where, std::string text,
                      std::vector<YamlValue> parts)
     : m_kind(kind),
@@ -237,6 +255,23 @@ YamlValue YamlValue::With(YamlValue member) const {
 
 std::string YamlValue::Format() const {
   return YAML::Dump(NodeOfValue(*this)) + '\n';
+}
+
+std::string YamlValue::FormatInline() const {
+  YAML::Emitter text;
+  text << YAML::Flow << NodeOfValue(*this);
+  return text.c_str();
+}
+
+std::string YamlValue::FormatQuoted() const {
+  YAML::Emitter text;
+  text << YAML::DoubleQuoted << Text();
+  return text.c_str();
+}
+
+void YamlValue::MoveTo(const Location& where) {
+  m_where = where;
+  for (YamlValue& part : m_parts) part.MoveTo(where);
 }
 
 void YamlValue::Expect(Kind kind) const {

@@ -20,6 +20,10 @@ class YamlValue {
 
   static YamlValue Load(const std::filesystem::path& path);
   static YamlValue Parse(const std::filesystem::path& source, const std::string& text);
+  /// A value that is itself a part of something else, such as a flag's. All of it is at `where`.
+  static YamlValue ParseInline(const std::string& text, const Location& where);
+  static YamlValue OfText(std::string key, std::string text);
+  static YamlValue OfMap(std::string key, std::vector<YamlValue> members);
 
   YamlValue(Kind kind, std::string key, Location where, std::string text,
             std::vector<YamlValue> parts);
@@ -55,11 +59,16 @@ class YamlValue {
   YamlValue With(YamlValue member) const;
   /// The text of a file that holds it.
   std::string Format() const;
+  /// On one line, in braces or brackets.
+  std::string FormatInline() const;
+  /// A text, in double quotes.
+  std::string FormatQuoted() const;
 
   [[noreturn]] void Fail(std::string_view message) const { throw InputError(m_where, message); }
 
  private:
   void Expect(Kind kind) const;
+  void MoveTo(const Location& where);
   std::string Fill(std::string_view text, const NamedTexts& variables, std::size_t depth,
                    std::size_t& uses) const;
 

@@ -103,11 +103,6 @@ const OutputFormat kFrameTrace{
     .name = "trace.tr",
     .description = "under `ENABLE_TRACE`, the [binary trace](from-hpcc.md#files) of frames"};
 
-bool FitsFrameTrace(const ProbedPort& port) {
-  return port.node <= std::numeric_limits<std::uint16_t>::max() &&
-         port.number <= std::numeric_limits<std::uint8_t>::max();
-}
-
 void TraceFrames(Probe& probe, const MonitorScope& scope, CappedFile& file) {
   if (OutputFile* output = file.NextLine()) output->Write(FormatTraceHeader(probe));
   probe.WatchFrames([scope, &file, record = std::string()](const ProbedPort& port,

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "astra/records/job-record.h"
-#include "formats/monitors/monitor-scope.h"
+#include "astra/records/monitor-scope.h"
 #include "formats/results/capped-file.h"
 
 namespace railyard {

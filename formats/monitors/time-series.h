@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/monitors/monitor-scope.h"
+#include "astra/records/monitor-scope.h"
 #include "formats/results/capped-file.h"
 #include "formats/results/output-format.h"
 

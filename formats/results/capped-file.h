@@ -3,13 +3,11 @@
 #include <cstdint>
 #include <string_view>
 
+#include "astra/simulation/scenario-settings.h"
 #include "common/log.h"
 #include "common/output-file.h"
 
 namespace railyard {
-
-/// The conf key that sets the limit.
-inline constexpr const char* kLineLimitKey = "FLOW_LOG_LIMIT";
 
 /// A file that grows with the length of the run, and stops at a number of lines so that it can
 /// neither fill the disk nor slow the run.

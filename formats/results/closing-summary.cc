@@ -132,7 +132,7 @@ std::string BusiestLink(const std::vector<LinkRecord>& links, Picoseconds durati
                   FormatRate(busiest->rateBps), 100 * Utilisation(*busiest, duration)));
 }
 
-std::string Traffic(const NetworkRecord& network) {
+std::string TrafficLine(const NetworkRecord& network) {
   std::string traffic = FormatBytes(network.bytesDelivered) + " delivered";
   if (network.bytesRetransmitted > 0) {
     traffic += fmt::format(", {} sent again", FormatBytes(network.bytesRetransmitted));
@@ -271,9 +271,9 @@ std::string CostLine(const RunReport& report) {
 std::string FormatClosingSummary(const RunReport& report, const std::vector<std::string>& places) {
   return JobLines(report.job) + FlowLines(report.job) + CheckLine(report.job) +
          BusiestLink(report.network.links, report.job.Span()) +
-         RoundingLine(report.network.transport) + TransportLines(report) + Traffic(report.network) +
-         CauseLines(report.causes) + SavingLine(report.network) + CostLine(report) +
-         SummaryLines("Results", places);
+         RoundingLine(report.network.transport) + TransportLines(report) +
+         TrafficLine(report.network) + CauseLines(report.causes) + SavingLine(report.network) +
+         CostLine(report) + SummaryLines("Results", places);
 }
 
 }  // namespace railyard

@@ -275,11 +275,12 @@ std::vector<std::string> ReadSummaryFileNames(const std::filesystem::path& path)
 
 bool SummaryListsFile(const std::filesystem::path& path, const std::string& name,
                       std::uint32_t checksum) {
-  if (std::ranges::count(ReadSummaryFileNames(path), name) == 0) return false;
+  if (!std::filesystem::is_regular_file(path)) return false;
   try {
-    return Json::parse(std::ifstream(path))
-               .value("checksums", Json::object())
-               .value(name, checksum) == checksum;
+    const Json summary = Json::parse(std::ifstream(path));
+    return summary.at("format") == kSummaryFormat &&
+           std::ranges::count(summary.at("files").get<std::vector<std::string>>(), name) > 0 &&
+           summary.value("checksums", Json::object()).value(name, checksum) == checksum;
   } catch (const Json::exception&) {
     return false;
   }

@@ -194,9 +194,10 @@ void AddLargeSizes(const SimulatedSweep& sweep, const std::vector<std::size_t>& 
 }
 
 /// How the times of the sizes at `places` depend on one constant.
-std::vector<Sensitivity> Probe(const HardwareConstant& constant, const SimulatedSweep& sweep,
-                               const std::vector<std::size_t>& places,
-                               const SizeSimulator& simulate) {
+std::vector<Sensitivity> ProbeConstant(const HardwareConstant& constant,
+                                       const SimulatedSweep& sweep,
+                                       const std::vector<std::size_t>& places,
+                                       const SizeSimulator& simulate) {
   std::vector<std::uint64_t> sizes;
   sizes.reserve(places.size());
   for (const std::size_t place : places) sizes.push_back(sweep.measured.sizes[place]);
@@ -241,7 +242,7 @@ LinearRun Linearise(const SimulatedSweep& sweep, const SizeSimulator& simulate) 
       points.push_back(&run.points[i]);
       places.push_back(probed[i]);
     }
-    const std::vector<Sensitivity> found = Probe(constant, sweep, places, simulate);
+    const std::vector<Sensitivity> found = ProbeConstant(constant, sweep, places, simulate);
     for (std::size_t i = 0; i < found.size(); ++i) points[i]->sensitivities[prior] = found[i];
   }
   AddLargeSizes(sweep, probed, run);

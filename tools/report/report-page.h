@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-namespace railyard {
+#include "formats/results/folder-index.h"
 
-inline constexpr const char* kReportPageName = "report.html";
+namespace railyard {
 
 /// The page of one run, from the text of its report.json.
 std::string FormatReportPage(std::string_view reportData);

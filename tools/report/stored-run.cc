@@ -7,10 +7,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "astra/analysis/flow-statistics.h"
 #include "common/csv-rows.h"
 #include "common/fields.h"
 #include "common/text-reader.h"
-#include "formats/results/flow-results.h"
 #include "tools/report/report-data.h"
 
 namespace railyard {
@@ -114,8 +114,7 @@ void ReadStoredCollectives(const std::filesystem::path& path,
 /// Gives the nodes that the flows start or end at.
 std::vector<std::uint32_t> ReadStoredFlows(const std::filesystem::path& path,
                                            TrafficRecord& traffic) {
-  OutputFile nowhere("/dev/null");
-  FlowResults results(nowhere);
+  FlowStatistics results;
   std::vector<std::uint32_t> ends;
   VisitStoredRows(path, [&](const CsvRow& row) {
     results.Add({.bytes = row.Count("bytes"),

@@ -47,12 +47,6 @@ std::string FormatStudyManifest(const Study& study,
       {{"format", 1}, {"name", study.name}, {"axes", study.axes}, {"cases", cases}});
 }
 
-bool IsStudyManifest(const std::filesystem::path& path) {
-  if (!std::filesystem::is_regular_file(path)) return false;
-  const ManifestJson manifest = ManifestJson::parse(std::ifstream(path), nullptr, false);
-  return manifest.contains("format") && manifest.contains("axes") && manifest.contains("cases");
-}
-
 std::string ReadStudyManifest(const std::filesystem::path& folder) {
   ManifestJson manifest = ManifestJson::parse(ReadTextFile(folder / kStudyManifestName));
   if (!manifest.contains("cases")) return ManifestText(manifest);

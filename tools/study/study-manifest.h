@@ -5,12 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "formats/results/folder-index.h"
 #include "tools/study/case-claim.h"
 #include "tools/study/study.h"
 
 namespace railyard {
-
-inline constexpr const char* kStudyManifestName = "study.json";
 
 /// The axes, and each case's folder, values, seed and status. `outcomes` go by case and
 /// `fingerprints` by point. A case with no outcome yet has its fingerprint, by which a reader knows
@@ -18,8 +17,6 @@ inline constexpr const char* kStudyManifestName = "study.json";
 std::string FormatStudyManifest(const Study& study,
                                 const std::vector<std::optional<CaseOutcome>>& outcomes,
                                 const std::vector<std::string>& fingerprints);
-
-bool IsStudyManifest(const std::filesystem::path& path);
 
 /// A study's manifest, with the cases that have ended since it was written. Throws nlohmann's
 /// exceptions if it is damaged.

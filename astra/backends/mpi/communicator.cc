@@ -10,7 +10,9 @@
 
 namespace railyard {
 
-std::unique_ptr<Communicator> JoinMpi() {
+std::shared_ptr<Communicator> JoinMpi() {
+  static std::weak_ptr<Communicator> joined;
+  if (!joined.expired()) return joined.lock();
   const std::filesystem::path path = InstallationPrefix() / "lib/librailyard-mpi.so";
   // MPI's own components look for its symbols among the global ones.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
@@ -21,7 +23,9 @@ std::unique_ptr<Communicator> JoinMpi() {
                                  "installed, such as Debian's libopenmpi-dev and openmpi-bin",
                                  dlerror()));
   }
-  return std::unique_ptr<Communicator>(reinterpret_cast<decltype(&RailyardJoinMpi)>(entry)());
+  std::shared_ptr<Communicator> world(reinterpret_cast<decltype(&RailyardJoinMpi)>(entry)());
+  joined = world;
+  return world;
 }
 
 }  // namespace railyard

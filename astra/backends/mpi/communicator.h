@@ -44,8 +44,9 @@ class Communicator {
 };
 
 /// Loads the library and joins the processes that mpirun started. Throws InputError, with the
-/// reason, if this build or this machine has no MPI.
-std::unique_ptr<Communicator> JoinMpi();
+/// reason, if this build or this machine has no MPI. While one is held, a further call gives it
+/// too.
+std::shared_ptr<Communicator> JoinMpi();
 
 }  // namespace railyard
 

@@ -1,0 +1,82 @@
+#include "cli/commands/simulation-command.h"
+
+#include <cstdlib>
+#include <iostream>
+
+#include <fmt/core.h>
+
+#include "astra/simulation/scenario-flags.h"
+#include "cli/shell/interrupt.h"
+#include "common/words.h"
+#include "formats/results/closing-summary.h"
+#include "formats/results/result-tables.h"
+#include "tools/run/saved-run.h"
+
+namespace railyard {
+namespace {
+
+/// PARAM's own command lines under mpirun name no topology, and mean the real network.
+void ChooseBackendUnderMpirun(const Flags& flags, Scenario& scenario, Log& log) {
+  const char* processes = std::getenv("OMPI_COMM_WORLD_SIZE");
+  if (processes == nullptr) return;
+  if (scenario.fabric.empty() && scenario.confs.empty() &&
+      !EqualsIgnoringCase(flags.Text("--backend"), scenario.backend)) {
+    scenario.backend = "mpi";
+  }
+  if (scenario.backend == "mpi" || ParseNumber(processes).value_or(1) <= 1) return;
+  log.Warn(
+      fmt::format("each of mpirun's {} processes runs the whole simulation; leave out mpirun, "
+                  "or give --backend mpi",
+                  processes));
+}
+
+}  // namespace
+
+void DeclareSimulationCommand(std::string_view command, CommandLine& line) {
+  DeclareScenarioFlags(command, line);
+  DeclareSaveFlags(command, line);
+}
+
+SimulationCommand::SimulationCommand(std::string_view command, const CommandLine& line)
+    : m_isQuiet(line.Has("--quiet")),
+      m_console(m_isQuiet),
+      m_given(line, GetLog()),
+      m_scenario(ReadScenario(command, m_given.flags)),
+      m_save(ReadSaveFlags(m_given.flags, m_scenario)) {
+  m_scenario.environment = m_given.environment;
+  m_save.command = line.Words();
+  m_save.keepsFilesInFolder = m_given.namesEarlierOutputs;
+  m_save.onOpening = CatchInterrupts;
+}
+
+ExitStatus SimulationCommand::Run() {
+  if (std::holds_alternative<BenchTraffic>(m_scenario.traffic) ||
+      std::holds_alternative<ReplayTraffic>(m_scenario.traffic)) {
+    ChooseBackendUnderMpirun(m_given.flags, m_scenario, GetLog());
+  }
+  const auto process = m_scenario.backend == "mpi" ? std::make_unique<RankProcess>() : nullptr;
+  const SavedRun run = SimulateIntoFolder(m_scenario, m_save, GetLog(), InterruptToken());
+  if (run.places.empty()) return ExitStatus::Done;  // rank 0's status stands for all
+  // The tables of PARAM's programs are their output, and those of flows part of the summary.
+  if (!m_isQuiet || !std::holds_alternative<FlowTraffic>(m_scenario.traffic)) {
+    std::cout << FormatTerminalTables(m_scenario, run.result);
+  }
+  return Conclude(run.result, run.places, m_isQuiet);
+}
+
+ExitStatus Conclude(const Result& result, const std::vector<std::string>& places, bool isQuiet) {
+  const JobRecord& job = result.job;
+  if (!isQuiet) std::cout << FormatClosingSummary(result, places) << std::flush;
+  if (!job.complete) {
+    Console::Print("error: the run did not finish; the results so far are in " + places.front());
+    for (const std::string& obstacle : job.obstacles) Console::Print("  " + obstacle);
+  }
+  if (job.check && !job.check->faults.empty()) {
+    Console::Print("error: the check failed, first in " + job.check->faults[0].description);
+    return ExitStatus::Failed;
+  }
+  if (job.complete) return ExitStatus::Done;
+  return result.wasInterrupted ? ExitStatus::Interrupted : ExitStatus::Unfinished;
+}
+
+}  // namespace railyard
