@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "ns3/fabric-helper.h"
@@ -20,8 +21,10 @@ void ApplyConf(railyard::Settings& settings, FabricHelper& helper, railyard::Log
 /// The keys of each congestion control and load balancer, by the line that chooses it, such as
 /// "CC_MODE hpcc". Schemes may share a key.
 std::map<std::string, railyard::Settings> KeysOfSchemes();
-/// How many names CC_MODE and LOAD_BALANCER take.
-std::size_t CountSchemes();
+/// The TypeId names of the schemes that CC_MODE and LOAD_BALANCER take.
+std::set<std::string> SchemeTypes();
+/// Until the next call, confs know nothing of these schemes. ns-3 cannot forget a TypeId.
+void WithholdSchemes(std::set<std::string> types);
 
 /// As conf keys name it: ns3::FabricFoo is "foo".
 std::string NameOfScheme(const TypeId& scheme);

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -21,12 +22,18 @@ namespace {
 using railyard::Fields;
 using railyard::Settings;
 
+std::set<std::string>& WithheldTypes() {
+  static std::set<std::string> types;
+  return types;
+}
+
 /// The registered subclasses of `base`, by name.
 std::map<std::string, TypeId> SchemesOf(const TypeId& base) {
   std::map<std::string, TypeId> schemes;
   for (std::uint16_t i = 0; i < TypeId::GetRegisteredN(); ++i) {
     const TypeId type = TypeId::GetRegistered(i);
-    if (type.IsChildOf(base) && type.HasConstructor()) schemes.emplace(NameOfScheme(type), type);
+    if (type.IsChildOf(base) && type.HasConstructor() && !WithheldTypes().contains(type.GetName()))
+      schemes.emplace(NameOfScheme(type), type);
   }
   return schemes;
 }
@@ -247,9 +254,17 @@ std::map<std::string, Settings> KeysOfSchemes() {
   return keys;
 }
 
-std::size_t CountSchemes() {
-  return SchemesOf(FabricCongestionControl::GetTypeId()).size() +
-         SchemesOf(FabricLoadBalancer::GetTypeId()).size();
+std::set<std::string> SchemeTypes() {
+  std::set<std::string> types;
+  for (const TypeId& base :
+       {FabricCongestionControl::GetTypeId(), FabricLoadBalancer::GetTypeId()}) {
+    for (const auto& [name, scheme] : SchemesOf(base)) types.insert(scheme.GetName());
+  }
+  return types;
+}
+
+void WithholdSchemes(std::set<std::string> types) {
+  WithheldTypes() = std::move(types);
 }
 
 }  // namespace ns3::fabric

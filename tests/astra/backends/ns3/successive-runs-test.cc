@@ -183,13 +183,16 @@ TEST(SuccessiveRuns, ASecondLiveNetworkIsRefusedAndTheFirstGoesOn) {
   EXPECT_EQ(std::async(std::launch::async, [&] { return RunIncast(options); }).get(), undisturbed);
 }
 
-TEST(SuccessiveRuns, APluginMayBeNamedAgainUntilItsFileChanges) {
+TEST(SuccessiveRuns, APluginServesOnlyRunsThatNameItAndUntilItsFileChanges) {
   const ScratchFolder folder;
   const std::filesystem::path plugin = folder.Path() / "aimd.so";
   std::filesystem::copy(RAILYARD_EXAMPLE_PLUGIN, plugin);
   const std::string without = RunIncast(OptionsOf({}));
   LoadPlugins({plugin});
   const std::string with = RunIncast(OptionsOf({"CC_MODE=aimd"}));
+  LoadPlugins({});
+  EXPECT_THAT([] { OptionsOf({"CC_MODE=aimd"}); }, Rejects("CC_MODE is 'aimd'"));
+  EXPECT_THAT([] { OptionsOf({"AIMD_BACKOFF=0.5"}); }, Rejects("unknown key"));
   LoadPlugins({plugin});
   EXPECT_EQ(RunIncast(OptionsOf({"CC_MODE=aimd"})), with);
   EXPECT_EQ(RunIncast(OptionsOf({})), without);
