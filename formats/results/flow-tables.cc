@@ -4,8 +4,30 @@
 
 namespace railyard {
 
+const OutputFormat kFlowsCsv{.name = "flows.csv",
+                             .description = "a row for each plain flow, as it finishes",
+                             .fields = {{"src", "the source node"},
+                                        {"dst", "the destination node"},
+                                        {"bytes", "its payload"},
+                                        {"start_us", "when it started"},
+                                        {"fct_us", "from then until its source had the last ACK"},
+                                        {"ideal_us", "the least time that it could take alone"},
+                                        {"slowdown", "`fct_us` over `ideal_us`"}}};
+
+const OutputFormat kSlowdownCsv{
+    .name = "slowdown.csv",
+    .description = "a row for each twentieth of those flows by size",
+    .fields = {{"min_bytes", "the row's smallest flow; flows of one size share a row"},
+               {"max_bytes", "its largest"},
+               {"flows", "how many it has"},
+               {"mean", "their mean slowdown"},
+               {"p50", "the median"},
+               {"p95", "the 95th percentile"},
+               {"p99", "the 99th"},
+               {"max", "the largest"}}};
+
 std::string FormatFlowsCsvHeader() {
-  return "src,dst,bytes,start_us,fct_us,ideal_us,slowdown\n";
+  return CsvHeader(kFlowsCsv.fields);
 }
 
 std::string FormatFlowsCsvRow(const FlowRecord& flow) {
@@ -15,7 +37,7 @@ std::string FormatFlowsCsvRow(const FlowRecord& flow) {
 }
 
 std::string FormatSlowdownCsv(const TrafficRecord& traffic) {
-  std::string text = "min_bytes,max_bytes,flows,mean,p50,p95,p99,max\n";
+  std::string text = CsvHeader(kSlowdownCsv.fields);
   for (const SlowdownRecord& row : traffic.bySize) {
     text += fmt::format("{},{},{},{:.6f},{:.6f},{:.6f},{:.6f},{:.6f}\n", row.leastBytes,
                         row.mostBytes, row.flows, row.mean, row.p50, row.p95, row.p99, row.most);

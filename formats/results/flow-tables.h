@@ -3,8 +3,12 @@
 #include <string>
 
 #include "astra/records/traffic-record.h"
+#include "formats/results/output-format.h"
 
 namespace railyard {
+
+extern const OutputFormat kFlowsCsv;
+extern const OutputFormat kSlowdownCsv;
 
 // flows.csv is written as the flows finish.
 std::string FormatFlowsCsvHeader();

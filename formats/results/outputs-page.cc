@@ -10,6 +10,7 @@
 #include "formats/monitors/time-series.h"
 #include "formats/param/bench-tables.h"
 #include "formats/results/csv-tables.h"
+#include "formats/results/flow-tables.h"
 #include "formats/results/output-format.h"
 #include "formats/results/summary-json.h"
 #include "formats/simai/end-to-end-csv.h"
@@ -39,6 +40,8 @@ std::vector<OutputFormat> ResultFolderFormats() {
           kCollectivesCsv,
           kBenchCsv,
           kLinksCsv,
+          kFlowsCsv,
+          kSlowdownCsv,
           kEndToEndCsv,
           kFctLog,
           kPfcLog,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "command-fixture.h"
 #include "common/words.h"
@@ -91,6 +92,55 @@ TEST_F(Manual, ThePageOfOutputsIsUpToDate) {
   EXPECT_EQ(ReadTextFile(SourcePath("docs/outputs.md")), page)
       << "run: railyard keys --outputs > docs/outputs.md";
   EXPECT_THAT(page, HasSubstr("| `queued_us` |"));
+}
+
+/// The names that start the rows of the table under a heading of the page of outputs.
+std::set<std::string> DocumentedNames(const std::string& heading) {
+  std::set<std::string> names;
+  bool isInSection = false;
+  for (const std::string& line : Split(ReadTextFile(SourcePath("docs/outputs.md")), '\n')) {
+    if (line.starts_with('#')) isInSection = line == heading;
+    if (isInSection && line.starts_with("| `")) names.insert(Split(line, '`').at(1));
+  }
+  return names;
+}
+
+/// As the page of outputs names them.
+void CollectMembers(const nlohmann::json& value, const std::string& path,
+                    std::set<std::string>& members) {
+  const std::set<std::string> keyedByData = {"settings", "checksums", "result.exposed_by_group_us"};
+  if (value.is_object() && !keyedByData.contains(path)) {
+    for (const auto& member : value.items()) {
+      CollectMembers(member.value(), path.empty() ? member.key() : path + "." + member.key(),
+                     members);
+    }
+  } else if (value.is_array() && !value.empty()) {
+    for (const nlohmann::json& element : value) CollectMembers(element, path, members);
+  } else if (path != "causes" && path != "transport.ecn") {  // Lists of objects that may be empty.
+    members.insert(path);
+  }
+}
+
+TEST_F(Manual, ThePageOfOutputsHasEveryFileAndEveryMemberOfASummary) {
+  m_folder.Write("net.yaml", "gpus: 4\ngpus_per_server: 2\n");
+  m_folder.Write("job.txt",
+                 "HYBRID_TRANSFORMER model_parallel_NPU_group: 2\n1\n"
+                 "row -1 1000 ALLREDUCE 65536 0 NONE 0 0 ALLREDUCE 65536 0\n");
+  m_folder.Write(
+      "trace.json",
+      R"([{"comms": "all_reduce", "in_msg_size": 8, "out_msg_size": 8, "dtype": "float32"},
+                                   {"comms": "gossip", "in_msg_size": 8, "out_msg_size": 8, "dtype": "float32"}])");
+  const std::set<std::string> files = DocumentedNames("# Outputs");
+  std::set<std::string> members;
+  for (const std::string command :
+       {"run -w job.txt --permutation 1kB --monitor --timeline --set ENABLE_TRACE=1",
+        "flows --permutation 1kB", "bench --ss 1K --c 1", "replay --trace-path trace.json"}) {
+    const std::string folder = Split(command, ' ').front();
+    Succeed(fmt::format("railyard {} -n net.yaml -o {}", command, folder));
+    EXPECT_THAT(List(folder), ::testing::IsSubsetOf(files)) << command;
+    CollectMembers(nlohmann::json::parse(Contents(folder + "/summary.json")), "", members);
+  }
+  EXPECT_THAT(members, ::testing::ContainerEq(DocumentedNames("## summary.json")));
 }
 
 /// As GitHub derives them from the headings.
