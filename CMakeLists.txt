@@ -26,6 +26,9 @@ railyard_layer(common/yaml USES common HIDES ${YAML_CPP_LIBRARIES})
 add_subdirectory(ns3-module)
 
 railyard_layer(astra/records USES common)
+# Of the module, these layers see only its topology, which needs nothing of ns-3.
+file(CONFIGURE OUTPUT include/astra_records/ns3/fabric-topology.h
+     CONTENT "#include \"${PROJECT_SOURCE_DIR}/ns3-module/model/fabric-topology.h\"\n")
 railyard_layer(astra/workload USES common HIDES ZLIB::ZLIB)
 railyard_layer(astra/collectives USES common HIDES pugixml::pugixml)
 railyard_layer(astra/topology USES astra_records common_yaml gpu_fabric HIDES Boost::headers)

@@ -30,7 +30,7 @@ struct BenchRecord {
   /// The mean time of each rank that took part, ascending.
   std::vector<double> timesUs;
   /// If results were checked.
-  std::optional<std::uint64_t> faults;
+  std::optional<std::uint64_t> failures;
 
   /// Over the ranks, which is what nccl-tests prints.
   double MeanTimeUs() const {

@@ -74,7 +74,7 @@ struct UnsimulatedRecord {
   Picoseconds exposed = 0;
 };
 
-struct CheckFault {
+struct CheckFailure {
   std::uint32_t operation = 0;
   std::string description;
 };
@@ -83,7 +83,7 @@ struct CheckFault {
 struct CheckRecord {
   /// One for each rank and collective that leaves it with a result.
   std::uint64_t results = 0;
-  std::vector<CheckFault> faults;
+  std::vector<CheckFailure> failures;
 };
 
 /// One of the jobs that share a fabric.

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "astra/records/topology-record.h"
+#include "ns3/fabric-topology.h"
+
 #include "common/units.h"
 
 namespace railyard {
@@ -123,7 +124,7 @@ struct NetworkRecord {
   bool hasCoasted = false;
   /// Two for each link of the topology: from its end `a`, and back.
   std::vector<LinkRecord> links;
-  TopologyRecord topology;
+  ns3::FabricTopology topology;
   /// The ports that were troubled most, the worst first.
   std::vector<PortHistory> congestion;
   /// By node, from a back end with packets.

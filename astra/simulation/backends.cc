@@ -9,10 +9,10 @@
 #include "astra/backends/analytical/server-wiring.h"
 #include "astra/backends/mpi/mpi-network.h"
 #include "astra/backends/ns3/ns3-network.h"
-#include "astra/backends/ns3/topology-wiring.h"
 #include "astra/simulation/servers.h"
 #include "astra/simulation/settings/job-settings.h"
 #include "astra/simulation/settings/ns3-settings.h"
+#include "astra/system/wiring.h"
 #include "common/flag-values.h"
 
 namespace railyard {

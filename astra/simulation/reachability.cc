@@ -6,14 +6,13 @@
 
 #include <fmt/core.h>
 
-#include "astra/backends/ns3/topology-wiring.h"
 #include "astra/topology/connected-parts.h"
 
 namespace railyard {
 
 Reachability::Reachability(const ns3::FabricTopology& topology, Location file)
     : m_file(std::move(file)) {
-  const std::vector<std::uint32_t> parts = PartOfEachNode(RecordOfTopology(topology));
+  const std::vector<std::uint32_t> parts = PartOfEachNode(topology);
   for (const std::uint32_t node : topology.NodesOfKind(ns3::FabricNodeKind::Host)) {
     m_partOfGpu.push_back(parts[node]);
   }

@@ -89,10 +89,10 @@ std::vector<BenchRecord> TabulateBench(const BenchGraph& bench, const GraphResul
   std::map<std::string_view, std::string_view> algorithmOfName;
   for (const CollectiveRecord& ran : result.record.collectives)
     algorithmOfName[ran.name] = ran.algorithm;
-  std::map<std::uint32_t, std::uint64_t> faultsOfRow;
+  std::map<std::uint32_t, std::uint64_t> failuresOfRow;
   const CheckRecord check = result.record.check.value_or(CheckRecord());
-  for (const CheckFault& fault : check.faults) {
-    ++faultsOfRow[bench.graph.operations[fault.operation].row];
+  for (const CheckFailure& failure : check.failures) {
+    ++failuresOfRow[bench.graph.operations[failure.operation].row];
   }
 
   std::vector<BenchRecord> records;
@@ -103,7 +103,7 @@ std::vector<BenchRecord> TabulateBench(const BenchGraph& bench, const GraphResul
     record.timesUs = MeanTimesUs(measurement, groups, result);
     if (record.timesUs.empty()) break;
     record.algorithm = algorithmOfName[operation.name];
-    if (result.record.check) record.faults = faultsOfRow[operation.row];
+    if (result.record.check) record.failures = failuresOfRow[operation.row];
     records.push_back(std::move(record));
   }
   return records;

@@ -14,10 +14,10 @@ PackedValues PackFindings(const RankFindings& findings, std::uint32_t rank) {
   findings.recorder.PackRank(rank, packed);
   packed.Put(findings.end);
   packed.Put(findings.check.results);
-  packed.Put(findings.check.faults.size());
-  for (const CheckFault& fault : findings.check.faults) {
-    packed.Put(fault.operation);
-    packed.PutText(fault.description);
+  packed.Put(findings.check.failures.size());
+  for (const CheckFailure& failure : findings.check.failures) {
+    packed.Put(failure.operation);
+    packed.PutText(failure.description);
   }
   packed.Put(findings.waits.size());
   for (const Wait& wait : findings.waits) packed.Put(wait);
@@ -29,7 +29,7 @@ void MergeFindings(const RankFindings& findings, std::uint32_t rank, PackedValue
   findings.end = std::max(findings.end, packed.Take<Picoseconds>());
   findings.check.results += packed.Take<std::uint64_t>();
   for (std::size_t left = packed.TakeCount(); left > 0; --left) {
-    findings.check.faults.push_back({packed.Take<std::uint32_t>(), packed.TakeText()});
+    findings.check.failures.push_back({packed.Take<std::uint32_t>(), packed.TakeText()});
   }
   for (std::size_t left = packed.TakeCount(); left > 0; --left) {
     findings.waits.push_back(packed.Take<Wait>());

@@ -175,9 +175,9 @@ bool ResultCheck::IsRight(Collective& collective, std::uint32_t place, std::uint
   return sent.empty() || held == sent;
 }
 
-void ResultCheck::Report(std::uint32_t operation, const std::string& fault) {
-  m_record.faults.push_back(
-      {operation, fmt::format("{}: {}", m_planner.Graph().Describe(operation), fault)});
+void ResultCheck::Report(std::uint32_t operation, const std::string& failure) {
+  m_record.failures.push_back(
+      {operation, fmt::format("{}: {}", m_planner.Graph().Describe(operation), failure)});
 }
 
 }  // namespace railyard

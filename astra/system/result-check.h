@@ -67,7 +67,7 @@ class ResultCheck final : public ChunkData {
   std::string Held(const Collective& collective, std::uint32_t place, std::uint32_t block) const;
   const std::string& SumOf(Collective& collective, std::uint32_t block) const;
   bool IsRight(Collective& collective, std::uint32_t place, std::uint32_t block) const;
-  void Report(std::uint32_t operation, const std::string& fault);
+  void Report(std::uint32_t operation, const std::string& failure);
 
   const CollectivePlanner& m_planner;
   bool m_networkMovesData;

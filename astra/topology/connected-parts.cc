@@ -4,9 +4,9 @@
 
 namespace railyard {
 
-std::vector<std::uint32_t> PartOfEachNode(const TopologyRecord& topology) {
+std::vector<std::uint32_t> PartOfEachNode(const ns3::FabricTopology& topology) {
   boost::disjoint_sets_with_storage<> sets(topology.nodes.size());
-  for (const TopologyRecord::Link& link : topology.links) {
+  for (const ns3::FabricLink& link : topology.links) {
     sets.union_set(std::size_t{link.a}, std::size_t{link.b});
   }
   std::vector<std::uint32_t> parts(topology.nodes.size());

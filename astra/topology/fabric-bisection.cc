@@ -30,22 +30,22 @@ void AddFlowArc(FlowGraph& graph, std::size_t from, std::size_t to, long double 
 
 }  // namespace
 
-double MaxFlowFromFirstGpusBps(const TopologyRecord& topology, std::uint64_t gpus) {
+double MaxFlowFromFirstGpusBps(const ns3::FabricTopology& topology, std::uint64_t gpus) {
   // The GPUs of each side become one vertex, and parallel links one arc.
   constexpr std::size_t kSource = 0;
   constexpr std::size_t kSink = 1;
   std::vector<std::size_t> vertices;
   std::size_t vertexCount = 2;
   std::uint64_t gpusSeen = 0;
-  for (const TopologyRecord::Node node : topology.nodes) {
-    if (node == TopologyRecord::Node::Gpu) {
+  for (const ns3::FabricNodeKind node : topology.nodes) {
+    if (node == ns3::FabricNodeKind::Host) {
       vertices.push_back(gpusSeen++ < gpus ? kSource : kSink);
     } else {
       vertices.push_back(vertexCount++);
     }
   }
   std::map<std::pair<std::size_t, std::size_t>, long double> capacities;
-  for (const TopologyRecord::Link& link : topology.links) {
+  for (const ns3::FabricLink& link : topology.links) {
     if (vertices[link.a] == vertices[link.b]) continue;
     capacities[std::minmax(vertices[link.a], vertices[link.b])] += link.rateBps;
   }

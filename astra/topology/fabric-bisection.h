@@ -2,11 +2,11 @@
 
 #include <cstdint>
 
-#include "astra/records/topology-record.h"
+#include "ns3/fabric-topology.h"
 
 namespace railyard {
 
 /// The most that the first `gpus` GPUs can send to all the others, over any paths.
-double MaxFlowFromFirstGpusBps(const TopologyRecord& topology, std::uint64_t gpus);
+double MaxFlowFromFirstGpusBps(const ns3::FabricTopology& topology, std::uint64_t gpus);
 
 }  // namespace railyard

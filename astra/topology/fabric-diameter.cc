@@ -11,13 +11,13 @@
 namespace railyard {
 namespace {
 
-using NodeKind = TopologyRecord::Node;
+using NodeKind = ns3::FabricNodeKind;
 
-std::uint32_t CountParts(const TopologyRecord& topology) {
+std::uint32_t CountParts(const ns3::FabricTopology& topology) {
   const std::vector<std::uint32_t> partOfNode = PartOfEachNode(topology);
   std::set<std::uint32_t> parts;
   for (std::size_t node = 0; node < topology.nodes.size(); ++node) {
-    if (topology.nodes[node] == NodeKind::Gpu) parts.insert(partOfNode[node]);
+    if (topology.nodes[node] == NodeKind::Host) parts.insert(partOfNode[node]);
   }
   return static_cast<std::uint32_t>(parts.size());
 }
@@ -25,11 +25,11 @@ std::uint32_t CountParts(const TopologyRecord& topology) {
 /// Searches from 64 GPUs at once, a bit for each.
 class DiameterSearch {
  public:
-  explicit DiameterSearch(const TopologyRecord& topology)
+  explicit DiameterSearch(const ns3::FabricTopology& topology)
       : m_kinds(topology.nodes),
         m_allForward(std::count(m_kinds.begin(), m_kinds.end(), NodeKind::Switch) == 0),
         m_neighbours(m_kinds.size()) {
-    for (const TopologyRecord::Link& link : topology.links) {
+    for (const ns3::FabricLink& link : topology.links) {
       const bool isNvlink =
           m_kinds[link.a] == NodeKind::NvSwitch || m_kinds[link.b] == NodeKind::NvSwitch;
       if (isNvlink && !m_allForward) continue;
@@ -55,7 +55,7 @@ class DiameterSearch {
       std::vector<std::uint32_t>& neighbours = m_neighbours[node];
       std::sort(neighbours.begin(), neighbours.end());
       neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
-      if (m_kinds[node] != NodeKind::Gpu) continue;
+      if (m_kinds[node] != NodeKind::Host) continue;
       isDropped[node] = ++twins[neighbours] > 2;
       if (!isDropped[node]) m_gpus.push_back(node);
     }
@@ -97,7 +97,7 @@ class DiameterSearch {
     std::vector<std::pair<std::uint32_t, std::uint64_t>> advanced;
     for (const std::uint32_t node : reached) {
       const std::uint64_t sources = std::exchange(m_fresh[node], 0);
-      const bool isGpu = m_kinds[node] == NodeKind::Gpu;
+      const bool isGpu = m_kinds[node] == NodeKind::Host;
       if (isGpu) m_diameter.links = std::max(m_diameter.links, links);
       if (!isGpu || m_allForward) advanced.emplace_back(node, sources);
     }
@@ -115,7 +115,7 @@ class DiameterSearch {
 
 }  // namespace
 
-FabricDiameter MeasureDiameter(const TopologyRecord& topology) {
+FabricDiameter MeasureDiameter(const ns3::FabricTopology& topology) {
   FabricDiameter diameter = DiameterSearch(topology).Measure();
   diameter.parts = CountParts(topology);
   return diameter;

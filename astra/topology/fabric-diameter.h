@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "astra/records/topology-record.h"
+#include "ns3/fabric-topology.h"
 
 namespace railyard {
 
@@ -16,6 +16,6 @@ struct FabricDiameter {
   std::uint32_t parts = 0;
 };
 
-FabricDiameter MeasureDiameter(const TopologyRecord& topology);
+FabricDiameter MeasureDiameter(const ns3::FabricTopology& topology);
 
 }  // namespace railyard

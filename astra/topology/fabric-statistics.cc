@@ -66,11 +66,11 @@ std::string DescribeDiameter(const FabricDiameter& diameter) {
 
 }  // namespace
 
-FabricStatistics MeasureFabric(const TopologyRecord& topology) {
+FabricStatistics MeasureFabric(const ns3::FabricTopology& topology) {
   const std::vector<Tier> tiers = InferTiers(topology);
   FabricStatistics statistics{.diameter = MeasureDiameter(topology)};
   std::vector<NodeCapacity> capacities(tiers.size());
-  for (const TopologyRecord::Link& link : topology.links) {
+  for (const ns3::FabricLink& link : topology.links) {
     capacities[link.a].Add(tiers[link.a], tiers[link.b], link.rateBps);
     capacities[link.b].Add(tiers[link.b], tiers[link.a], link.rateBps);
     const auto [lower, upper] = std::minmax(tiers[link.a], tiers[link.b]);

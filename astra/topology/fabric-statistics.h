@@ -32,7 +32,7 @@ struct FabricStatistics {
   FabricDiameter diameter;
 };
 
-FabricStatistics MeasureFabric(const TopologyRecord& topology);
+FabricStatistics MeasureFabric(const ns3::FabricTopology& topology);
 
 /// Tables for a terminal.
 std::string FormatFabricStatistics(const FabricStatistics& statistics);

@@ -6,18 +6,18 @@
 
 namespace railyard {
 
-std::vector<Tier> InferTiers(const TopologyRecord& topology) {
+std::vector<Tier> InferTiers(const ns3::FabricTopology& topology) {
   constexpr Tier kUnreached = std::numeric_limits<Tier>::max();
   std::vector<std::vector<std::uint32_t>> neighbours(topology.nodes.size());
-  for (const TopologyRecord::Link& link : topology.links) {
+  for (const ns3::FabricLink& link : topology.links) {
     neighbours[link.a].push_back(link.b);
     neighbours[link.b].push_back(link.a);
   }
   std::vector<Tier> tiers(topology.nodes.size(), kUnreached);
   std::vector<std::uint32_t> reached;
   for (std::uint32_t node = 0; node < topology.nodes.size(); ++node) {
-    if (topology.nodes[node] == TopologyRecord::Node::NvSwitch) tiers[node] = kNvSwitchTier;
-    if (topology.nodes[node] != TopologyRecord::Node::Gpu) continue;
+    if (topology.nodes[node] == ns3::FabricNodeKind::NvSwitch) tiers[node] = kNvSwitchTier;
+    if (topology.nodes[node] != ns3::FabricNodeKind::Host) continue;
     tiers[node] = kGpuTier;
     reached.push_back(node);
   }

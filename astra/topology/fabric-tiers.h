@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "astra/records/topology-record.h"
+#include "ns3/fabric-topology.h"
 
 namespace railyard {
 
@@ -16,7 +16,7 @@ inline constexpr Tier kGpuTier = 0;
 inline constexpr Tier kTorTier = 1;
 
 /// By node. A switch that no GPU reaches counts as a ToR.
-std::vector<Tier> InferTiers(const TopologyRecord& topology);
+std::vector<Tier> InferTiers(const ns3::FabricTopology& topology);
 
 /// "NVSwitch", "GPU", "ToR", "spine", "core", and then "tier 4".
 std::string TierName(Tier tier);

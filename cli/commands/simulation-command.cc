@@ -71,8 +71,8 @@ ExitStatus Conclude(const Result& result, const std::vector<std::string>& places
     Console::Print("error: the run did not finish; the results so far are in " + places.front());
     for (const std::string& obstacle : job.obstacles) Console::Print("  " + obstacle);
   }
-  if (job.check && !job.check->faults.empty()) {
-    Console::Print("error: the check failed, first in " + job.check->faults[0].description);
+  if (job.check && !job.check->failures.empty()) {
+    Console::Print("error: the check failed, first in " + job.check->failures[0].description);
     return ExitStatus::Failed;
   }
   if (job.complete) return ExitStatus::Done;

@@ -6,7 +6,6 @@
 #include "ns3/fabric-topology-file.h"
 #include "ns3/fabric-topology-generator.h"
 
-#include "astra/backends/ns3/topology-wiring.h"
 #include "astra/topology/fabric-builder.h"
 #include "astra/topology/fabric-statistics.h"
 #include "astra/topology/topology-input.h"
@@ -48,14 +47,14 @@ void WriteTopologyFiles(const CommandLine& line, const ns3::FabricTopology& topo
                    line.Has("-o") ? IfUnindexed::Replace : IfUnindexed::SetAside);
   if (line.Has("--svg")) {
     drawing.emplace(line.Text("--svg"), console.GetLog());
-    drawing->File().Write(DrawFabric(RecordOfTopology(topology), title));
+    drawing->File().Write(DrawFabric(topology, title));
   }
   if (wiring) wiring->Save(ns3::FormatFabricTopology(topology));
   if (drawing) drawing->Commit();
 }
 
 void DescribeTopology(const ns3::FabricTopology& topology, const std::string& path) {
-  std::cout << FormatFabricStatistics(MeasureFabric(RecordOfTopology(topology)));
+  std::cout << FormatFabricStatistics(MeasureFabric(topology));
   if (!path.empty()) std::cout << '\n' << path << '\n';
 }
 

@@ -114,9 +114,9 @@ std::string_view NcclNameOf(const DataType& type) {
 std::string NcclTestsRow(const BenchRecord& record) {
   const double timeUs = record.MeanTimeUs();
   const int decimals = (timeUs < 10'000 ? 1 : 0) + (timeUs < 100 ? 1 : 0);
-  const std::string result = fmt::format("  {:7.{}f}  {:6.2f}  {:6.2f}  {:>5}", timeUs, decimals,
-                                         AlgorithmGbs(record, timeUs), BusGbs(record, timeUs),
-                                         record.faults ? std::to_string(*record.faults) : "N/A");
+  const std::string result = fmt::format(
+      "  {:7.{}f}  {:6.2f}  {:6.2f}  {:>5}", timeUs, decimals, AlgorithmGbs(record, timeUs),
+      BusGbs(record, timeUs), record.failures ? std::to_string(*record.failures) : "N/A");
   const bool hasRoot = IsRooted(record.kind) && record.kind != CollectiveKind::SendReceive;
   const std::uint64_t count =
       record.bytes / record.dataType.bytes / (HasShares(record.kind) ? record.ranks : 1);
@@ -225,16 +225,16 @@ std::string FormatNcclTestsTable(const std::vector<BenchRecord>& records,
   std::string text;
   for (const Sweep sweep : SweepsOf(records)) {
     text += NcclTestsHeader(sweep.front(), iterations);
-    std::uint64_t faults = 0;
+    std::uint64_t failures = 0;
     double sumOfBusGbs = 0;
     for (const BenchRecord& row : sweep) {
       text += NcclTestsRow(row);
-      faults += row.faults.value_or(0);
+      failures += row.failures.value_or(0);
       sumOfBusGbs += BusGbs(row, row.MeanTimeUs());
     }
-    text +=
-        fmt::format("# Out of bounds values : {} {}\n# Avg bus bandwidth    : {:g}\n#\n", faults,
-                    faults == 0 ? "OK" : "FAILED", sumOfBusGbs / static_cast<double>(sweep.size()));
+    text += fmt::format("# Out of bounds values : {} {}\n# Avg bus bandwidth    : {:g}\n#\n",
+                        failures, failures == 0 ? "OK" : "FAILED",
+                        sumOfBusGbs / static_cast<double>(sweep.size()));
     text += AlgorithmsNote(sweep) +
             BandwidthsNote(sweep, "the ranks' mean time", &BenchRecord::MeanTimeUs) + "#\n";
   }

@@ -237,7 +237,7 @@ std::string CauseLines(const std::vector<Cause>& causes) {
 std::string CheckLine(const JobRecord& job) {
   if (!job.check) return "";
   return SummaryLine("Check", fmt::format("{} results checked, {} wrong", job.check->results,
-                                          job.check->faults.size()));
+                                          job.check->failures.size()));
 }
 
 std::string SavingLine(const NetworkRecord& network) {

@@ -47,7 +47,7 @@ Json ResultJson(const JobRecord& job) {
   }
   if (job.traffic) result["flows"] = FlowsJson(*job.traffic, job.Span());
   if (job.check)
-    result["check"] = {{"results", job.check->results}, {"faults", job.check->faults.size()}};
+    result["check"] = {{"results", job.check->results}, {"faults", job.check->failures.size()}};
   return result;
 }
 

@@ -5,7 +5,6 @@
 
 #include "ns3/fabric-topology-file.h"
 
-#include "astra/backends/ns3/topology-wiring.h"
 #include "astra/topology/fabric-statistics.h"
 #include "astra/topology/topology-input.h"
 #include "command-fixture.h"
@@ -29,9 +28,7 @@ class FabricSpecs : public CommandFixture {
   ns3::FabricTopology Build(const std::string& keys) {
     return ReadTopologyOrSpec(m_folder.Write("spec.yaml", "{" + keys + "}"), m_log);
   }
-  FabricStatistics Measure(const std::string& keys) {
-    return MeasureFabric(RecordOfTopology(Build(keys)));
-  }
+  FabricStatistics Measure(const std::string& keys) { return MeasureFabric(Build(keys)); }
   /// Empty if the spec works.
   std::string RefusalOf(const std::string& keys) {
     try {
@@ -141,7 +138,7 @@ TEST_F(FabricSpecs, RandomOnesKeepTheirCountsAndRadixAreConnectedAndSurviveAFile
     SCOPED_TRACE(spec);
     if (!RefusalOf(spec).empty()) continue;
     const ns3::FabricTopology topology = Build(spec);
-    const FabricStatistics statistics = MeasureFabric(RecordOfTopology(topology));
+    const FabricStatistics statistics = MeasureFabric(topology);
     shapesAndTiers.emplace(keys.at("shape"), statistics.tiers.size() - 2);
     ExpectCountsOfKeys(statistics, keys);
     const std::vector<int> distances = DistancesFrom(topology, 0, false);
@@ -266,7 +263,7 @@ TEST_F(FabricSpecs, ASpecItsFileAndItsFlagsSimulateAlike) {
 TEST_F(FabricSpecs, ReadyOnesBuildAndTheirLayoutsHoldEveryNodeInBoundedRows) {
   for (const auto& entry : std::filesystem::directory_iterator(SourcePath("topologies"))) {
     if (entry.path().filename() == "three-tier-102400gpu.yaml") continue;
-    const TopologyRecord topology = RecordOfTopology(ReadTopologyOrSpec(entry.path(), m_log));
+    const ns3::FabricTopology topology = ReadTopologyOrSpec(entry.path(), m_log);
     const FabricLayout layout = LayOutFabric(topology);
     EXPECT_LE(layout.boxes.size(), 128 * layout.rows.size());
     for (std::uint32_t node = 0; node < topology.nodes.size(); ++node) {

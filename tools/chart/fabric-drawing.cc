@@ -23,9 +23,9 @@ struct EdgeBundle {
 };
 
 /// The most common rates come first.
-std::vector<std::uint64_t> RatesByUse(const TopologyRecord& topology) {
+std::vector<std::uint64_t> RatesByUse(const ns3::FabricTopology& topology) {
   std::map<std::uint64_t, std::size_t> uses;
-  for (const TopologyRecord::Link& link : topology.links) ++uses[link.rateBps];
+  for (const ns3::FabricLink& link : topology.links) ++uses[link.rateBps];
   std::vector<std::uint64_t> rates;
   rates.reserve(uses.size());
   for (const auto& [rate, count] : uses) rates.push_back(rate);
@@ -40,7 +40,7 @@ std::size_t ColourOfRate(const std::vector<std::uint64_t>& rates, std::uint64_t 
   return static_cast<std::size_t>(std::find(rates.begin(), named, rateBps) - rates.begin());
 }
 
-std::string DrawFabricEdges(const TopologyRecord& topology, const FabricLayout& layout,
+std::string DrawFabricEdges(const ns3::FabricTopology& topology, const FabricLayout& layout,
                             const std::vector<std::uint64_t>& rates) {
   std::map<std::pair<std::size_t, Tier>, EdgeBundle> bundles;
   for (const FabricLayout::Edge& edge : layout.edges) {
@@ -93,7 +93,7 @@ std::string DrawRateLegend(const std::vector<std::uint64_t>& rates, double right
 
 }  // namespace
 
-std::string DrawFabric(const TopologyRecord& topology, std::string_view title) {
+std::string DrawFabric(const ns3::FabricTopology& topology, std::string_view title) {
   const FabricLayout layout = LayOutFabric(topology);
   const std::vector<std::uint64_t> rates = RatesByUse(topology);
   std::string svg = DrawFabricEdges(topology, layout, rates);

@@ -3,11 +3,11 @@
 #include <string>
 #include <string_view>
 
-#include "astra/records/topology-record.h"
+#include "ns3/fabric-topology.h"
 
 namespace railyard {
 
 /// An SVG file of the fabric by tiers, with its links coloured by their rate.
-std::string DrawFabric(const TopologyRecord& topology, std::string_view title);
+std::string DrawFabric(const ns3::FabricTopology& topology, std::string_view title);
 
 }  // namespace railyard

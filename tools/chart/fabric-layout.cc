@@ -27,7 +27,7 @@ std::size_t NodesToABox(std::size_t nodes, std::size_t unit, std::size_t mostBox
 
 class FabricLayouter {
  public:
-  explicit FabricLayouter(const TopologyRecord& topology)
+  explicit FabricLayouter(const ns3::FabricTopology& topology)
       : m_topology(topology), m_tiers(InferTiers(topology)) {
     for (std::uint32_t node = 0; node < m_tiers.size(); ++node) {
       m_tiers[node] = std::min(m_tiers[node], kHighestDrawnTier);
@@ -119,7 +119,7 @@ class FabricLayouter {
     }
   }
 
-  const TopologyRecord& m_topology;
+  const ns3::FabricTopology& m_topology;
   std::vector<Tier> m_tiers;
   std::map<Tier, std::vector<std::uint32_t>, std::greater<>> m_nodesOfTier;
   FabricLayout m_layout;
@@ -127,7 +127,7 @@ class FabricLayouter {
 
 }  // namespace
 
-FabricLayout LayOutFabric(const TopologyRecord& topology) {
+FabricLayout LayOutFabric(const ns3::FabricTopology& topology) {
   return FabricLayouter(topology).LayOut();
 }
 

@@ -55,7 +55,7 @@ struct FabricLayout {
   std::vector<std::uint32_t> boxOfNode;
 };
 
-FabricLayout LayOutFabric(const TopologyRecord& topology);
+FabricLayout LayOutFabric(const ns3::FabricTopology& topology);
 
 /// "1 ToR", "8 GPUs" or "4 NVSwitches".
 std::string CountOfTier(std::size_t nodes, Tier tier);

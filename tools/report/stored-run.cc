@@ -149,7 +149,7 @@ void ReadStoredLinks(const std::filesystem::path& path, NetworkRecord& network) 
 /// and the nodes with one link; an NVSwitch has only GPUs for neighbours, on their fastest links.
 void GuessNodeKinds(std::uint32_t ranks, const std::vector<std::uint32_t>& flowEnds,
                     NetworkRecord& network) {
-  using Node = TopologyRecord::Node;
+  using Node = ns3::FabricNodeKind;
   std::vector<std::vector<const LinkRecord*>> linksFrom;
   for (const LinkRecord& link : network.links) {
     linksFrom.resize(std::max<std::size_t>(linksFrom.size(), link.from + 1));
@@ -157,13 +157,13 @@ void GuessNodeKinds(std::uint32_t ranks, const std::vector<std::uint32_t>& flowE
   }
   std::vector<Node>& nodes = network.topology.nodes;
   for (std::uint32_t node = 0; node < linksFrom.size(); ++node) {
-    nodes.push_back(node < ranks || linksFrom[node].size() == 1 ? Node::Gpu : Node::Switch);
+    nodes.push_back(node < ranks || linksFrom[node].size() == 1 ? Node::Host : Node::Switch);
   }
   for (const std::uint32_t end : flowEnds) {
-    if (end < nodes.size()) nodes[end] = Node::Gpu;
+    if (end < nodes.size()) nodes[end] = Node::Host;
   }
   const auto isNvlink = [&](const LinkRecord* link) {
-    return nodes[link->to] == Node::Gpu &&
+    return nodes[link->to] == Node::Host &&
            std::ranges::any_of(linksFrom[link->to], [&](const LinkRecord* other) {
              return other->rateBps < link->rateBps;
            });

@@ -15,11 +15,11 @@ constexpr std::uint32_t kPortGroupsOfAnEndpoint = 4;
 
 EndpointRoutes::EndpointRoutes(Wiring wiring)
     : m_wiring(std::move(wiring)), m_ports(m_wiring.nodes) {
-  for (const Wiring::Link& link : m_wiring.links) {
+  for (const ns3::FabricLink& link : m_wiring.links) {
     const bool isNvlink = m_wiring.IsNvSwitch(link.a) || m_wiring.IsNvSwitch(link.b);
     const Plane plane = isNvlink ? Plane::Nvlink : Plane::Nic;
-    m_ports[link.a].push_back({link.b, plane, link.rateBps, link.delay});
-    m_ports[link.b].push_back({link.a, plane, link.rateBps, link.delay});
+    m_ports[link.a].push_back({link.b, plane, link.rateBps, link.delayPs});
+    m_ports[link.b].push_back({link.a, plane, link.rateBps, link.delayPs});
   }
 }
 
@@ -42,7 +42,7 @@ std::optional<EndpointRoutes::Route> EndpointRoutes::Find(std::uint32_t from, st
   return byNvlink ? byNvlink : FindOn(Plane::Nic, from, to);
 }
 
-/// The port group in follows the port group out.
+/// Its ingress is the next port group.
 std::uint32_t EndpointRoutes::EgressOf(std::uint32_t endpoint, Plane plane) {
   return endpoint * kPortGroupsOfAnEndpoint + (plane == Plane::Nic ? 2 : 0);
 }

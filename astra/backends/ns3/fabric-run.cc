@@ -12,7 +12,6 @@
 #include "ns3/uinteger.h"
 
 #include "astra/backends/ns3/port-histories.h"
-#include "astra/backends/ns3/topology-wiring.h"
 #include "common/words.h"
 #include "ns3-module/api/network.h"
 #include "ns3-module/api/reuse.h"
@@ -249,7 +248,7 @@ NetworkRecord FabricRun::Record() const {
     }
   }
   record.transport = RecordOfTransport(GetNetwork());
-  record.topology = RecordOfTopology(m_fabric->GetTopology());
+  record.topology = m_fabric->GetTopology();
   record.congestion = WorstPortHistories(*m_fabric);
   return record;
 }

@@ -17,8 +17,8 @@
 #include "astra/backends/ns3/ns3-options.h"
 #include "astra/backends/ns3/own-timers.h"
 #include "astra/backends/ns3/reuse/reuser.h"
-#include "astra/backends/ns3/topology-wiring.h"
 #include "astra/system/episodes.h"
+#include "astra/system/wiring.h"
 
 namespace railyard {
 

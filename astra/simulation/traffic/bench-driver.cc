@@ -14,9 +14,9 @@ TaskGraph PlaceBench(const TaskGraph& bench, const std::string& name, Platform& 
   const auto placement =
       ReadPlacements(std::vector(name.empty() ? 0U : 1U, name), 1, platform).front();
   const Cluster& cluster = platform.Network().GetCluster();
-  const Floor floor{cluster.ranks, cluster.gpusPerServer};
+  const ClusterShape shape{cluster.ranks, cluster.gpusPerServer};
   TaskGraph placed;
-  AddJob(placed, bench, {PlaceJobs({{*placement, bench.Ranks()}}, floor).front()}, 1);
+  AddJob(placed, bench, {PlaceJobs({{*placement, bench.Ranks()}}, shape).front()}, 1);
   return placed;
 }
 

@@ -3,23 +3,23 @@
 #include <algorithm>
 #include <map>
 
-#include "astra/backends/ns3/topology-wiring.h"
+#include "astra/system/wiring.h"
 
 namespace railyard {
 namespace {
 
-Floor FloorOf(Platform& platform) {
+ClusterShape ShapeOfCluster(Platform& platform) {
   const Cluster& cluster = platform.Network().GetCluster();
-  Floor floor{cluster.ranks, cluster.gpusPerServer};
+  ClusterShape shape{cluster.ranks, cluster.gpusPerServer};
   // Under mpirun the ranks are processes, whatever the topology.
-  if (!platform.Topology() || cluster.ownRank) return floor;
+  if (!platform.Topology() || cluster.ownRank) return shape;
   const Wiring wiring = WiringOf(*platform.Topology());
-  floor.leafOfGpu.assign(cluster.ranks, wiring.nodes);
-  for (const Wiring::Link& link : wiring.links) {
+  shape.leafOfGpu.assign(cluster.ranks, wiring.nodes);
+  for (const ns3::FabricLink& link : wiring.links) {
     if (!wiring.IsRank(link.a) || link.b < wiring.endpoints) continue;
-    floor.leafOfGpu[link.a] = std::min(floor.leafOfGpu[link.a], link.b);
+    shape.leafOfGpu[link.a] = std::min(shape.leafOfGpu[link.a], link.b);
   }
-  return floor;
+  return shape;
 }
 
 }  // namespace
@@ -30,14 +30,14 @@ std::vector<std::shared_ptr<const Placement>> ReadPlacements(const std::vector<s
   // A topology with no GPU is for the job to refuse.
   if (names.empty() || platform.Network().GetCluster().ranks == 0) return placements;
   const Scenario& scenario = platform.GetScenario();
-  const Floor floor = FloorOf(platform);
+  const ClusterShape shape = ShapeOfCluster(platform);
   std::map<std::string, std::shared_ptr<const Placement>> byName;
   for (std::size_t job = 0; job < jobs; ++job) {
     const std::size_t index = job % names.size();
     std::shared_ptr<const Placement>& known = byName[names[index]];
     if (!known) {
       const Fields name({names[index]}, scenario.Where("--placement", index));
-      known = std::make_shared<const Placement>(ReadPlacement(name, floor, scenario.seed));
+      known = std::make_shared<const Placement>(ReadPlacement(name, shape, scenario.seed));
     }
     placements[job] = known;
   }

@@ -30,49 +30,49 @@ Numbers ShuffledBelow(std::uint32_t count, std::uint64_t seed) {
   return numbers;
 }
 
-std::uint32_t ServersOn(const Floor& floor) {
-  return (floor.gpus + floor.gpusPerServer - 1) / floor.gpusPerServer;
+std::uint32_t ServersOn(const ClusterShape& shape) {
+  return (shape.gpus + shape.gpusPerServer - 1) / shape.gpusPerServer;
 }
 
-Placement ByServers(const Numbers& servers, const Floor& floor) {
+Placement ByServers(const Numbers& servers, const ClusterShape& shape) {
   Placement placement;
   for (const std::uint32_t server : servers) {
-    const std::uint32_t first = server * floor.gpusPerServer;
-    const std::uint32_t end = std::min(first + floor.gpusPerServer, floor.gpus);
+    const std::uint32_t first = server * shape.gpusPerServer;
+    const std::uint32_t end = std::min(first + shape.gpusPerServer, shape.gpus);
     for (std::uint32_t gpu = first; gpu < end; ++gpu) placement.gpus.push_back(gpu);
   }
   return placement;
 }
 
 /// The first server of each leaf switch, then the second of each, and so on.
-Placement SpreadOverLeaves(const Floor& floor, std::uint64_t /*seed*/) {
-  Numbers servers = NumbersBelow(ServersOn(floor));
-  if (floor.leafOfGpu.empty()) return ByServers(servers, floor);
+Placement SpreadOverLeaves(const ClusterShape& shape, std::uint64_t /*seed*/) {
+  Numbers servers = NumbersBelow(ServersOn(shape));
+  if (shape.leafOfGpu.empty()) return ByServers(servers, shape);
   std::map<std::uint32_t, std::uint32_t> serversOfLeaf;
   Numbers turnOfServer(servers.size());
   for (const std::uint32_t server : servers) {
-    turnOfServer[server] = serversOfLeaf[floor.leafOfGpu[server * floor.gpusPerServer]]++;
+    turnOfServer[server] = serversOfLeaf[shape.leafOfGpu[server * shape.gpusPerServer]]++;
   }
   std::stable_sort(servers.begin(), servers.end(),
                    [&](auto a, auto b) { return turnOfServer[a] < turnOfServer[b]; });
-  return ByServers(servers, floor);
+  return ByServers(servers, shape);
 }
 
 struct NamedPlacement {
   std::string_view name;
-  Placement (*make)(const Floor& floor, std::uint64_t seed);
+  Placement (*make)(const ClusterShape& shape, std::uint64_t seed);
 };
 
 constexpr auto kPlacements = std::to_array<NamedPlacement>({
-    {"packed", [](const Floor&, std::uint64_t) { return Placement(); }},
+    {"packed", [](const ClusterShape&, std::uint64_t) { return Placement(); }},
     {"spread", SpreadOverLeaves},
     {"random",
-     [](const Floor& floor, std::uint64_t seed) {
-       return ByServers(ShuffledBelow(ServersOn(floor), seed), floor);
+     [](const ClusterShape& shape, std::uint64_t seed) {
+       return ByServers(ShuffledBelow(ServersOn(shape), seed), shape);
      }},
     {"random-gpus",
-     [](const Floor& floor, std::uint64_t seed) {
-       return Placement{.gpus = ShuffledBelow(floor.gpus, seed), .prefersEmptyServers = false};
+     [](const ClusterShape& shape, std::uint64_t seed) {
+       return Placement{.gpus = ShuffledBelow(shape.gpus, seed), .prefersEmptyServers = false};
      }},
 });
 
@@ -90,11 +90,10 @@ void ListGpus(const std::string& entry, const Location& where, std::vector<bool>
   if (ends.size() > 2 || ends.front().empty() || ends.back().empty()) {
     throw InputError(where, fmt::format("found {}, expected GPU or FIRST-LAST", Quoted(entry)));
   }
-  const auto lastOnFloor = static_cast<std::uint32_t>(listed.size() - 1);
+  const auto lastGpu = static_cast<std::uint32_t>(listed.size() - 1);
   Fields numbers({ends.front(), ends.back()}, where);
-  const std::uint32_t first = numbers.Count32("the GPU", 0, lastOnFloor);
-  const std::uint32_t last =
-      numbers.Count32("the last GPU of " + Quoted(entry), first, lastOnFloor);
+  const std::uint32_t first = numbers.Count32("the GPU", 0, lastGpu);
+  const std::uint32_t last = numbers.Count32("the last GPU of " + Quoted(entry), first, lastGpu);
   for (std::uint32_t gpu = first; gpu <= last; ++gpu) {
     if (listed[gpu]) numbers.Fail(fmt::format("GPU {} is listed twice, expected one rank", gpu));
     listed[gpu] = true;
@@ -105,8 +104,8 @@ void ListGpus(const std::string& entry, const Location& where, std::vector<bool>
 /// Hands out each GPU once.
 class GpuPool {
  public:
-  explicit GpuPool(const Floor& floor)
-      : m_floor(floor), m_taken(floor.gpus), m_serverInUse(ServersOn(floor)) {}
+  explicit GpuPool(const ClusterShape& shape)
+      : m_shape(shape), m_taken(shape.gpus), m_serverInUse(ServersOn(shape)) {}
 
   Numbers TakeListed(const Numbers& gpus, const Location& file, std::uint32_t ranks) {
     if (gpus.size() != ranks) {
@@ -127,9 +126,9 @@ class GpuPool {
     Cursors& cursors = m_cursors[placement.gpus.empty() ? nullptr : &placement];
     Numbers gpus;
     const auto search = [&](std::uint32_t& cursor, bool needsEmptyServer) {
-      for (; gpus.size() < ranks && cursor < m_floor.gpus; ++cursor) {
+      for (; gpus.size() < ranks && cursor < m_shape.gpus; ++cursor) {
         const std::uint32_t gpu = placement.gpus.empty() ? cursor : placement.gpus.at(cursor);
-        if (m_taken[gpu] || (needsEmptyServer && m_serverInUse[gpu / m_floor.gpusPerServer]))
+        if (m_taken[gpu] || (needsEmptyServer && m_serverInUse[gpu / m_shape.gpusPerServer]))
           continue;
         m_taken[gpu] = true;
         gpus.push_back(gpu);
@@ -150,12 +149,12 @@ class GpuPool {
   Numbers Take(Numbers gpus) {
     for (const std::uint32_t gpu : gpus) {
       m_taken[gpu] = true;
-      m_serverInUse[gpu / m_floor.gpusPerServer] = true;
+      m_serverInUse[gpu / m_shape.gpusPerServer] = true;
     }
     return gpus;
   }
 
-  const Floor& m_floor;
+  const ClusterShape& m_shape;
   std::vector<bool> m_taken;
   std::vector<bool> m_serverInUse;
   std::map<const Placement*, Cursors> m_cursors;
@@ -180,17 +179,17 @@ Placement ReadPlacementFile(const std::string& path, std::uint32_t gpus) {
   return placement;
 }
 
-Placement ReadPlacement(Fields name, const Floor& floor, std::uint64_t seed) {
+Placement ReadPlacement(Fields name, const ClusterShape& shape, std::uint64_t seed) {
   const std::string word = name.Word("the placement");
   for (const NamedPlacement& placement : kPlacements) {
-    if (EqualsIgnoringCase(word, placement.name)) return placement.make(floor, seed);
+    if (EqualsIgnoringCase(word, placement.name)) return placement.make(shape, seed);
   }
   std::error_code ignored;
   if (!std::filesystem::exists(word, ignored)) {
     name.Fail(fmt::format("the placement is {}{}, expected {}", Quoted(word),
                           SuggestSpelling(word, PlacementNames()), DescribePlacements()));
   }
-  return ReadPlacementFile(word, floor.gpus);
+  return ReadPlacementFile(word, shape.gpus);
 }
 
 std::string DescribePlacements() {
@@ -199,14 +198,14 @@ std::string DescribePlacements() {
   return JoinAsList(names, "or");
 }
 
-std::vector<Numbers> PlaceJobs(const std::vector<GpuDemand>& jobs, const Floor& floor) {
+std::vector<Numbers> PlaceJobs(const std::vector<GpuDemand>& jobs, const ClusterShape& shape) {
   std::uint64_t ranks = 0;
   for (const GpuDemand& job : jobs) ranks += job.ranks;
-  if (ranks > floor.gpus) {
+  if (ranks > shape.gpus) {
     throw InputError(fmt::format("the {} {} GPUs, expected at most the topology's {}",
-                                 jobs.size() == 1 ? "job needs" : "jobs need", ranks, floor.gpus));
+                                 jobs.size() == 1 ? "job needs" : "jobs need", ranks, shape.gpus));
   }
-  GpuPool pool(floor);
+  GpuPool pool(shape);
   std::vector<Numbers> gpusOfJob(jobs.size());
   // Files go first, so that the other jobs make way for them.
   for (std::size_t i = 0; i < jobs.size(); ++i) {

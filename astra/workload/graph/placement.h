@@ -11,7 +11,7 @@
 namespace railyard {
 
 /// The GPUs that jobs are placed on.
-struct Floor {
+struct ClusterShape {
   std::uint32_t gpus = 1;
   std::uint32_t gpusPerServer = 1;
   /// For each GPU, any number that stands for the first switch it has a link to. Empty if unknown.
@@ -31,7 +31,7 @@ struct Placement {
 /// GPUs and ranges of them, each below `gpus` and listed once.
 Placement ReadPlacementFile(const std::string& path, std::uint32_t gpus);
 /// The next word names a placement or a file. Throws InputError if it is neither.
-Placement ReadPlacement(Fields name, const Floor& floor, std::uint64_t seed);
+Placement ReadPlacement(Fields name, const ClusterShape& shape, std::uint64_t seed);
 /// For the help.
 std::string DescribePlacements();
 
@@ -42,6 +42,6 @@ struct GpuDemand {
 
 /// For each job, the GPU of each rank. Throws InputError unless every rank gets a GPU of its own.
 std::vector<std::vector<std::uint32_t>> PlaceJobs(const std::vector<GpuDemand>& jobs,
-                                                  const Floor& floor);
+                                                  const ClusterShape& shape);
 
 }  // namespace railyard

@@ -101,11 +101,11 @@ TEST(Bench, AFaultCountsAgainstItsOwnSize) {
   spec.sizes = {1000, 2000};
   Log log;
   const BenchGraph bench = BuildBenchGraph(spec, log);
-  GraphResult result{.record = {.check = CheckRecord{.faults = {{.operation = 1}}}}};
+  GraphResult result{.record = {.check = CheckRecord{.failures = {{.operation = 1}}}}};
   result.taskTimes = {std::vector<TaskTimes>(bench.graph.programs[0].Size(), {0, 0})};
   const std::vector<BenchRecord> records = TabulateBench(bench, result);
-  EXPECT_EQ(records.at(0).faults, 0);
-  EXPECT_EQ(records.at(1).faults, 1);
+  EXPECT_EQ(records.at(0).failures, 0);
+  EXPECT_EQ(records.at(1).failures, 1);
 }
 
 TEST(Bench, ARunThatStopsKeepsTheSizesThatItFinished) {

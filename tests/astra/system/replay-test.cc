@@ -37,7 +37,7 @@ class Replay : public ::testing::Test {
     const GraphResult result =
         RunGraph(planner, {.timeEveryRank = true, .checkResults = true}, network, m_log);
     EXPECT_TRUE(result.record.complete);
-    EXPECT_TRUE(result.record.check.value().faults.empty());
+    EXPECT_TRUE(result.record.check.value().failures.empty());
     m_bytes = network.BytesDelivered();
     return ReplayTimes(replay, result).Job();
   }

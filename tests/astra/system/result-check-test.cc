@@ -110,7 +110,7 @@ void ExpectCaught(bool movesData, const TamperingNetwork::Tamper& tamper) {
   for (const CheckedCase& checked : CheckedCases()) {
     for (const std::uint32_t victim : {0U, 5U}) {
       TamperingNetwork network(checked.gpusPerServer, movesData, victim, tamper);
-      EXPECT_FALSE(RunChecked(checked, network).faults.empty())
+      EXPECT_FALSE(RunChecked(checked, network).failures.empty())
           << NameOf(checked.kind) << " " << checked.assignment << ", chunk " << victim;
     }
   }
@@ -122,7 +122,7 @@ TEST(ResultCheck, EveryCollectivePassesOnASoundNetwork) {
       TamperingNetwork network(checked.gpusPerServer, movesData);
       const CheckRecord record = RunChecked(checked, network);
       EXPECT_EQ(record.results, OnlyRootTakes(checked.kind) ? 1 : 8);
-      for (const CheckFault& fault : record.faults) ADD_FAILURE() << fault.description;
+      for (const CheckFailure& failure : record.failures) ADD_FAILURE() << failure.description;
     }
   }
 }
@@ -145,8 +145,8 @@ TEST(ResultCheck, NamesTheRanksThatLackAContribution) {
     transfer.chunk.action = ChunkAction::Copy;
   });
   const CheckRecord record = RunChecked({CollectiveKind::AllReduce}, network);
-  ASSERT_EQ(record.faults.size(), 8);
-  EXPECT_THAT(record.faults[0].description,
+  ASSERT_EQ(record.failures.size(), 8);
+  EXPECT_THAT(record.failures[0].description,
               ::testing::ContainsRegex("all_reduce .*rank . is left with wrong data in block"));
 }
 

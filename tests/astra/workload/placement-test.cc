@@ -19,12 +19,12 @@ bool KeepsServersWhole(const Gpus& gpus) {
 }
 
 TEST(PlacementTest, RandomShufflesServersAndRandomGpusShufflesGpus) {
-  const Floor floor{256, 8};
+  const ClusterShape shape{256, 8};
   for (const std::string name : {"random", "random-gpus"}) {
-    const Placement placement = ReadPlacement(Fields::Of(name, {}), floor, 7);
-    EXPECT_EQ(placement.gpus, ReadPlacement(Fields::Of(name, {}), floor, 7).gpus);
+    const Placement placement = ReadPlacement(Fields::Of(name, {}), shape, 7);
+    EXPECT_EQ(placement.gpus, ReadPlacement(Fields::Of(name, {}), shape, 7).gpus);
     std::set<std::uint32_t> used;
-    for (const Gpus& gpus : PlaceJobs({{placement, 100}, {placement, 128}}, floor)) {
+    for (const Gpus& gpus : PlaceJobs({{placement, 100}, {placement, 128}}, shape)) {
       EXPECT_EQ(KeepsServersWhole(gpus), name == "random");
       EXPECT_FALSE(std::is_sorted(gpus.begin(), gpus.end()));
       used.insert(gpus.begin(), gpus.end());
