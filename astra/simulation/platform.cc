@@ -102,9 +102,14 @@ Backend& Platform::Network() {
   m_network = m_kind.build({m_topology.get(), m_scenario.servers, m_jobRanks, m_settings,
                             m_scenario.seed, m_scenario.speedUps, m_log, m_world.get()});
   if (const std::uint32_t threads = m_scenario.speedUps.threads; threads > 1) {
-    m_network->UseThreads(threads, [this, threads](const std::string& why) {
+    const auto onFewer = [this, threads](const std::string& why) {
       m_log.Note(fmt::format("-t {}: {}", threads, why));
-    });
+    };
+    if (auto* packets = dynamic_cast<Ns3Network*>(m_network.get())) {
+      packets->UseThreads(threads, onFewer);
+    } else {
+      onFewer("this back end runs on one thread");
+    }
   }
   return *m_network;
 }

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <string>
 
 #include "astra/records/network-record.h"
 #include "astra/system/network-api.h"
@@ -25,17 +24,7 @@ class Backend : public NetworkApi {
 
   /// Call it before Run.
   virtual void Observe(Observers observers) = 0;
-  /// Lets Run use several threads, with the same results. `onFewer` hears why it will use fewer.
-  virtual void UseThreads(std::uint32_t /*threads*/,
-                          const std::function<void(const std::string&)>& onFewer) {
-    onFewer("this back end runs on one thread");
-  }
   virtual NetworkRecord Record() const = 0;
-  /// Whether traffic on an idle network fares the same if it starts some whole seconds later, and
-  /// idle time is free.
-  virtual bool IsTimeInvariant() const { return false; }
-  /// Counts the stop time, if there is one, from `origin`. A run may call it as it goes.
-  virtual void SetOrigin(Picoseconds /*origin*/) {}
 };
 
 }  // namespace railyard

@@ -6,14 +6,14 @@
 #include <tuple>
 #include <utility>
 
+#include "astra/system/packet-level-network.h"
+
 namespace railyard {
 
 CollectiveEngine::CollectiveEngine(const CollectivePlanner& planner, NetworkApi& network,
                                    Picoseconds sendLatency)
-    : m_planner(planner),
-      m_network(network),
-      m_sendLatency(sendLatency),
-      m_episodes(network.Episodes()) {
+    : m_planner(planner), m_network(network), m_sendLatency(sendLatency) {
+  if (PacketLevelNetwork* packets = AsPacketLevel(network)) m_episodes = packets->Episodes();
   if (m_episodes) m_episodes->Serve(this);
 }
 

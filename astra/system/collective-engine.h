@@ -71,7 +71,7 @@ class CollectiveEngine final : private EpisodeSource {
   const CollectivePlanner& m_planner;
   NetworkApi& m_network;
   Picoseconds m_sendLatency;
-  EpisodeRunner* m_episodes;
+  EpisodeRunner* m_episodes = nullptr;
   ResultCheck* m_check = nullptr;
   std::unordered_map<std::uint64_t, GroupCollective> m_inFlight;
   /// Empty between events, and kept so that an event allocates nothing.

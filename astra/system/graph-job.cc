@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "astra/system/packet-level-network.h"
 #include "astra/system/work-limits.h"
 
 namespace railyard {
@@ -44,7 +45,9 @@ GraphResult GraphJob::Run(NetworkApi& network, JobProgress* progress,
   RunOptions options = m_options;
   options.progress = progress;
   options.sequence = std::move(sequence);
-  network.PromiseSendDelay(options.sendLatency + m_planner.LeastPreparation());
+  if (PacketLevelNetwork* packets = AsPacketLevel(network)) {
+    packets->PromiseSendDelay(options.sendLatency + m_planner.LeastPreparation());
+  }
   return RunGraph(m_planner, options, network, m_log);
 }
 

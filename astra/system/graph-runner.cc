@@ -10,6 +10,8 @@
 #include "astra/system/collective-engine.h"
 #include "astra/system/critical-path.h"
 #include "astra/system/job-progress.h"
+#include "astra/system/packet-level-network.h"
+#include "astra/system/process-network.h"
 #include "astra/system/rank-processes.h"
 #include "astra/system/task-log.h"
 #include "astra/system/uncontended-collectives.h"
@@ -52,8 +54,8 @@ class GraphRunner final : public NetworkListener {
         m_orders(m_graph.programs.size() * m_graph.streams),
         m_announced(m_graph.operations.size()) {
     if (!options.checkResults) return;
-    m_engine.CheckWith(m_check.emplace(planner, network.MovesData()));
-    network.Carry(&*m_check);
+    m_engine.CheckWith(m_check.emplace(planner, MovesData(network)));
+    if (auto* processes = dynamic_cast<ProcessNetwork*>(&network)) processes->Carry(&*m_check);
   }
 
   GraphResult Run() {
@@ -343,8 +345,8 @@ class GraphRunner final : public NetworkListener {
   PathRecord PathUntil(Picoseconds end) const {
     const Activity tracing("finding the critical path");
     std::optional<UncontendedCollectives> uncontended;
-    if (auto model = m_network.Uncontended())
-      uncontended.emplace(m_planner, std::move(model), m_sendLatency);
+    if (const PacketLevelNetwork* packets = AsPacketLevel(m_network))
+      uncontended.emplace(m_planner, packets->Uncontended(), m_sendLatency);
     return m_path.Record(m_recorder.LastRank(), end, [&](auto operation, auto group) {
       return uncontended ? uncontended->Time(operation, group) : std::nullopt;
     });

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -65,26 +64,14 @@ class NetworkListener {
                       std::uint32_t /*group*/) {}
 };
 
-class EpisodeRunner;
-
-/// What chunks hold, for a back end that moves real bytes.
-class ChunkData {
- public:
-  virtual ~ChunkData() = default;
-
-  /// The chunk's `bytes` bytes. Call it once, from within Send.
-  virtual std::string Pack(const Transfer& transfer) = 0;
-  /// Call it with the bytes that arrived, just before NetworkListener::OnDelivered.
-  virtual void Unpack(const Transfer& transfer, std::string data) = 0;
-};
-
 enum class RunEnd {
   Drained,      ///< nothing is left to happen, whether or not the job finished
   StopTime,     ///< the next event lies beyond the stop time
   Interrupted,  ///< the user asked to stop
 };
 
-/// All that the system layer asks of a back end.
+/// All that the system layer needs of a back end. One may also be a ProcessNetwork or a
+/// PacketLevelNetwork, which the system layer then makes use of.
 class NetworkApi {
  public:
   virtual ~NetworkApi() = default;
@@ -92,23 +79,6 @@ class NetworkApi {
   virtual const Cluster& GetCluster() const = 0;
   virtual Picoseconds Now() const = 0;
 
-  /// False for a simulation, in which a chunk is only its size.
-  virtual bool MovesData() const { return false; }
-  /// Gives a back end that moves data the contents of the chunks. Without them any bytes will do.
-  virtual void Carry(ChunkData* /*data*/) {}
-
-  /// Null unless the back end can stand in for whole collectives.
-  virtual EpisodeRunner* Episodes() { return nullptr; }
-
-  /// Every process calls this. The first gets each one's `own`, and the others nothing.
-  virtual std::vector<std::string> Gather(const std::string& own) { return {own}; }
-
-  /// A quick model of the same cluster in which transfers meet only at their ends; null if there
-  /// is none.
-  virtual std::unique_ptr<NetworkApi> Uncontended() const { return nullptr; }
-
-  /// Before Run: no Send will have a shorter delay. It lets a back end simulate ahead on threads.
-  virtual void PromiseSendDelay(Picoseconds /*least*/) {}
   /// Starts a transfer `delay` from now.
   virtual void Send(const Transfer& transfer, Picoseconds delay) = 0;
   /// Timers that expire together do so in order of rank, then token.

@@ -5,9 +5,14 @@
 #include <fmt/core.h>
 
 #include "astra/system/packed-values.h"
+#include "astra/system/process-network.h"
 
 namespace railyard {
 namespace {
+
+std::vector<std::string> GatherFromRanks(NetworkApi& network, const std::string& own) {
+  return dynamic_cast<ProcessNetwork&>(network).Gather(own);
+}
 
 PackedValues PackFindings(const RankFindings& findings, std::uint32_t rank) {
   PackedValues packed;
@@ -43,10 +48,10 @@ void CheckSameJob(const CollectivePlanner& planner, const RunOptions& options,
   const TaskGraph& graph = planner.Graph();
   std::uint64_t tasks = 0;
   for (const Program& program : graph.programs) tasks += program.Size();
-  const std::vector<std::string> jobs =
-      network.Gather(fmt::format("{} ranks, {} tasks and {} bytes{}{}", graph.Ranks(), tasks,
-                                 planner.TotalBytes(), options.checkResults ? ", checked" : "",
-                                 options.timeEveryRank ? ", timed on every rank" : ""));
+  const std::vector<std::string> jobs = GatherFromRanks(
+      network, fmt::format("{} ranks, {} tasks and {} bytes{}{}", graph.Ranks(), tasks,
+                           planner.TotalBytes(), options.checkResults ? ", checked" : "",
+                           options.timeEveryRank ? ", timed on every rank" : ""));
   for (std::size_t rank = 1; rank < jobs.size(); ++rank) {
     if (jobs[rank] == jobs[0]) continue;
     throw InputError(
@@ -71,7 +76,7 @@ void GatherFindings(const RankFindings& findings, const TaskGraph& graph, Networ
   const std::uint32_t own = network.GetCluster().ownRank.value_or(0);
   const bool reports = own > 0 && own < graph.Ranks();
   std::vector<std::string> reportsOfRank =
-      network.Gather(reports ? PackFindings(findings, own).Bytes() : "");
+      GatherFromRanks(network, reports ? PackFindings(findings, own).Bytes() : "");
   for (std::uint32_t rank = 0; rank < reportsOfRank.size(); ++rank) {
     if (reportsOfRank[rank].empty()) continue;
     MergeFindings(findings, rank, PackedValues(std::move(reportsOfRank[rank])));

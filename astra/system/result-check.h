@@ -11,7 +11,7 @@
 
 #include "astra/records/job-record.h"
 #include "astra/system/collective-planner.h"
-#include "astra/system/network-api.h"
+#include "astra/system/process-network.h"
 
 namespace railyard {
 

@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 
 #include "astra/system/layer-times.h"
+#include "astra/system/packet-level-network.h"
+#include "astra/system/process-network.h"
 #include "astra/workload/graph/placed-graph.h"
 #include "astra/workload/training/pipeline-graph.h"
 #include "astra/workload/training/training-graph.h"
@@ -127,15 +129,17 @@ const GraphJob& TrainingJob::Placed() const {
   return m_parts->job;
 }
 
-std::uint32_t TrainingJob::RunAlone(std::uint32_t first, Backend& network, JobProgress* progress) {
+std::uint32_t TrainingJob::RunAlone(std::uint32_t first, NetworkApi& network,
+                                    JobProgress* progress) {
+  PacketLevelNetwork* packets = AsPacketLevel(network);
+  const bool servesAll = packets ? packets->IsTimeInvariant() : !MovesData(network);
   std::vector<Picoseconds> origins;
   const auto onBegun = [&](Picoseconds origin) {
     origins.push_back(origin);
-    network.SetOrigin(origin);
+    if (packets) packets->SetOrigin(origin);
   };
-  const GraphResult result =
-      m_parts->job.Run(network, progress,
-                       JobSequence{first, network.IsTimeInvariant() ? Jobs() : first + 1, onBegun});
+  const GraphResult result = m_parts->job.Run(
+      network, progress, JobSequence{first, servesAll ? Jobs() : first + 1, onBegun});
   std::uint32_t job = first;
   for (const Picoseconds origin : origins) {
     const JobOutcome& alone = result.record.jobs.at(job);

@@ -8,7 +8,6 @@
 
 #include "astra/records/job-record.h"
 #include "astra/records/layer-table.h"
-#include "astra/system/backend.h"
 #include "astra/system/graph-job.h"
 #include "astra/workload/graph/placement.h"
 #include "astra/workload/graph/task-graph.h"
@@ -63,7 +62,7 @@ class TrainingJob {
 
   /// Times the jobs from `first` on, each with the others left out, and Run then reports their
   /// slowdowns. Gives the first job that is still to be timed, which needs a fresh network.
-  std::uint32_t RunAlone(std::uint32_t first, Backend& network, JobProgress* progress = nullptr);
+  std::uint32_t RunAlone(std::uint32_t first, NetworkApi& network, JobProgress* progress = nullptr);
   JobRecord Run(NetworkApi& network, JobProgress* progress = nullptr);
   /// The times of a job's rank 0 in the last run.
   LayerTable Layers(std::uint32_t job = 0) const;

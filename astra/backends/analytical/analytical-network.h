@@ -24,7 +24,6 @@ class AnalyticalNetwork : public Backend {
 
   void Observe(Observers observers) override { m_observers = std::move(observers); }
   NetworkRecord Record() const override { return m_record; }
-  bool IsTimeInvariant() const override { return true; }
 
   const Cluster& GetCluster() const override { return m_routes.GetCluster(); }
   Picoseconds Now() const override { return m_now; }

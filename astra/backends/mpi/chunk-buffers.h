@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "astra/system/network-api.h"
+#include "astra/system/process-network.h"
 
 namespace railyard {
 

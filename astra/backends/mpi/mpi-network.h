@@ -12,12 +12,13 @@
 #include "astra/backends/mpi/chunk-buffers.h"
 #include "astra/backends/mpi/communicator.h"
 #include "astra/system/backend.h"
+#include "astra/system/process-network.h"
 
 namespace railyard {
 
 /// The network API for real. This process is one rank, a chunk is an MPI message, and time is the
 /// wall clock's, from a barrier at the start of Run. Every process must construct one.
-class MpiNetwork : public Backend {
+class MpiNetwork : public Backend, public ProcessNetwork {
  public:
   explicit MpiNetwork(Communicator& communicator);
 
@@ -28,7 +29,6 @@ class MpiNetwork : public Backend {
   const Cluster& GetCluster() const override { return m_cluster; }
   /// When the listener was last called.
   Picoseconds Now() const override { return m_now; }
-  bool MovesData() const override { return true; }
   void Carry(ChunkData* data) override { m_buffers.Carry(data); }
   std::vector<std::string> Gather(const std::string& own) override {
     return m_communicator.Gather(own);

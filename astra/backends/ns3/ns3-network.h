@@ -5,6 +5,7 @@
 
 #include "astra/records/network-record.h"
 #include "astra/system/backend.h"
+#include "astra/system/packet-level-network.h"
 #include "common/log.h"
 
 namespace ns3 {
@@ -19,7 +20,7 @@ struct Ns3Options;
 
 /// The network API on the ns-3 module: every transfer is an RDMA flow, packet by packet. ns-3 has
 /// one simulator in a process, so only one of these may exist at a time.
-class Ns3Network : public Backend {
+class Ns3Network : public Backend, public PacketLevelNetwork {
  public:
   /// Throws InputError if the options do not suit the topology, and std::logic_error if another
   /// network exists.
@@ -29,8 +30,8 @@ class Ns3Network : public Backend {
   ~Ns3Network() override;
 
   void Observe(Observers observers) override;
-  void UseThreads(std::uint32_t threads,
-                  const std::function<void(const std::string&)>& onFewer) override;
+  /// Lets Run use several threads, with the same results. `onFewer` hears why it will use fewer.
+  void UseThreads(std::uint32_t threads, const std::function<void(const std::string&)>& onFewer);
   NetworkRecord Record() const override;
   bool IsTimeInvariant() const override;
   void SetOrigin(Picoseconds origin) override;

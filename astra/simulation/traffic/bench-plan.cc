@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "astra/simulation/traffic/param-options.h"
+#include "astra/system/process-network.h"
 #include "common/flag-values.h"
 #include "common/words.h"
 
@@ -47,7 +48,7 @@ class BenchPlanner {
       m_spec.dataTypes.push_back(DataTypeNamed(name).value_or(DataType()));
     }
     if (m_spec.dataTypes.empty()) m_spec.dataTypes.emplace_back();
-    m_spec.meetsInBarrier = network.MovesData();
+    m_spec.meetsInBarrier = MovesData(network);
     PlanCollectives();
     PlanGroups();
     if (HasPairs()) {
@@ -59,7 +60,7 @@ class BenchPlanner {
     }
     PlanSplits();
     PlanSizes();
-    PlanRepeats(network.MovesData());
+    PlanRepeats(MovesData(network));
     CheckQuantisation();
     return std::move(m_spec);
   }

@@ -9,6 +9,7 @@
 #include "astra/simulation/scenario-settings.h"
 #include "astra/simulation/traffic/driver.h"
 #include "astra/simulation/traffic/param-options.h"
+#include "astra/system/process-network.h"
 #include "astra/system/replay-times.h"
 #include "astra/workload/traces/trace-edits.h"
 #include "common/flag-values.h"
@@ -139,9 +140,9 @@ class ReplayDriver final : public Driver {
     // A simulated network has no connection to set up and no cache to fill.
     options.order = {.blocking = traffic.param.blocking.value_or(true),
                      .useTimestamps = traffic.usesTimestamps,
-                     .warmUp = traffic.warmUp || (network.MovesData() && !traffic.noWarmUp),
+                     .warmUp = traffic.warmUp || (MovesData(network) && !traffic.noWarmUp),
                      .replays = traffic.replays.value_or(1),
-                     .realBarriers = network.MovesData()};
+                     .realBarriers = MovesData(network)};
     std::vector<std::string> idle = IdleFlagsOf(platform.GetScenario(), options.quantisation);
     m_describedRanks = DescribedRanks(traffic, options.ranks);
     m_replay->graph = BuildOrExplain(set, options, traffic);

@@ -2,33 +2,30 @@
 
 #include "astra/simulation/settings/job-settings.h"
 #include "astra/system/graph-job.h"
+#include "astra/system/process-network.h"
 #include "ideal-network.h"
 
 namespace railyard {
 namespace {
 
-/// Lets a test change the `victim`-th chunk on its way. With `movesData` it carries real bytes.
-class TamperingNetwork final : public NetworkApi, NetworkListener {
+/// Lets a test change the `victim`-th chunk on its way.
+class TamperingNetwork : public NetworkApi, NetworkListener {
  public:
   using Tamper = std::function<void(Transfer& transfer, std::string& data)>;
 
-  TamperingNetwork(std::uint32_t gpusPerServer, bool movesData, std::uint32_t victim = 0,
-                   Tamper tamper = {})
+  TamperingNetwork(std::uint32_t gpusPerServer, std::uint32_t victim, Tamper tamper)
       : m_network(testing::MakeCluster(8, gpusPerServer, 2), {}),
-        m_movesData(movesData),
         m_victim(victim),
         m_tamper(std::move(tamper)) {}
 
   const Cluster& GetCluster() const override { return m_network.GetCluster(); }
   Picoseconds Now() const override { return m_network.Now(); }
-  bool MovesData() const override { return m_movesData; }
-  void Carry(ChunkData* data) override { m_data = data; }
   std::vector<StuckTransfer> Undelivered() const override { return m_network.Undelivered(); }
   void SetTimer(std::uint32_t rank, Picoseconds delay, std::uint64_t token) override {
     m_network.SetTimer(rank, delay, token);
   }
   void Send(const Transfer& transfer, Picoseconds delay) override {
-    if (m_movesData) {
+    if (m_data) {
       m_wire[KeyOf(transfer)] = m_data->Pack(transfer);
       EXPECT_EQ(m_wire[KeyOf(transfer)].size(), transfer.chunk.bytes);
     }
@@ -38,6 +35,9 @@ class TamperingNetwork final : public NetworkApi, NetworkListener {
     m_listener = &listener;
     return m_network.Run(*this);
   }
+
+ protected:
+  ChunkData* m_data = nullptr;
 
  private:
   using Key = std::array<std::uint32_t, 4>;
@@ -56,14 +56,28 @@ class TamperingNetwork final : public NetworkApi, NetworkListener {
   }
 
   testing::IdealNetwork m_network;
-  bool m_movesData;
   std::uint32_t m_victim;
   Tamper m_tamper;
   std::uint32_t m_delivered = 0;
   NetworkListener* m_listener = nullptr;
-  ChunkData* m_data = nullptr;
   std::map<Key, std::string> m_wire;
 };
+
+/// The same, with real bytes.
+class TamperingCarrier final : public TamperingNetwork, public ProcessNetwork {
+ public:
+  using TamperingNetwork::TamperingNetwork;
+
+  void Carry(ChunkData* data) override { m_data = data; }
+  std::vector<std::string> Gather(const std::string& own) override { return {own}; }
+};
+
+std::unique_ptr<NetworkApi> MakeTamperingNetwork(std::uint32_t gpusPerServer, bool movesData,
+                                                 std::uint32_t victim = 0,
+                                                 const TamperingNetwork::Tamper& tamper = {}) {
+  if (movesData) return std::make_unique<TamperingCarrier>(gpusPerServer, victim, tamper);
+  return std::make_unique<TamperingNetwork>(gpusPerServer, victim, tamper);
+}
 
 struct CheckedCase {
   CollectiveKind kind;
@@ -109,8 +123,8 @@ CheckRecord RunChecked(const CheckedCase& checked, NetworkApi& network) {
 void ExpectCaught(bool movesData, const TamperingNetwork::Tamper& tamper) {
   for (const CheckedCase& checked : CheckedCases()) {
     for (const std::uint32_t victim : {0U, 5U}) {
-      TamperingNetwork network(checked.gpusPerServer, movesData, victim, tamper);
-      EXPECT_FALSE(RunChecked(checked, network).failures.empty())
+      const auto network = MakeTamperingNetwork(checked.gpusPerServer, movesData, victim, tamper);
+      EXPECT_FALSE(RunChecked(checked, *network).failures.empty())
           << NameOf(checked.kind) << " " << checked.assignment << ", chunk " << victim;
     }
   }
@@ -119,8 +133,8 @@ void ExpectCaught(bool movesData, const TamperingNetwork::Tamper& tamper) {
 TEST(ResultCheck, EveryCollectivePassesOnASoundNetwork) {
   for (const CheckedCase& checked : CheckedCases()) {
     for (const bool movesData : {false, true}) {
-      TamperingNetwork network(checked.gpusPerServer, movesData);
-      const CheckRecord record = RunChecked(checked, network);
+      const auto network = MakeTamperingNetwork(checked.gpusPerServer, movesData);
+      const CheckRecord record = RunChecked(checked, *network);
       EXPECT_EQ(record.results, OnlyRootTakes(checked.kind) ? 1 : 8);
       for (const CheckFailure& failure : record.failures) ADD_FAILURE() << failure.description;
     }
@@ -141,10 +155,10 @@ TEST(ResultCheck, CatchesAMisdirectedChunk) {
 }
 
 TEST(ResultCheck, NamesTheRanksThatLackAContribution) {
-  TamperingNetwork network(4, false, 0, [](Transfer& transfer, std::string&) {
+  const auto network = MakeTamperingNetwork(4, false, 0, [](Transfer& transfer, std::string&) {
     transfer.chunk.action = ChunkAction::Copy;
   });
-  const CheckRecord record = RunChecked({CollectiveKind::AllReduce}, network);
+  const CheckRecord record = RunChecked({CollectiveKind::AllReduce}, *network);
   ASSERT_EQ(record.failures.size(), 8);
   EXPECT_THAT(record.failures[0].description,
               ::testing::ContainsRegex("all_reduce .*rank . is left with wrong data in block"));
