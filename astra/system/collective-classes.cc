@@ -9,7 +9,7 @@ CollectiveClasses::CollectiveClasses(const CollectivePlanner& planner)
     : m_planner(planner), m_slowest(planner.Graph().operations.size()) {}
 
 std::uint32_t CollectiveClasses::Begin(std::uint32_t operation, std::uint32_t group) {
-  const std::uint32_t collective = m_planner.ScriptOf(operation, group).id;
+  const std::uint32_t collective = m_planner.SignatureOf(operation, group).id;
   if (collective >= m_classes.size()) m_classes.resize(collective + 1);
   auto& first = m_classes[collective].first;
   if (!first || std::pair(operation, group) < *first) first = {operation, group};
@@ -39,7 +39,7 @@ CollectiveClass CollectiveClasses::RecordOf(const Class& own, const UncontendedT
                          .kind = operation.kind,
                          .ranks = m_planner.GroupOf(index, group).layout->Size(),
                          .bytes = operation.bytes,
-                         .algorithm = std::string(m_planner.ScriptOf(index, group).algorithm),
+                         .algorithm = std::string(m_planner.SignatureOf(index, group).algorithm),
                          .runs = own.runs,
                          .slowest = own.slowest};
   if (own.runs == 0) return record;

@@ -15,7 +15,7 @@ namespace railyard {
 using UncontendedTime =
     std::function<std::optional<Picoseconds>(std::uint32_t operation, std::uint32_t group)>;
 
-/// Keeps the times of a running task graph's collectives, in a class for each script of its
+/// Keeps the times of a running task graph's collectives, in a class for each signature of its
 /// planner.
 class CollectiveClasses {
  public:

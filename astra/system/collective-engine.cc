@@ -42,37 +42,38 @@ void CollectiveEngine::Enter(std::uint32_t rank, std::uint32_t operation,
 
 Episode CollectiveEngine::EpisodeOf(std::uint32_t operation, std::uint32_t group) const {
   const ProcessGroups::Group& placed = m_planner.GroupOf(operation, group);
-  const CollectivePlanner::Script& script = m_planner.ScriptOf(operation, group);
+  const CollectivePlanner::Signature& signature = m_planner.SignatureOf(operation, group);
   return {.operation = operation,
           .group = group,
-          .script = script.id,
+          .signature = signature.id,
           .endpoints = placed.endpoints,
           .ranks = placed.layout->Size(),
-          .waitsForAll = script.waitsForAll,
-          .plan = script.plan,
-          .bytes = script.totalBytes,
-          .chunks = script.chunks,
-          .repeats = script.episodes};
+          .waitsForAll = signature.waitsForAll,
+          .plan = signature.plan,
+          .bytes = signature.totalBytes,
+          .chunks = signature.chunks,
+          .repeats = signature.episodes};
 }
 
 std::vector<Episode> CollectiveEngine::DistinctEpisodes() const {
   const TaskGraph& graph = m_planner.Graph();
   std::vector<Episode> episodes;
-  std::set<std::uint32_t> firstScripts;
+  std::set<std::uint32_t> firstSignatures;
   for (std::uint32_t index = 0; index < graph.operations.size(); ++index) {
     const Operation& operation = graph.operations[index];
-    if (!operation.Runs() || !firstScripts.insert(m_planner.ScriptOf(index, 0).id).second) continue;
+    if (!operation.Runs() || !firstSignatures.insert(m_planner.SignatureOf(index, 0).id).second)
+      continue;
     for (std::uint32_t group = 0; group < graph.groupSets[operation.groupSet].GroupCount(); ++group)
       episodes.push_back(EpisodeOf(index, group));
   }
   return episodes;
 }
 
-GroupCollective CollectiveEngine::Rehearse(const Episode& episode) const {
+GroupCollective CollectiveEngine::CopyOf(const Episode& episode) const {
   return {m_planner, episode.operation, episode.group, m_sendLatency};
 }
 
-void CollectiveEngine::Perform(const Episode& episode, std::uint32_t place) {
+void CollectiveEngine::Execute(const Episode& episode, std::uint32_t place) {
   GroupCollective& collective = FindOrStart(episode.operation, episode.group);
   collective.run.Enter(place, m_outcome);
   std::vector<CollectiveExit> none;
@@ -82,7 +83,7 @@ void CollectiveEngine::Perform(const Episode& episode, std::uint32_t place) {
 CollectiveExit CollectiveEngine::ExitOf(std::uint32_t rank, std::uint32_t operation,
                                         std::uint32_t group) const {
   return {rank, operation, m_planner.GroupOf(operation, group).layout->Size(),
-          m_planner.ScriptOf(operation, group).algorithm};
+          m_planner.SignatureOf(operation, group).algorithm};
 }
 
 void CollectiveEngine::OnSent(const Transfer& transfer, std::vector<CollectiveExit>& exits) {

@@ -60,8 +60,8 @@ class CollectiveEngine final : private EpisodeSource {
  private:
   std::uint64_t PlannedBytes() const override { return m_planner.TotalBytes(); }
   std::vector<Episode> DistinctEpisodes() const override;
-  GroupCollective Rehearse(const Episode& episode) const override;
-  void Perform(const Episode& episode, std::uint32_t place) override;
+  GroupCollective CopyOf(const Episode& episode) const override;
+  void Execute(const Episode& episode, std::uint32_t place) override;
 
   Episode EpisodeOf(std::uint32_t operation, std::uint32_t group) const;
   std::optional<std::uint32_t> OwnPlaceIn(std::uint32_t operation) const;

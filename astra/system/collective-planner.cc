@@ -36,44 +36,44 @@ CollectivePlanner::CollectivePlanner(const TaskGraph& graph, const Cluster& clus
     return std::tie(a->groupSet, a->kind, a->bytes, a->root, a->shares) <
            std::tie(b->groupSet, b->kind, b->bytes, b->root, b->shares);
   };
-  std::map<const Operation*, std::uint32_t, decltype(byRequest)> firstScripts;
+  std::map<const Operation*, std::uint32_t, decltype(byRequest)> firstSignatures;
   std::map<PlanKey, std::uint32_t> plans;
-  m_firstScripts.resize(graph.operations.size());
+  m_firstSignatures.resize(graph.operations.size());
   for (std::size_t index = 0; index < graph.operations.size(); ++index) {
     const Operation& operation = graph.operations[index];
     if (!operation.Runs()) continue;
-    const auto [first, isNew] = firstScripts.try_emplace(&operation, m_scripts.size());
-    if (isNew) AddScripts(operation, plans, log);
+    const auto [first, isNew] = firstSignatures.try_emplace(&operation, m_signatures.size());
+    if (isNew) AddSignatures(operation, plans, log);
     planning.SetDone(index + 1, graph.operations.size());
-    m_firstScripts[index] = first->second;
-    std::uint32_t script = first->second;
+    m_firstSignatures[index] = first->second;
+    std::uint32_t signature = first->second;
     for (const auto& [layout, groups] : m_groups.LayoutsOf(operation.groupSet)) {
-      m_scripts[script].episodes += groups;
-      m_totalBytes += groups * m_scripts[script++].totalBytes;
+      m_signatures[signature].episodes += groups;
+      m_totalBytes += groups * m_signatures[signature++].totalBytes;
     }
   }
 }
 
-void CollectivePlanner::AddScripts(const Operation& operation,
-                                   std::map<PlanKey, std::uint32_t>& plans, Log& log) {
+void CollectivePlanner::AddSignatures(const Operation& operation,
+                                      std::map<PlanKey, std::uint32_t>& plans, Log& log) {
   for (const auto& [layout, groups] : m_groups.LayoutsOf(operation.groupSet)) {
     const Selection selection = Select(operation, *layout);
     if (!selection.caveat.empty()) log.Warn(std::string(selection.caveat));
-    const auto id = static_cast<std::uint32_t>(m_scripts.size());
+    const auto id = static_cast<std::uint32_t>(m_signatures.size());
     const PlanKey key{layout,          &selection.algorithm, operation.kind,
                       operation.bytes, operation.root,       operation.shares};
     const auto plan = selection.algorithm.plan(RequestOf(operation), *layout);
     std::uint64_t chunks = 0;
     for (std::uint32_t place = 0; place < layout->Size() + plan->NvSwitches(); ++place)
       chunks += plan->CountsOf(place).sends;
-    m_scripts.push_back({.id = id,
-                         .algorithm = selection.algorithm.name,
-                         .waitsForAll = WaitsForAll(operation),
-                         .totalBytes = plan->TotalBytes(),
-                         .plan = plans.try_emplace(key, id).first->second,
-                         .chunks = chunks,
-                         .groups = groups,
-                         .layout = layout});
+    m_signatures.push_back({.id = id,
+                            .algorithm = selection.algorithm.name,
+                            .waitsForAll = WaitsForAll(operation),
+                            .totalBytes = plan->TotalBytes(),
+                            .plan = plans.try_emplace(key, id).first->second,
+                            .chunks = chunks,
+                            .groups = groups,
+                            .layout = layout});
   }
 }
 

@@ -29,13 +29,13 @@ class CollectivePlanner {
   };
 
   /// What the operations and groups of one set that have the same plan share.
-  struct Script {
+  struct Signature {
     std::uint32_t id = 0;
     std::string_view algorithm;
     /// Every rank's result depends on every other rank.
     bool waitsForAll = false;
     std::uint64_t totalBytes = 0;
-    /// The first script with the same plan, which may be of another group set.
+    /// The first signature with the same plan, which may be of another group set.
     std::uint32_t plan = 0;
     std::uint64_t chunks = 0;
     /// How often it runs, over all operations and groups.
@@ -60,12 +60,12 @@ class CollectivePlanner {
     return m_groups.GroupOf(m_graph.operations[operation].groupSet, group);
   }
   /// Of an operation that runs.
-  const Script& ScriptOf(std::uint32_t operation, std::uint32_t group) const {
-    return m_scripts[m_firstScripts[operation] + GroupOf(operation, group).layoutInSet];
+  const Signature& SignatureOf(std::uint32_t operation, std::uint32_t group) const {
+    return m_signatures[m_firstSignatures[operation] + GroupOf(operation, group).layoutInSet];
   }
   /// Those of an operation that runs: one for each layout of its set.
-  std::span<const Script> ScriptsOf(std::uint32_t operation) const {
-    return {&m_scripts[m_firstScripts[operation]],
+  std::span<const Signature> SignaturesOf(std::uint32_t operation) const {
+    return {&m_signatures[m_firstSignatures[operation]],
             m_groups.LayoutsOf(m_graph.operations[operation].groupSet).size()};
   }
 
@@ -73,15 +73,15 @@ class CollectivePlanner {
   using PlanKey = std::tuple<const GroupLayout*, const Algorithm*, CollectiveKind, std::uint64_t,
                              std::uint32_t, std::vector<std::uint64_t>>;
 
-  void AddScripts(const Operation& operation, std::map<PlanKey, std::uint32_t>& plans, Log& log);
+  void AddSignatures(const Operation& operation, std::map<PlanKey, std::uint32_t>& plans, Log& log);
   Selection Select(const Operation& operation, const GroupLayout& layout) const;
 
   const TaskGraph& m_graph;
   const AlgorithmSelector& m_selector;
   ProcessGroups m_groups;
   /// An operation has one for each layout of its set, in a row.
-  std::vector<Script> m_scripts;
-  std::vector<std::uint32_t> m_firstScripts;
+  std::vector<Signature> m_signatures;
+  std::vector<std::uint32_t> m_firstSignatures;
   std::uint64_t m_totalBytes = 0;
 };
 

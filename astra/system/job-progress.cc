@@ -17,20 +17,21 @@ bool SharesALeaf(const ProcessGroups::Group& group, const Cluster& cluster) {
   return atLeaf >= group.layout->Servers();
 }
 
-Work WorkOf(const CollectivePlanner::Script& script, const Operation& operation, bool sharesALeaf) {
-  const double ranks = script.layout->Size();
-  const double servers = script.layout->Servers();
+Work WorkOf(const CollectivePlanner::Signature& signature, const Operation& operation,
+            bool sharesALeaf) {
+  const double ranks = signature.layout->Size();
+  const double servers = signature.layout->Servers();
   const bool isAllToAll = operation.kind == CollectiveKind::AllToAll && ranks > 2;
   // A ring or a tree leaves each server once. An all-to-all sends to every rank.
   const double networkShare = isAllToAll ? 1 - 1 / servers : servers / ranks;
-  return {.bytes = static_cast<double>(script.totalBytes),
-          .transfers = static_cast<double>(script.chunks),
+  return {.bytes = static_cast<double>(signature.totalBytes),
+          .transfers = static_cast<double>(signature.chunks),
           .senders = ranks,
           .networkShare = servers > 1 ? networkShare : 0,
           .staysInLeaf = sharesALeaf && !isAllToAll,
           .contends = isAllToAll,
-          .waitsForAll = script.waitsForAll || ranks == 2,
-          .isSpread = servers > 1 && ranks * script.groups >= kSendersForThreads};
+          .waitsForAll = signature.waitsForAll || ranks == 2,
+          .isSpread = servers > 1 && ranks * signature.groups >= kSendersForThreads};
 }
 
 /// Prices the operations of a job in their order, since only the first runs of a plan are dear.
@@ -42,40 +43,41 @@ class OperationPricer {
         m_model(model),
         m_isPipelined(std::ranges::any_of(planner.Graph().operations, &Operation::joinsStages)) {}
 
-  /// Of the groups that have this script.
-  double Seconds(std::uint32_t operation, const CollectivePlanner::Script& script) {
-    if (script.id >= m_scripts.size()) m_scripts.resize(script.id + 1);
-    Seen& seen = m_scripts[script.id];
+  /// Of the groups that have this signature.
+  double Seconds(std::uint32_t operation, const CollectivePlanner::Signature& signature) {
+    if (signature.id >= m_signatures.size()) m_signatures.resize(signature.id + 1);
+    Seen& seen = m_signatures[signature.id];
     if (seen.operations++ == 0)
       seen.sharesALeaf = SharesALeaf(m_planner.GroupOf(operation, 0), m_cluster);
-    Work work = WorkOf(script, m_planner.Graph().operations[operation], seen.sharesALeaf);
+    Work work = WorkOf(signature, m_planner.Graph().operations[operation], seen.sharesALeaf);
     const double reading = seen.operations == 1 ? SecondsToRead(work) : 0;
-    if (!m_model.Replays(work)) return reading + script.groups * m_model.Seconds(work);
+    if (!m_model.Replays(work)) return reading + signature.groups * m_model.Seconds(work);
 
     // The first run finds ports that have never been used, so the second is simulated too.
     constexpr std::uint32_t kRunsSimulated = 2;
     // In the network, each group meets a pipeline's sends in a way of its own.
     const bool meetsSends = m_isPipelined && work.networkShare > 0 && !m_model.speedUps.fastForward;
     const bool isShared = m_model.ReplaysOnOtherGroups(work) && !meetsSends;
-    const std::uint32_t runs = isShared ? ++m_scripts[script.plan].runsOfPlan : seen.operations;
-    const double simulated = runs > kRunsSimulated ? 0 : isShared ? 1 : script.groups;
+    const std::uint32_t runs =
+        isShared ? ++m_signatures[signature.plan].runsOfPlan : seen.operations;
+    const double simulated = runs > kRunsSimulated ? 0 : isShared ? 1 : signature.groups;
     // One episode alone has one thread.
     work.isSpread = work.isSpread && simulated > 1;
     // Trials grow with the square root of a collective's repeats.
     const double trials = m_model.SecondsOfTrials(work) / std::sqrt(seen.operations);
     return reading + simulated * m_model.Seconds(work) +
-           script.groups * (CostModel::SecondsOfReplay(work) + trials);
+           signature.groups * (CostModel::SecondsOfReplay(work) + trials);
   }
 
  private:
   struct Seen {
     std::uint32_t operations = 0;
-    /// Of all the scripts that have this one's plan.
+    /// Of all the signatures that have this one's plan.
     std::uint32_t runsOfPlan = 0;
     bool sharesALeaf = false;
   };
 
-  /// Reuse runs each script once without a network, and fast-forward twice more.
+  /// Reuse runs each signature once without a network, and fast-forward twice more.
   double SecondsToRead(const Work& work) const {
     constexpr double kSecondsOfADryChunk = 60e-9;
     if (m_model.network != CostModel::Network::Packets) return 0;
@@ -87,7 +89,7 @@ class OperationPricer {
   const Cluster& m_cluster;
   const CostModel& m_model;
   bool m_isPipelined;
-  std::vector<Seen> m_scripts;
+  std::vector<Seen> m_signatures;
 };
 
 }  // namespace
@@ -114,11 +116,12 @@ JobProgress::JobProgress(const CollectivePlanner& planner, const Cluster& cluste
     const Operation& operation = graph.operations[index];
     if (!operation.Runs()) continue;
     const double ranks = graph.groupSets[operation.groupSet].RankCount();
-    for (const CollectivePlanner::Script& script : planner.ScriptsOf(index)) {
-      const double seconds = pricer.Seconds(index, script);
+    for (const CollectivePlanner::Signature& signature : planner.SignaturesOf(index)) {
+      const double seconds = pricer.Seconds(index, signature);
       m_seconds += seconds;
       m_amounts[index].seconds += seconds / ranks;
-      m_amounts[index].bytes += static_cast<double>(script.totalBytes) * script.groups / ranks;
+      m_amounts[index].bytes +=
+          static_cast<double>(signature.totalBytes) * signature.groups / ranks;
     }
   }
   // Real processes work side by side, and wait for their compute.

@@ -66,7 +66,7 @@ class Ns3Network::Binding final : public ChunkFlowAdapter,
     } else if (reuser) {
       reuser->Enter(episode, place);
     } else {
-      Perform(episode, place);
+      Execute(episode, place);
     }
   }
   void OnFinished(const GroupCollective& collective, std::uint32_t place) override {
@@ -158,11 +158,11 @@ class Ns3Network::Binding final : public ChunkFlowAdapter,
 
   std::uint64_t PlannedBytes() const override { return m_source->PlannedBytes(); }
   std::vector<Episode> DistinctEpisodes() const override { return m_source->DistinctEpisodes(); }
-  GroupCollective Rehearse(const Episode& episode) const override {
-    return m_source->Rehearse(episode);
+  GroupCollective CopyOf(const Episode& episode) const override {
+    return m_source->CopyOf(episode);
   }
   bool MayGoOn() override { return run.MayGoOn(); }
-  void Perform(const Episode& episode, std::uint32_t place) override {
+  void Execute(const Episode& episode, std::uint32_t place) override {
     if (sampler) {
       sampler->Enter(episode, place);
     } else {
@@ -186,7 +186,7 @@ class Ns3Network::Binding final : public ChunkFlowAdapter,
     if (GetSkipper())
       GetSkipper()->OnEntered(CollectiveKey(episode.operation, episode.group),
                               m_rhythms.Of(episode, *this));
-    m_source->Perform(episode, place);
+    m_source->Execute(episode, place);
   }
 
   void Post(const Transfer& transfer, std::uint64_t tag, Picoseconds delay) override {

@@ -24,7 +24,7 @@ double DurationAlone(const Coast& coast) {
 
 Gains::Case CaseOf(const Coast& coast, const Exposure& exposure) {
   const Episode& episode = coast.instance.episode;
-  return {CollectiveKey(episode.script, episode.group), episode.plan,
+  return {CollectiveKey(episode.signature, episode.group), episode.plan,
           SeverityOf(exposure.fairWork / exposure.time)};
 }
 

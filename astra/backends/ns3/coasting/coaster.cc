@@ -64,7 +64,7 @@ std::string Coaster::Admit(std::span<const Episode> episodes) {
 }
 
 void Coaster::Enter(const Episode& episode, std::uint32_t place) {
-  if (episode.ranks == 1) return m_source.Perform(episode, place);
+  if (episode.ranks == 1) return m_source.Execute(episode, place);
   Coast& coast = m_coasts[CollectiveKey(episode.operation, episode.group)];
   reuse::InstanceState& instance = coast.instance;
   if (instance.entries.empty()) {
@@ -169,7 +169,7 @@ void Coaster::PerformGathering() {
   for (const auto& [key, instance] : gathering) {
     m_coasts.erase(key);
     for (const reuse::Entry& entry : instance.entries)
-      m_source.Perform(instance.episode, entry.place);
+      m_source.Execute(instance.episode, entry.place);
   }
 }
 

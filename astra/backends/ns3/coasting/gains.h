@@ -18,7 +18,7 @@ class Gains {
  public:
   /// An episode under some contention.
   struct Case {
-    /// Its script and group.
+    /// Its signature and group.
     std::uint64_t site = 0;
     std::uint32_t plan = 0;
     int severity = 0;

@@ -16,7 +16,7 @@ Trial::Trial(const Stage& stage, std::span<const Entrant> entrants) : m_source(s
     const reuse::PlacedPlan& placed = *entrant.instance->placed;
     const auto firstNode = static_cast<std::uint32_t>(nodes.size());
     const std::vector<std::uint64_t> none(placed.planTraffic->lanes.size());
-    m_players.push_back({m_source.Rehearse(episode), *placed.planTraffic, firstNode,
+    m_players.push_back({m_source.CopyOf(episode), *placed.planTraffic, firstNode,
                          std::vector<Picoseconds>(episode.ranks), none, none});
     nodes.insert(nodes.end(), placed.nodes.begin(), placed.nodes.end());
     for (ns3::fabric::Lane lane : placed.planTraffic->lanes) {

@@ -41,12 +41,12 @@ class Trial final : private ns3::fabric::Observer, private ChunkFlowAdapter {
   const std::vector<Picoseconds>& ExitsOf(std::size_t entrant) const {
     return m_players[entrant].exits;
   }
-  /// By lane of its script.
+  /// By lane of its signature.
   std::span<const std::uint64_t> DeliveredBytes(std::size_t entrant) const {
     return m_players[entrant].deliveredBytes;
   }
-  /// The share of their bytes that these lanes of its script have delivered while it was measured,
-  /// or with `sinceStart` in all.
+  /// The share of their bytes that these lanes of its signature have delivered while it was
+  /// measured, or with `sinceStart` in all.
   double ProgressOf(std::size_t entrant, std::span<const std::uint32_t> lanes,
                     bool sinceStart = false) const;
   std::span<const ns3::fabric::PortId> Ports() const { return m_routeSet.footprint.ports; }

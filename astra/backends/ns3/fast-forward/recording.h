@@ -9,7 +9,8 @@
 
 namespace railyard::fast_forward {
 
-/// An episode within a busy period: its script, its group, and how many such came before it there.
+/// An episode within a busy period: its signature, its group, and how many such came before it
+/// there.
 using VisitId = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>;
 
 /// A busy period that was simulated: from a first entry into an idle network until every collective

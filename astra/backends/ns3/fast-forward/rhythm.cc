@@ -45,7 +45,7 @@ Rhythm FindRhythm(const Episode& episode, EpisodeSource& source) {
   Rhythm rhythm;
   Links links;
   std::vector<Chunk> firstsOfRuns;
-  GroupCollective forwards = source.Rehearse(episode);
+  GroupCollective forwards = source.CopyOf(episode);
   const bool isWhole = RunDry(source, forwards, false, [&](const Chunk& chunk, const Chunk* cause) {
     const auto [entry, isNew] = rhythm.indexOfLane.try_emplace(LaneKey(chunk), rhythm.lanes.size());
     if (isNew) {
@@ -68,7 +68,7 @@ Rhythm FindRhythm(const Episode& episode, EpisodeSource& source) {
     if (lane.changes.size() < kMostChanges) lane.changes.push_back(lane.chunks);
   }
   // A chunk that waits for several others is freed by the last, so each must be last once.
-  GroupCollective backwards = source.Rehearse(episode);
+  GroupCollective backwards = source.CopyOf(episode);
   RunDry(source, backwards, true, [&](const Chunk& chunk, const Chunk* cause) {
     CountLink(rhythm, rhythm.LaneOf(chunk), cause, links);
   });
@@ -79,7 +79,7 @@ Rhythm FindRhythm(const Episode& episode, EpisodeSource& source) {
 }  // namespace
 
 const Rhythm& Rhythms::Of(const Episode& episode, EpisodeSource& source) {
-  const auto [entry, isNew] = m_ofScript.try_emplace(episode.script);
+  const auto [entry, isNew] = m_ofSignature.try_emplace(episode.signature);
   if (isNew) entry->second = FindRhythm(episode, source);
   return entry->second;
 }

@@ -36,13 +36,13 @@ struct Rhythm {
   std::uint32_t LaneOf(const Chunk& chunk) const { return indexOfLane.at(LaneKey(chunk)); }
 };
 
-/// The rhythms of a job's scripts, found when first needed.
+/// The rhythms of a job's signatures, found when first needed.
 class Rhythms {
  public:
   const Rhythm& Of(const Episode& episode, EpisodeSource& source);
 
  private:
-  std::unordered_map<std::uint32_t, Rhythm> m_ofScript;
+  std::unordered_map<std::uint32_t, Rhythm> m_ofSignature;
 };
 
 }  // namespace railyard::fast_forward

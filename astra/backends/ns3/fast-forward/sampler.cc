@@ -36,11 +36,11 @@ void Sampler::Enter(const Episode& episode, std::uint32_t place) {
 
 void Sampler::Begin(const Episode& episode) {
   m_start = m_run.Now();
-  m_firstScript = episode.script;
+  m_firstSignature = episode.signature;
   m_recording = {};
   m_tally.emplace(m_run.ActiveNetwork());
   m_bytesBefore = CountersOf(m_run.ActiveNetwork()).bytesDelivered;
-  for (auto& [cast, samples] : m_samples[episode.script]) {
+  for (auto& [cast, samples] : m_samples[episode.signature]) {
     if (samples.AreSettled()) m_candidates.push_back({&samples.Next()});
   }
 }
@@ -49,11 +49,11 @@ Sampler::Present& Sampler::Admit(const Episode& episode) {
   const std::uint64_t key = CollectiveKey(episode.operation, episode.group);
   const auto [entry, isNew] = m_present.try_emplace(key);
   if (!isNew) return entry->second;
-  VisitId visit{episode.script, episode.group, 0};
-  const auto later = m_keys.upper_bound({episode.script, episode.group, ~0U});
+  VisitId visit{episode.signature, episode.group, 0};
+  const auto later = m_keys.upper_bound({episode.signature, episode.group, ~0U});
   if (later != m_keys.begin()) {
-    const auto [script, group, count] = std::prev(later)->first;
-    if (script == episode.script && group == episode.group) std::get<2>(visit) = count + 1;
+    const auto [signature, group, count] = std::prev(later)->first;
+    if (signature == episode.signature && group == episode.group) std::get<2>(visit) = count + 1;
   }
   if (m_tally) m_keys[visit] = key;
   ++m_unfinished;
@@ -68,7 +68,7 @@ bool Sampler::OnFinished(std::uint64_t collective, std::uint32_t place) {
   if (--present.unfinished > 0) return isNews;
   if (!m_tally) m_present.erase(collective);
   if (--m_unfinished > 0) return isNews;
-  std::map<std::uint64_t, Samples>& casts = m_samples[m_firstScript];
+  std::map<std::uint64_t, Samples>& casts = m_samples[m_firstSignature];
   if (m_tally && m_run.Now() > m_start &&
       (casts.size() < kMostCastsOfAScript || casts.contains(m_recording.Cast()))) {
     const ns3::fabric::Network& net = m_run.ActiveNetwork();

@@ -64,14 +64,14 @@ class Sampler {
 
   FabricRun& m_run;
   Job m_job;
-  /// By the script of the first entry, and then by cast.
+  /// By the signature of the first entry, and then by cast.
   std::unordered_map<std::uint32_t, std::map<std::uint64_t, Samples>> m_samples;
   std::uint64_t m_hopsSkipped = 0;
 
   // The present period.
 
   Picoseconds m_start = 0;
-  std::uint32_t m_firstScript = 0;
+  std::uint32_t m_firstSignature = 0;
   /// By CollectiveKey.
   std::unordered_map<std::uint64_t, Present> m_present;
   std::map<VisitId, std::uint64_t> m_keys;

@@ -64,7 +64,7 @@ class Batch {
                !(m_options.needsReplay &&
                  run->ExceedsThresholds(m_options.live, instance.resolved->footprint.switches));
       };
-      run = std::make_unique<IsolatedRun>(m_options.source.Rehearse(instance.episode),
+      run = std::make_unique<IsolatedRun>(m_options.source.CopyOf(instance.episode),
                                           ns3::fabric::IsolatedNetwork::Source{
                                               m_options.live, instance.resolved->footprint.ports,
                                               instance.resolved->table->subTopology,

@@ -38,10 +38,10 @@ std::size_t PlanTraffic::LaneOf(const Chunk& chunk) const {
 
 PlanTraffic TrafficOfPlan(EpisodeSource& source, const Episode& episode,
                           const ns3::FabricParameters& parameters) {
-  PlanTraffic planTraffic{.id = episode.script,
+  PlanTraffic planTraffic{.id = episode.signature,
                           .payloads = std::vector<NodePayload>(episode.endpoints.size())};
   std::unordered_map<LaneKey, ns3::fabric::Lane, LaneKey::Hash> lanes;
-  GroupCollective collective = source.Rehearse(episode);
+  GroupCollective collective = source.CopyOf(episode);
   RunDry(source, collective, false, [&](const Chunk& chunk, const Chunk* cause) {
     ns3::fabric::Lane& lane =
         lanes
@@ -65,14 +65,14 @@ PlanTraffic TrafficOfPlan(EpisodeSource& source, const Episode& episode,
   std::ranges::sort(planTraffic.lanes, {}, OrderOf);
 
   // A first chunk is freed by its sender's entry or its receiver's, whichever is later.
-  GroupCollective backwards = source.Rehearse(episode);
+  GroupCollective backwards = source.CopyOf(episode);
   const CollectiveOutcome atEntry = EnterOnly(backwards, 0, episode.ranks);
   for (const Chunk& chunk : atEntry.toSend)
     planTraffic.firstDelay = std::min(planTraffic.firstDelay, backwards.DelayOf(chunk));
   if (!atEntry.finished.empty() || planTraffic.leastDelay == 0 || !collective.run.IsOver())
     return planTraffic;
-  planTraffic.startsWithAll = episode.ranks == 2 && IsSilentAlone(source.Rehearse(episode), 0) &&
-                              IsSilentAlone(source.Rehearse(episode), 1);
+  planTraffic.startsWithAll = episode.ranks == 2 && IsSilentAlone(source.CopyOf(episode), 0) &&
+                              IsSilentAlone(source.CopyOf(episode), 1);
   planTraffic.waitsForAll = episode.waitsForAll || planTraffic.startsWithAll;
   return planTraffic;
 }

@@ -46,8 +46,8 @@ double ReuseBudget::PlainCost(const Episode& episode) const {
 }
 
 void ReuseBudget::OnBegun(const Episode& episode) {
-  if (episode.script >= m_accounts.size()) m_accounts.resize(episode.script + 1);
-  Account& account = m_accounts[episode.script];
+  if (episode.signature >= m_accounts.size()) m_accounts.resize(episode.signature + 1);
+  Account& account = m_accounts[episode.signature];
   if (account.operations > 0 && episode.operation <= account.lastOperation) return;
   account.lastOperation = episode.operation;
   const double cost = PlainCost(episode);
@@ -74,11 +74,11 @@ void ReuseBudget::OnBegun(const Episode& episode) {
 bool ReuseBudget::AllowsFindingReach(const Episode& episode) const {
   // It would read the whole plan of an episode that the stop time cuts short.
   if (static_cast<double>(episode.bytes) > episode.ranks * m_job.bytesOfARank) return false;
-  return m_balance > 0 || m_accounts[episode.script].gain > 0;
+  return m_balance > 0 || m_accounts[episode.signature].gain > 0;
 }
 
 bool ReuseBudget::AllowsIsolatedRun(const Episode& episode) const {
-  const Account& account = m_accounts[episode.script];
+  const Account& account = m_accounts[episode.signature];
   return AllowsFindingReach(episode) &&
          (account.gain > account.floor || m_spent < kHopsOfNoAccount);
 }
@@ -107,13 +107,13 @@ void ReuseBudget::OnIsolatedRun(const Episode& episode, const ResolvedRoutes& re
                      kHopsOfAnIsolatedPort * static_cast<double>(resolved.footprint.ports.size()) +
                      CostOfHops(episode, outcome.hopsSimulated));
   // One that congests the fabric even alone is likely to do so again.
-  double& floor = m_accounts[episode.script].floor;
+  double& floor = m_accounts[episode.signature].floor;
   if (!outcome.isReusable && floor < 0) floor /= 2;
 }
 
 void ReuseBudget::OnReplayed(const Episode& episode, const Outcome& outcome) {
   const double saved = CostOfHops(episode, outcome.hopsSimulated);
-  m_accounts[episode.script].gain += saved;
+  m_accounts[episode.signature].gain += saved;
   m_balance += saved;
 }
 
@@ -123,7 +123,7 @@ void ReuseBudget::OnRetracted(const Episode& episode, const Outcome* outcome) {
 }
 
 void ReuseBudget::Spend(const Episode& episode, double hops) {
-  m_accounts[episode.script].gain -= hops;
+  m_accounts[episode.signature].gain -= hops;
   m_balance -= hops;
   m_spent += hops;
 }

@@ -13,9 +13,9 @@ ReuseCache::ReuseCache(ns3::fabric::Network& live, const Resources& resources,
     : m_live(live), m_resources(resources), m_nodeOfEndpoint(nodeOfEndpoint), m_resolver(live) {}
 
 PlacedPlan& ReuseCache::Of(const Episode& episode, EpisodeSource& source) {
-  PlacedPlan& placed = m_placed[CollectiveKey(episode.script, episode.group)];
+  PlacedPlan& placed = m_placed[CollectiveKey(episode.signature, episode.group)];
   if (placed.planTraffic != nullptr) return placed;
-  const auto [planTraffic, isNew] = m_planTraffic.try_emplace(episode.script);
+  const auto [planTraffic, isNew] = m_planTraffic.try_emplace(episode.signature);
   if (isNew) {
     planTraffic->second = TrafficOfPlan(source, episode, ParametersOf(m_live));
     m_tableBytes += HeldBytes(planTraffic->second);

@@ -62,7 +62,7 @@ class ReuseCache {
              std::span<const std::uint32_t> nodeOfEndpoint);
 
   const ns3::fabric::RouteResolver& GetResolver() const { return m_resolver; }
-  bool Knows(const Episode& episode) const { return m_planTraffic.contains(episode.script); }
+  bool Knows(const Episode& episode) const { return m_planTraffic.contains(episode.signature); }
   PlacedPlan& Of(const Episode& episode, EpisodeSource& source);
   /// Makes sure that the placed plan's lock says where it may send.
   void FindReach(PlacedPlan& placed);

@@ -71,7 +71,7 @@ void Reuser::Enter(const Episode& episode, std::uint32_t place) {
   const std::uint64_t serial = m_entries++;
   m_memberships[episode.endpoints[place]].push_back({instance.Key(), &instance});
   if (instance.state == State::Simulated) {
-    m_source.Perform(episode, place);
+    m_source.Execute(episode, place);
     return;
   }
   const PlanTraffic& planTraffic = *instance.placed->planTraffic;
@@ -418,7 +418,7 @@ void Reuser::CatchUp(std::span<InstanceState* const> instances) {
   actions.reserve(entries.size());
   for (const auto& entry : entries) {
     actions.push_back({entry.first.time, entry.first.isLate,
-                       [this, &entry] { m_source.Perform(*entry.second, entry.first.place); }});
+                       [this, &entry] { m_source.Execute(*entry.second, entry.first.place); }});
   }
   m_run.CatchUp(actions, m_lateAt == Now());
 }

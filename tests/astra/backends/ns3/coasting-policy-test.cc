@@ -23,10 +23,10 @@ class JobOfSize final : public EpisodeSource {
                           .ranks = static_cast<std::uint32_t>(m_ranks.size())};
     return {episode, episode};
   }
-  GroupCollective Rehearse(const Episode& /*episode*/) const override {
+  GroupCollective CopyOf(const Episode& /*episode*/) const override {
     throw std::logic_error("no plan");
   }
-  void Perform(const Episode& /*episode*/, std::uint32_t /*place*/) override {
+  void Execute(const Episode& /*episode*/, std::uint32_t /*place*/) override {
     throw std::logic_error("no plan");
   }
 
