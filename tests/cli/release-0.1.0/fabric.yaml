@@ -1,0 +1,4 @@
+shape: rail-optimised
+gpus: 8
+gpus_per_server: 4
+nic_rate: 200Gbps
