@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 
 #include "astra/simulation/scenario-file.h"
+#include "cli/flags/scenario-operand.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
-#include "cli/shell/repeat.h"
 #include "common/flag-values.h"
 #include "formats/results/closing-summary.h"
 #include "formats/results/result-folder.h"

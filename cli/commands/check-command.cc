@@ -4,10 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "astra/simulation/presets.h"
 #include "astra/simulation/scenario-flags.h"
-#include "astra/workload/traces/groups-file.h"
-#include "astra/workload/traces/trace-input.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "common/flag-values.h"
@@ -79,37 +76,6 @@ class CheckPrinter {
   bool m_hasErrors = false;
 };
 
-std::filesystem::path FileOrPreset(const std::string& name) {
-  if (std::error_code absent; std::filesystem::exists(name, absent)) return name;
-  for (const PresetKind& kind : PresetKinds()) {
-    if (const std::string path = FindPreset(&kind, name); path != name) return path;
-  }
-  return name;
-}
-
-CheckedFile IdentifyFile(const std::filesystem::path& path, std::optional<FileKind> kind) {
-  if (std::error_code absent; is_other(path, absent)) {
-    throw InputError({path.string()}, "this can be read only once, expected a file or a folder");
-  }
-  return {path, kind ? *kind : DetectKind(path)};
-}
-
-/// The file of groups among the operands, which the traces among them need. Empty if there is none.
-std::filesystem::path FindGroupsFile(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) {
-    try {
-      if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) continue;
-      if (StartsAsGroupsFile(TraceInput(path).Head())) {
-        ReadGroupsFile(path);
-        return path;
-      }
-    } catch (const InputError&) {
-      continue;  // said when its own turn comes
-    }
-  }
-  return {};
-}
-
 void WarnOfFlagsWithoutFiles(const CommandLine& line, const std::vector<CheckedFile>& files,
                              Log& log) {
   const auto takesFlags = [](const CheckedFile& file) {
@@ -134,7 +100,7 @@ ExitStatus CheckFiles(const CommandLine& line) {
   const std::filesystem::path groupsPath = FindGroupsFile(line.Operands());
   for (const std::string& path : line.Operands()) {
     printer.Try([&](Log& log) {
-      CheckedFile& file = files.emplace_back(IdentifyFile(FileOrPreset(path), kind));
+      CheckedFile& file = files.emplace_back(IdentifyFile(path, kind));
       file.groupsPath = groupsPath;
       const FileFacts facts = ReadFacts(file, options, log);
       FileFacts json = {{"kind", NameOf(file.kind)}, {"file", path}};

@@ -1,7 +1,7 @@
 #include <iostream>
 
+#include "astra/simulation/keys-page.h"
 #include "astra/simulation/settings/plugins.h"
-#include "cli/commands/keys-page.h"
 #include "cli/shell/command.h"
 #include "common/flag-values.h"
 #include "formats/results/outputs-page.h"

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "cli/flags/scenario-operand.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "cli/shell/rank-process.h"
-#include "cli/shell/repeat.h"
 #include "formats/results/save-options.h"
 
 namespace railyard {

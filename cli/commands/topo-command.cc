@@ -9,13 +9,13 @@
 #include "astra/topology/fabric-builder.h"
 #include "astra/topology/fabric-statistics.h"
 #include "astra/topology/topology-input.h"
-#include "cli/flags/topo-cluster-flags.h"
-#include "cli/flags/topo-tree-flags.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "common/words.h"
 #include "formats/results/saved-file.h"
 #include "tools/chart/fabric-drawing.h"
+#include "tools/topo/cluster-flags.h"
+#include "tools/topo/tree-flags.h"
 
 namespace railyard {
 namespace {
@@ -59,7 +59,7 @@ void DescribeTopology(const ns3::FabricTopology& topology, const std::string& pa
 }
 
 void ConvertTopologyFile(const CommandLine& line, Log& log) {
-  CommandLine generator("");
+  Flags generator("");
   DeclareClusterFlags(generator);
   for (const Flag& flag : generator.Declared()) {
     if (!line.Has(flag.spellings.front())) continue;

@@ -1,20 +1,30 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "astra/simulation/simulate.h"
-#include "cli/shell/command-line.h"
+#include "cli/flags/command-line.h"
 
 namespace railyard {
 
 enum class ExitStatus : std::uint8_t {
   Done = 0,
-  Failed = 1,      ///< a result is wrong or could not be written, or memory ran out
-  BadInput = 2,    ///< nothing was written
-  Unfinished = 3,  ///< the simulation cannot finish
+  Failed = 1,
+  BadInput = 2,
+  Unfinished = 3,
   Interrupted = 130,
 };
+
+inline constexpr auto kExitStatuses = std::to_array<std::pair<ExitStatus, std::string_view>>({
+    {ExitStatus::Done, "Done."},
+    {ExitStatus::Failed, "A result is wrong or could not be written, or memory ran out."},
+    {ExitStatus::BadInput, "Bad usage or input. Nothing was written."},
+    {ExitStatus::Unfinished, "The simulation cannot finish. The results so far are kept."},
+    {ExitStatus::Interrupted, "Interrupted. The results so far are kept, and marked incomplete."},
+});
 
 /// A subcommand of railyard, or a program that stands in for a peer's.
 struct Command {

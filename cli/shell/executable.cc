@@ -9,11 +9,12 @@
 
 #include "astra/simulation/presets.h"
 #include "astra/simulation/scenario-file.h"
+#include "cli/flags/scenario-operand.h"
 #include "cli/shell/completion.h"
+#include "cli/shell/flags-page.h"
 #include "cli/shell/interrupt.h"
 #include "cli/shell/man-page.h"
 #include "cli/shell/progress-reporter.h"
-#include "cli/shell/repeat.h"
 #include "common/error.h"
 #include "common/input-files.h"
 #include "common/words.h"
@@ -61,6 +62,7 @@ ExitStatus Execute(const Executable& program, const Command& command,
 ExitStatus Dispatch(const Executable& program, const std::vector<std::string>& words) {
   const std::string first = words.size() > 1 ? words[1] : "";
   if (first == "--man-page") return Answer(FormatManPage(program));
+  if (first == "--flags-page") return Answer(FormatFlagsPage(program));
   if (first == "--complete") return Answer(Complete(program, {words.begin() + 2, words.end()}));
   if (!program.HasSubcommands()) return Execute(program, program.commands.front(), words);
   if (words.size() < 2) {

@@ -7,23 +7,7 @@
 namespace railyard {
 namespace {
 
-constexpr std::string_view kManPageEnd = R"(.SH EXIT STATUS
-.TP
-.B 0
-Done.
-.TP
-.B 1
-A result is wrong or could not be written, or memory ran out.
-.TP
-.B 2
-Bad usage or input. Nothing was written.
-.TP
-.B 3
-The simulation cannot finish. The results so far are kept.
-.TP
-.B 130
-Interrupted. The results so far are kept, and marked incomplete.
-.SH FILES
+constexpr std::string_view kManPageEnd = R"(.SH FILES
 These are below the prefix of the installation, such as /usr.
 .TP
 .I share/railyard
@@ -75,6 +59,10 @@ std::string FormatManPage(const Executable& program) {
   for (const Command& command : program.commands) {
     page += fmt::format(".SS {}\n{}\n{}", Roff(program.InvocationOf(command)),
                         Roff(command.purpose), RoffFlags(program, command));
+  }
+  page += ".SH EXIT STATUS\n";
+  for (const auto& [status, meaning] : kExitStatuses) {
+    page += fmt::format(".TP\n.B {}\n{}\n", static_cast<int>(status), meaning);
   }
   return page.append(kManPageEnd);
 }

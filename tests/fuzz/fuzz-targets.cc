@@ -9,6 +9,8 @@
 
 #include "astra/collectives/msccl/msccl-reader.h"
 #include "astra/collectives/nccl/hardware-profile.h"
+#include "astra/simulation/scenario-file.h"
+#include "astra/simulation/scenario-flags.h"
 #include "astra/simulation/settings/hardware-settings.h"
 #include "astra/topology/fabric-builder.h"
 #include "astra/topology/spec-advice.h"
@@ -168,6 +170,12 @@ void FuzzGroups(const path& file) {
   ReadGroupsFile(file);
 }
 
+void FuzzScenario(const path& file) {
+  Log log;
+  const Scenario scenario = LoadScenario(file, log);
+  FormatScenarioFile(CommandOf(scenario.traffic), FlagsOfScenario(scenario), {}, ".");
+}
+
 constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
     {"workload", FuzzWorkload},
     {"topology", FuzzTopology},
@@ -184,6 +192,7 @@ constexpr auto kFuzzTargets = std::to_array<FuzzTarget>({
      [](const path& file) {
        TryEach(file, {FuzzExperiment, [](const path& study) { ReadStudy(study); }});
      }},
+    {"scenario", FuzzScenario},
     {"busbw", FuzzBusbw},
     {"nccl-log", FuzzNcclLog},
     {"csv", FuzzCsv},

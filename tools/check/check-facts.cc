@@ -10,6 +10,7 @@
 #include "ns3/fabric-faults.h"
 
 #include "astra/collectives/msccl/msccl-reader.h"
+#include "astra/simulation/presets.h"
 #include "astra/simulation/reachability.h"
 #include "astra/simulation/scenario-file.h"
 #include "astra/simulation/scenario-settings.h"
@@ -25,6 +26,7 @@
 #include "astra/workload/flows/node-list.h"
 #include "astra/workload/traces/groups-file.h"
 #include "astra/workload/traces/replay-graph.h"
+#include "astra/workload/traces/trace-input.h"
 #include "astra/workload/training/hugging-face-config.h"
 #include "astra/workload/training/rank-grid.h"
 #include "common/conf-file.h"
@@ -287,6 +289,14 @@ FileFacts FactsOfScenario(const FileReading& file) {
   return {{"command", command}, {"gpus", outline.cluster.ranks}, {"inputs", outline.inputs.size()}};
 }
 
+std::filesystem::path FileOrPreset(const std::string& name) {
+  if (std::error_code absent; std::filesystem::exists(name, absent)) return name;
+  for (const PresetKind& kind : PresetKinds()) {
+    if (const std::string path = FindPreset(&kind, name); path != name) return path;
+  }
+  return name;
+}
+
 /// By FileKind.
 constexpr std::array kFactReaders = {
     FactsOfWorkload, FactsOfTopology,   FactsOfConf,         FactsOfFlows,  FactsOfBusbw,
@@ -297,6 +307,29 @@ constexpr std::array kFactReaders = {
 static_assert(kFactReaders.size() == kFileKindNames.size());
 
 }  // namespace
+
+CheckedFile IdentifyFile(const std::string& name, std::optional<FileKind> kind) {
+  const std::filesystem::path path = FileOrPreset(name);
+  if (std::error_code absent; is_other(path, absent)) {
+    throw InputError({path.string()}, "this can be read only once, expected a file or a folder");
+  }
+  return {path, kind ? *kind : DetectKind(path)};
+}
+
+std::filesystem::path FindGroupsFile(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    try {
+      if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) continue;
+      if (StartsAsGroupsFile(TraceInput(path).Head())) {
+        ReadGroupsFile(path);
+        return path;
+      }
+    } catch (const InputError&) {
+      continue;  // said when its own turn comes
+    }
+  }
+  return {};
+}
 
 FileFacts ReadFacts(const CheckedFile& file, const Scenario& options, Log& log) {
   return kFactReaders.at(static_cast<std::size_t>(file.kind))(

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include <nlohmann/json.hpp>
 
@@ -19,6 +22,12 @@ struct CheckedFile {
   /// For a trace: the file of groups that is checked with it, if there is one.
   std::filesystem::path groupsPath;
 };
+
+/// `name` is a path or a preset. Without a `kind`, the file says.
+CheckedFile IdentifyFile(const std::string& name, std::optional<FileKind> kind);
+
+/// The file of groups among `paths`, which the traces among them need. Empty if there is none.
+std::filesystem::path FindGroupsFile(const std::vector<std::string>& paths);
 
 /// Reads a file as the command that takes it would, and throws InputError as that would.
 /// `options` bear on a conf, and their model on a workload.

@@ -30,6 +30,11 @@ endif()
 target_link_libraries(railyard-fuzz PRIVATE ${RAILYARD_MODULE} fmt::fmt ${YAML_CPP_LIBRARIES}
                       ZLIB::ZLIB pugixml::pugixml)
 
+# What the readers refer to comes from the ordinary build, whose own readers are passed over.
+file(GLOB layers ${RAILYARD_BUILD_DIR}/lib*.a)
+target_link_libraries(railyard-fuzz PRIVATE "$<LINK_GROUP:RESCAN,${layers}>" ${CMAKE_DL_LIBS})
+target_link_options(railyard-fuzz PRIVATE -Wl,--allow-multiple-definition)
+
 # A library for each layer, whose sources may share a unity batch.
 function(add_readers folder)
   list(TRANSFORM ARGN PREPEND ${root}/${folder}/)
@@ -50,6 +55,7 @@ target_compile_options(astra_workload_traces PRIVATE
                        -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/ignored.txt)
 add_readers(astra/backends/analytical server-hardware)
 add_readers(astra/collectives msccl/msccl-reader msccl/msccl-verifier nccl/hardware-profile)
+add_readers(astra/simulation scenario-file scenario-flags servers flags/*)
 add_readers(astra/simulation/settings hardware-settings)
 add_readers(astra/topology spec-* fabric-plan fabric-builder link-edits)
 add_readers(formats/simai bus-bandwidths ratio-table)

@@ -1,4 +1,4 @@
-#include "cli/shell/command-line.h"
+#include "cli/flags/command-line.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,4 +1,4 @@
-#include "cli/flags/topo-tree-flags.h"
+#include "tools/topo/tree-flags.h"
 
 #include "astra/topology/fabric-plan.h"
 #include "astra/topology/spec-reader.h"
@@ -26,35 +26,35 @@ FabricSpec SpecOfCluster(const ns3::FabricClusterSpec& cluster) {
 
 }  // namespace
 
-void DeclareTreeFlags(CommandLine& line) {
-  line.Add({{"--tiers"}, "N", "sizes a fat tree of 2 or 3 tiers from the flags below"});
-  line.Add({{"--radix"}, "N", "the ports of its switches (default 128)"});
-  line.Add({{"--oversubscription"}, "RATIO", "at its ToRs (default 1)"});
-  line.Add({{"--pods"}, "N", "its pods (default: the fewest); -psn counts the spines of one"});
+void DeclareTreeFlags(Flags& flags) {
+  flags.Add({{"--tiers"}, "N", "sizes a fat tree of 2 or 3 tiers from the flags below"});
+  flags.Add({{"--radix"}, "N", "the ports of its switches (default 128)"});
+  flags.Add({{"--oversubscription"}, "RATIO", "at its ToRs (default 1)"});
+  flags.Add({{"--pods"}, "N", "its pods (default: the fewest); -psn counts the spines of one"});
 }
 
-bool HasTreeFlags(const CommandLine& line) {
-  return line.Has("--tiers") || line.Has("--radix") || line.Has("--oversubscription") ||
-         line.Has("--pods");
+bool HasTreeFlags(const Flags& flags) {
+  return flags.Has("--tiers") || flags.Has("--radix") || flags.Has("--oversubscription") ||
+         flags.Has("--pods");
 }
 
-FabricSpec ReadTreeFlags(const CommandLine& line, const ns3::FabricClusterSpec& cluster) {
-  if (cluster.dualPlane && !cluster.dualTor) line.Fail("a dual plane needs dual ToRs: add --dt");
+FabricSpec ReadTreeFlags(const Flags& flags, const ns3::FabricClusterSpec& cluster) {
+  if (cluster.dualPlane && !cluster.dualTor) flags.Fail("a dual plane needs dual ToRs: add --dt");
   FabricSpec spec = SpecOfCluster(cluster);
   spec.flagOfKey = {{"gpus", "-g"},           {"tiers", "--tiers"},
                     {"radix", "--radix"},     {"pods", "--pods"},
                     {"nics_per_tor", "-npa"}, {"oversubscription", "--oversubscription"},
                     {"spines", "-psn"},       {"nvswitches", "-nsps"}};
   for (const auto& [key, flag] : spec.flagOfKey) {
-    if (line.Has(flag)) spec.given[key] = {flag};
+    if (flags.Has(flag)) spec.given[key] = {flag};
   }
   // SimAI's default ToR has 64 NICs and 64 uplinks.
-  spec.radix.fill(CountOfFlag(line, "--radix", 2, kMostRadix).value_or(128));
-  spec.tiers = CountOfFlag(line, "--tiers", 2, 3).value_or(0);
-  spec.pods = CountOfFlag(line, "--pods", 1, kMostRadix).value_or(0);
-  spec.nicsPerTor = CountOfFlag(line, "-npa", 1, kMostRadix).value_or(0);
-  spec.spines = CountOfFlag(line, "-psn", 1, kMostRadix).value_or(0);
-  if (auto ratio = line.Value("--oversubscription")) {
+  spec.radix.fill(CountOfFlag(flags, "--radix", 2, kMostRadix).value_or(128));
+  spec.tiers = CountOfFlag(flags, "--tiers", 2, 3).value_or(0);
+  spec.pods = CountOfFlag(flags, "--pods", 1, kMostRadix).value_or(0);
+  spec.nicsPerTor = CountOfFlag(flags, "-npa", 1, kMostRadix).value_or(0);
+  spec.spines = CountOfFlag(flags, "-psn", 1, kMostRadix).value_or(0);
+  if (auto ratio = flags.Value("--oversubscription")) {
     spec.oversubscription[0] = ReadOversubscription(*ratio);
   }
   return spec;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "astra/simulation/scenario.h"
-#include "cli/shell/command-line.h"
+#include "cli/flags/command-line.h"
 #include "common/log.h"
 
 namespace railyard {

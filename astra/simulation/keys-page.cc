@@ -1,4 +1,4 @@
-#include "cli/commands/keys-page.h"
+#include "astra/simulation/keys-page.h"
 
 #include <algorithm>
 #include <map>

@@ -3,16 +3,16 @@
 #include "ns3/fabric-topology-generator.h"
 
 #include "astra/topology/fabric-spec.h"
-#include "cli/shell/command-line.h"
+#include "common/flags.h"
 
 namespace railyard {
 
 // The flags of `railyard topo` that size a fat tree from its switches, which SimAI's generator
 // cannot.
 
-void DeclareTreeFlags(CommandLine& line);
-bool HasTreeFlags(const CommandLine& line);
+void DeclareTreeFlags(Flags& flags);
+bool HasTreeFlags(const Flags& flags);
 /// `cluster` holds what SimAI's flags say.
-FabricSpec ReadTreeFlags(const CommandLine& line, const ns3::FabricClusterSpec& cluster);
+FabricSpec ReadTreeFlags(const Flags& flags, const ns3::FabricClusterSpec& cluster);
 
 }  // namespace railyard

@@ -1,4 +1,4 @@
-#include "cli/shell/repeat.h"
+#include "cli/flags/scenario-operand.h"
 
 #include <algorithm>
 

@@ -1,0 +1,3 @@
+scenario: 1
+command: flows
+workload: job.txt
