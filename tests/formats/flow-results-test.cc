@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include "astra/analysis/flow-statistics.h"
 #include "common/words.h"
 #include "formats/results/flow-tables.h"

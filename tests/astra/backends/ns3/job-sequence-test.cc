@@ -15,12 +15,12 @@
 namespace railyard::testing {
 namespace {
 
-constexpr std::uint32_t kJobsInTurn = 6;
+constexpr std::uint32_t kJobsInSequence = 6;
 
 /// Two GPUs for each job, around switch 0.
 ns3::FabricTopology StarForJobs() {
   ns3::FabricTopology star{.nodes = {ns3::FabricNodeKind::Switch}};
-  for (std::uint32_t gpu = 0; gpu < 2 * kJobsInTurn; ++gpu)
+  for (std::uint32_t gpu = 0; gpu < 2 * kJobsInSequence; ++gpu)
     star.links.push_back({star.AddNode(ns3::FabricNodeKind::Host), 0, 100'000'000'000, 1'000'000});
   return star;
 }
@@ -34,7 +34,7 @@ std::uint32_t JobsTimedOnOneNetwork(const std::vector<std::string>& assignments)
   Log log;
   TextReader reader(folder.Path() / "job.txt");
   TrainingPlan plan;
-  plan.jobs.assign(kJobsInTurn, {.workload = ReadSimaiWorkload(reader, log)});
+  plan.jobs.assign(kJobsInSequence, {.workload = ReadSimaiWorkload(reader, log)});
   plan.jobs[3].start = 10 * kMillisecond;
   Settings settings;
   DeclareModelKeys(settings);
@@ -46,15 +46,15 @@ std::uint32_t JobsTimedOnOneNetwork(const std::vector<std::string>& assignments)
   return TrainingJob(plan, network.GetCluster(), options, log).RunAlone(0, network);
 }
 
-TEST(JobTurns, OneFabricServesAllJobsUnlessItChangesOverTime) {
-  EXPECT_EQ(JobsTimedOnOneNetwork({}), kJobsInTurn);
-  EXPECT_EQ(JobsTimedOnOneNetwork({"FAULTS=0 link-rate 0 1 25Gbps"}), kJobsInTurn);
+TEST(JobSequence, OneFabricServesAllJobsUnlessItChangesOverTime) {
+  EXPECT_EQ(JobsTimedOnOneNetwork({}), kJobsInSequence);
+  EXPECT_EQ(JobsTimedOnOneNetwork({"FAULTS=0 link-rate 0 1 25Gbps"}), kJobsInSequence);
   EXPECT_EQ(JobsTimedOnOneNetwork({"FAULTS=5us link-rate 0 1 25Gbps"}), 1);
 }
 
-TEST(JobTurns, EachJobHasTheWholeStopTimeAndOneThatOverrunsItEndsTheTurns) {
-  EXPECT_EQ(JobsTimedOnOneNetwork({"SIMULATOR_STOP_TIME=11ms"}), kJobsInTurn);
-  EXPECT_EQ(JobsTimedOnOneNetwork({"SIMULATOR_STOP_TIME=3s"}), kJobsInTurn);
+TEST(JobSequence, EachJobHasTheWholeStopTimeAndOneThatOverrunsItEndsTheSequence) {
+  EXPECT_EQ(JobsTimedOnOneNetwork({"SIMULATOR_STOP_TIME=11ms"}), kJobsInSequence);
+  EXPECT_EQ(JobsTimedOnOneNetwork({"SIMULATOR_STOP_TIME=3s"}), kJobsInSequence);
   EXPECT_EQ(JobsTimedOnOneNetwork({"SIMULATOR_STOP_TIME=9ms"}), 4);
 }
 
