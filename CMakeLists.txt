@@ -56,10 +56,10 @@ railyard_layer(formats USES astra_simulation HIDES nlohmann_json::nlohmann_json)
 
 railyard_layer(tools/chart USES astra_topology)
 railyard_layer(tools/calibrate USES formats tools_chart HIDES Boost::headers)
-railyard_layer(tools/study USES formats tools_chart
-               HIDES nlohmann_json::nlohmann_json Boost::headers)
 railyard_layer(tools/topo USES astra_topology)
 add_subdirectory(tools/report)
+railyard_layer(tools/study USES formats tools_chart
+               HIDES tools_report nlohmann_json::nlohmann_json Boost::headers)
 railyard_layer(tools/run USES tools_report)
 railyard_layer(tools/check USES tools_calibrate tools_report tools_study nlohmann_json::nlohmann_json)
 

@@ -131,7 +131,8 @@ bool ScenarioFile::NamesOutput(std::string_view assignment) {
 }
 
 ScenarioFile::ScenarioFile(const fs::path& path)
-    : m_root(YamlValue::Load(path)), m_folder(AbsolutePath(path).parent_path()) {
+    : m_root(YamlValue::Load(path)),
+      m_folder(path.has_parent_path() ? AbsolutePath(path).parent_path() : "") {
   const YamlValue* format = m_root.Find(kFormatKey);
   if (format == nullptr) {
     m_root.Fail("this is no scenario, expected a line 'scenario: 1', or -w or -n before the file");

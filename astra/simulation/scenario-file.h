@@ -52,6 +52,7 @@ class ScenarioFile {
   std::string Located(const Flag& flag, const Fields& value) const;
 
   YamlValue m_root;
+  /// Empty for the working folder, so that messages name its files as the scenario does.
   std::filesystem::path m_folder;
   std::string m_command;
 };

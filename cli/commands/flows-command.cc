@@ -5,6 +5,7 @@
 #include "astra/simulation/dry-run.h"
 #include "astra/workload/flows/flow-file.h"
 #include "cli/commands/simulation-command.h"
+#include "common/activity.h"
 #include "formats/results/saved-file.h"
 
 namespace railyard {

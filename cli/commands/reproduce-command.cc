@@ -1,20 +1,17 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
-#include <list>
 
 #include <fmt/format.h>
 
 #include "astra/simulation/presets.h"
-#include "cli/case-folder.h"
-#include "cli/experiment-case.h"
+#include "cli/flags/runner-flags.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "cli/shell/interrupt.h"
 #include "common/words.h"
-#include "formats/results/result-folder.h"
 #include "tools/study/experiment-file.h"
-#include "tools/study/experiment-report.h"
+#include "tools/study/run-experiment.h"
 
 namespace railyard {
 namespace {
@@ -26,6 +23,7 @@ void DeclareReproduceFlags(CommandLine& line) {
   line.Add({{"--list"}, "", "names the bundled experiments"});
   line.Add({{"--short"}, "", "runs the short form, which takes seconds"});
   line.Add({{"-o", "--output"}, "DIR", "the result folder (default: a new one under results/)"});
+  line.Add(JobsFlag("the cores"));
   line.Add({{"--quiet"}, "", "no progress or comparison; warnings still show"});
 }
 
@@ -61,30 +59,6 @@ std::filesystem::path FindExperiment(const std::string& name) {
                                SuggestSpelling(name, names), JoinAsList(names, "or")));
 }
 
-ExitStatus RunExperimentCases(const Experiment& experiment, const std::filesystem::path& folder,
-                              bool quiet) {
-  Console console(quiet);
-  std::list<CaseFolder> folders;
-  for (const ExperimentCase& each : experiment.cases) {
-    std::vector<std::string> names;
-    names.reserve(each.files.size());
-    for (const auto& [name, text] : each.files) names.push_back(name);
-    folders.emplace_back(folder / each.folderName, names, console.GetLog());
-  }
-  console.BeginProgress(experiment.cases.size());
-  std::uint64_t done = 0;
-  for (const ExperimentCase& each : experiment.cases) {
-    folders.front().Prepare(each.files);
-    const ExitStatus status =
-        RunExperimentCase(each, experiment.stopsEarly, folder / each.folderName, console);
-    folders.front().Index();
-    folders.pop_front();
-    if (status != ExitStatus::Done) return status;
-    console.ShowProgress(++done);
-  }
-  return ExitStatus::Done;
-}
-
 ExitStatus Reproduce(const CommandLine& line) {
   if (line.Has("--list")) {
     if (line.Words().size() > 3) line.Fail("--list has company, expected it alone");
@@ -93,40 +67,25 @@ ExitStatus Reproduce(const CommandLine& line) {
   if (line.Operands().size() != 1) line.Fail("expected the name of one experiment, or --list");
   const std::string& name = line.Operands().front();
   const Experiment experiment = ReadExperiment(FindExperiment(name), line.Has("--short"));
+  const ExperimentOptions options{.folder = line.Text("-o"),
+                                  .name = std::filesystem::path(name).stem(),
+                                  .runner = ReadRunnerFlags(line)};
 
+  Console console(line.Has("--quiet"));
   CatchInterrupts();
-  Console console;
-  ResultFolder folder(line.Text("-o"), std::filesystem::path(name).stem(), console.GetLog(),
-                      InterruptToken());
-  folder.RecogniseResult({"figure.svg", "numbers.csv", "findings.csv"});
-  OutputFile& figure = folder.Add("figure.svg");
-  OutputFile& numbers = folder.Add("numbers.csv");
-  OutputFile& findings = folder.Add("findings.csv");
-  const std::filesystem::path cases = folder.Path() / "cases";
-  const ExitStatus status = RunExperimentCases(experiment, cases, line.Has("--quiet"));
-  if (status != ExitStatus::Done) {
-    const std::string reason = status == ExitStatus::Interrupted ? "interrupted" : "a case failed";
-    Console::Print(fmt::format("error: {}; the cases so far are in {}", reason, cases.string()));
-    folder.DiscardFiles();
-    folder.MarkIncomplete({reason});
-    folder.Commit();
-    return status;
+  const ExperimentOutcome outcome =
+      RunExperiment(experiment, options, console.GetLog(), InterruptToken());
+  if (outcome.status != ExitStatus::Done) {
+    const bool hasFailed = !outcome.error.empty();
+    if (hasFailed) Console::Print(fmt::format("{}error: {}", outcome.output, outcome.error));
+    Console::Print(fmt::format("error: {}; the cases so far are in {}",
+                               hasFailed ? "a case failed" : "interrupted",
+                               (outcome.folder / kCasesFolder).string()));
+    return outcome.status;
   }
-
-  const Measurements measurements(experiment, cases);
-  std::vector<Verdict> verdicts;
-  verdicts.reserve(experiment.findings.size());
-  for (const Finding& finding : experiment.findings) {
-    verdicts.push_back(Judge(finding, measurements));
-  }
-  figure.Write(FormatFigure(experiment, measurements));
-  numbers.Write(FormatNumbersCsv(experiment, measurements));
-  findings.Write(FormatFindingsCsv(verdicts));
-  folder.Commit();
   if (!line.Has("--quiet")) {
-    std::cout << fmt::format("{}\nResults in {}: {}\n",
-                             FormatComparison(experiment, measurements, verdicts),
-                             folder.Path().string(), JoinAsList(folder.NamesInside(), "and"));
+    std::cout << fmt::format("{}\nResults in {}: {}\n", outcome.comparison, outcome.folder.string(),
+                             JoinAsList(outcome.fileNames, "and"));
   }
   return ExitStatus::Done;
 }

@@ -68,11 +68,12 @@ ExitStatus Conclude(const Result& result, const std::vector<std::string>& places
   const JobRecord& job = result.job;
   if (!isQuiet) std::cout << FormatClosingSummary(result, places) << std::flush;
   if (!job.complete) {
-    Console::Print("error: the run did not finish; the results so far are in " + places.front());
-    for (const std::string& obstacle : job.obstacles) Console::Print("  " + obstacle);
+    std::string error = "the run did not finish; the results so far are in " + places.front();
+    for (const std::string& obstacle : job.obstacles) error += "\n  " + obstacle;
+    Console::PrintError(error, !result.wasInterrupted);
   }
   if (job.check && !job.check->failures.empty()) {
-    Console::Print("error: the check failed, first in " + job.check->failures[0].description);
+    Console::PrintError("the check failed, first in " + job.check->failures[0].description, false);
     return ExitStatus::Failed;
   }
   if (job.complete) return ExitStatus::Done;

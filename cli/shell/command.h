@@ -1,22 +1,14 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <string_view>
 #include <utility>
 
 #include "astra/simulation/simulate.h"
 #include "cli/flags/command-line.h"
+#include "common/exit-status.h"
 
 namespace railyard {
-
-enum class ExitStatus : std::uint8_t {
-  Done = 0,
-  Failed = 1,
-  BadInput = 2,
-  Unfinished = 3,
-  Interrupted = 130,
-};
 
 inline constexpr auto kExitStatuses = std::to_array<std::pair<ExitStatus, std::string_view>>({
     {ExitStatus::Done, "Done."},

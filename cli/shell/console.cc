@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/shell/progress-reporter.h"
+#include "tools/study/case-messages.h"
 
 namespace railyard {
 
@@ -14,17 +15,17 @@ Console::Console(bool quiet) : m_log(Print) {
   });
 }
 
+Console::~Console() {
+  if (m_log.Shows(LogLevel::Warning)) TellRunnerOfWarnings(m_log.Warnings());
+}
+
+void Console::PrintError(std::string_view error, bool isFinal) {
+  Print(std::string("error: ").append(error));
+  TellRunnerOfError(error, isFinal);
+}
+
 void Console::Print(std::string_view line) {
   std::cerr << std::string(line) + '\n';
-}
-
-void Console::BeginProgress(std::uint64_t cases) {
-  m_cases = cases;
-  m_activity.emplace("running the cases");
-}
-
-void Console::ShowProgress(std::uint64_t casesDone) {
-  if (m_activity) m_activity->SetDone(casesDone, m_cases);
 }
 
 }  // namespace railyard

@@ -11,6 +11,7 @@
 #include "astra/simulation/scenario-file.h"
 #include "cli/flags/scenario-operand.h"
 #include "cli/shell/completion.h"
+#include "cli/shell/console.h"
 #include "cli/shell/flags-page.h"
 #include "cli/shell/interrupt.h"
 #include "cli/shell/man-page.h"
@@ -18,6 +19,7 @@
 #include "common/error.h"
 #include "common/input-files.h"
 #include "common/words.h"
+#include "formats/results/output-claim.h"
 
 namespace railyard {
 namespace {
@@ -82,8 +84,8 @@ ExitStatus Dispatch(const Executable& program, const std::vector<std::string>& w
                                SuggestSpelling(first, names), JoinAsList(names, "or")));
 }
 
-int ReportError(std::string_view error, ExitStatus status) {
-  std::cerr << "error: " << error << '\n';
+int ReportError(std::string_view error, ExitStatus status, bool isFinal = false) {
+  Console::PrintError(error, isFinal);
   return static_cast<int>(status);
 }
 
@@ -116,8 +118,10 @@ int RunExecutable(const Executable& program, const std::vector<std::string>& wor
     if (std::cout.flush() || HasLostItsReader()) return static_cast<int>(status);
     return ReportError("cannot write to standard output",
                        status == ExitStatus::Done ? ExitStatus::Failed : status);
-  } catch (const InputError& error) {
+  } catch (const FileInTheWay& error) {
     return ReportError(error.what(), ExitStatus::BadInput);
+  } catch (const InputError& error) {
+    return ReportError(error.what(), ExitStatus::BadInput, true);
   } catch (const Interrupted& error) {
     return ReportError(error.what(), ExitStatus::Interrupted);
   } catch (const std::bad_alloc&) {

@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include "tools/study/case-messages.h"
+
 namespace railyard {
 namespace {
 
@@ -61,7 +63,12 @@ std::string DrawBar(std::span<const Activity::State> activities) {
 
 void ProgressBar::Expect(Seconds time, std::string advice) {
   m_advice = std::move(advice);
-  if (time > kLongRun) Announce("this run will take about " + FormatEstimate(time));
+  if (time > kLongRun) AnnounceEstimate("", time);
+}
+
+void ProgressBar::AnnounceEstimate(const std::string& basis, Seconds time) {
+  if (!m_hasAnnounced) TellRunnerOfLongRun(time);
+  Announce(basis + "this run will take about " + FormatEstimate(time));
 }
 
 void ProgressBar::Announce(const std::string& sentence) {
@@ -76,7 +83,7 @@ void ProgressBar::Update(std::span<const Activity::State> activities) {
   const Seconds elapsed = activities.front().elapsed;
   const std::optional<Seconds> left = TimeLeft(activities);
   if (elapsed >= kSilence && left && elapsed + *left > kLongRun)
-    Announce("at its pace so far, this run will take about " + FormatEstimate(elapsed + *left));
+    AnnounceEstimate("at its pace so far, ", elapsed + *left);
   if (elapsed > kLongRun) Announce("this run has taken a minute, and cannot tell its end yet");
 
   const std::string text =

@@ -54,6 +54,8 @@ class ProgressBar {
     std::optional<Seconds> TimeLeft(const Activity::State& activity);
   };
 
+  /// `basis` opens the sentence.
+  void AnnounceEstimate(const std::string& basis, Seconds time);
   std::optional<Seconds> TimeLeft(std::span<const Activity::State> activities);
 
   std::ostream& m_out;

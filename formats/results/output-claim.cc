@@ -90,9 +90,9 @@ OutputClaim::OutputClaim(std::filesystem::path path, const Log& log, IfUnindexed
     throw InputError({file.string()}, "this is an input, expected another file for the output");
   }
   if (m_ifUnindexed == IfUnindexed::Refuse && IsObstructed()) {
-    throw InputError(
-        where,
-        fmt::format("railyard did not write this file, or it has changed since; {}", kAdvice));
+    throw FileInTheWay(where,
+                       "railyard did not write this file, or it has changed since; move or delete "
+                       "it, or name another output");
   }
   if (!AllClaims().Add(m_target)) {
     throw InputError(where, "two outputs have this name, expected a file for each");

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "common/error.h"
 #include "common/log.h"
 #include "common/output-file.h"
 
@@ -17,13 +18,16 @@ enum class IfUnindexed {
   SetAside,
 };
 
+/// A file of the user's is where an output goes. Once it is moved, the same input will do.
+class FileInTheWay : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// The right to write a path, which every command takes for every output before it simulates or
 /// writes anything. This is the one check that nothing is lost.
 class OutputClaim {
  public:
-  /// Ends the message about a file that is in the way.
-  static constexpr std::string_view kAdvice = "move or delete it, or name another output";
-
   /// Throws InputError if `path`, by any link or spelling, is an input of this process, another of
   /// its outputs, or a file that `ifUnindexed` refuses.
   OutputClaim(std::filesystem::path path, const Log& log,

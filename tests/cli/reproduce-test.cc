@@ -163,6 +163,33 @@ TEST_F(Reproduce, ACaseMayStopEarlyOnlyIfTheExperimentSaysSo) {
   EXPECT_EQ(Type("railyard reproduce own.yaml").status, 3);
 }
 
+TEST_F(Reproduce, OnlyOneThatDidNotFinishResumes) {
+  WriteOwn("large: 9000", "large: much");
+  const ProcessResult failed = Type("railyard reproduce own.yaml -o out -j 2");
+  EXPECT_EQ(failed.status, 2);
+  EXPECT_THAT(failed.err, HasSubstr("02-large, 'railyard flows"));
+  const auto written = [this] {
+    return std::filesystem::last_write_time(m_folder.Path() / "out/cases/01-small/summary.json");
+  };
+  const auto first = written();
+  WriteOwn();
+  EXPECT_THAT(Type("railyard reproduce own.yaml -o out").err, HasSubstr("with 1 of 2 cases done"));
+  EXPECT_EQ(written(), first);
+  const std::string numbers = Contents("out/numbers.csv");
+  Succeed("railyard reproduce own.yaml -o out -j 1");
+  EXPECT_NE(written(), first);
+  EXPECT_EQ(Contents("out/numbers.csv"), numbers);
+}
+
+TEST_F(Reproduce, PassesOnTheWarningsOfEachCommand) {
+  WriteOwn("commands:\n",
+           "commands:\n  - railyard workload --model llama3-70b --gpus 1 -o large.txt\n");
+  const ProcessResult result = Type("railyard reproduce own.yaml --quiet");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.err, ::testing::StartsWith("warning: "));
+  EXPECT_THAT(Contents("results/own/cases/01-small/output.txt"), Not(HasSubstr("warning")));
+}
+
 TEST_F(Reproduce, StopsAfterTheCaseInWhichItIsInterrupted) {
   const ProcessResult result =
       Type("railyard reproduce dcqcn-victim -o out",

@@ -1,11 +1,15 @@
 #include <cmath>
 #include <csignal>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "formats/results/study-manifest.h"
 #include "mpirun-fixture.h"
 #include "tools/study/case-claim.h"
 #include "tools/study/result-rows.h"
+#include "tools/study/run-study.h"
+#include "tools/study/study-file.h"
 #include "tools/study/study-lock.h"
-#include "tools/study/study-manifest.h"
 
 namespace railyard::testing {
 namespace {
@@ -176,9 +180,81 @@ TEST_F(Sweep, RefusesASlipBeforeAnyCaseRuns) {
   refuse("flags: {placment: random}", "did you mean placement?");
   refuse("flags: {seed: 3}", "expected the key seeds");
   refuse("set: {ENABLE_PFD: 0}", "ENABLE_PFC");
+  refuse("flags: {iterations: none}", "bad.yaml:2: the number of iterations");
   refuse("seeds: 0", "bad.yaml:2: the number of seeds");
   std::filesystem::create_directories(m_folder.Path() / "taken/cases");
   ExpectRefusal("railyard sweep study.yaml -o taken", "cases of something else");
+}
+
+TEST_F(Sweep, ABadValueFailsItsOwnCasesWithTheLineOfTheStudy) {
+  m_folder.Write("own.yaml", R"(topology: net
+workload: {layers: 1, hidden: 64, heads: 2, seq: 16, vocab: 128, gpus: 2}
+list:
+  - {flags.iterations: none}
+  - {workload.tp: many}
+  - {flags.iterations: 1}
+)");
+  EXPECT_EQ(Type("railyard sweep own.yaml -o out").status, 3);
+  const std::vector<NamedTexts> rows = Rows("out/cases.csv");
+  ASSERT_EQ(rows.size(), 3U);
+  EXPECT_THAT(rows[0].at("error"), HasSubstr("own.yaml:4: the number of iterations"));
+  EXPECT_THAT(rows[1].at("error"), AllOf(HasSubstr("own.yaml:5: "), HasSubstr("'many'")));
+  EXPECT_EQ(rows[2].at("status"), "done");
+}
+
+TEST_F(Sweep, ACaseKeepsItsGeneratedInputsAndItsScenarioRepeatsIt) {
+  m_folder.Write("own.yaml", R"(topology: {gpus: 4, gpus_per_server: 2}
+workload: [&job {layers: 1, hidden: 64, heads: 2, seq: 16, vocab: 128, gpus: 2}, *job]
+)");
+  Succeed("railyard sweep own.yaml -o out");
+  Succeed("railyard workload --layers 1 --hidden 64 --heads 2 --seq 16 --vocab 128 -g 2 -o own");
+  EXPECT_EQ(Contents("out/cases/seed1/workload1.txt"), Contents("own"));
+  const nlohmann::json summary = Summary("out/cases/seed1");
+  EXPECT_EQ(summary["jobs"][0]["name"], "workload");
+  EXPECT_EQ(summary["jobs"][1]["name"], "workload1");
+  Succeed("railyard run out/cases/seed1/case.yaml -o again");
+  EXPECT_EQ(Summary("again")["result"], summary["result"]);
+}
+
+TEST_F(Sweep, AWarningOfTheCasesIsGivenOnceAndAgainOnResuming) {
+  m_folder.Write("own.yaml",
+                 "topology: net\nworkload: job.txt\nseeds: 2\nflags: {no-slowdown: true}\n");
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_EQ(Type("railyard sweep own.yaml --quiet").err,
+              "warning: --no-slowdown has no effect with one job\n");
+  }
+}
+
+TEST_F(Sweep, ACaseThatFoundAFileInItsWayIsTriedAgain) {
+  m_folder.Write("out/state/lock", "");
+  m_folder.Write("out/cases/1_seed1/flows.csv", "mine\n");
+  const ProcessResult result = Type("railyard sweep study.yaml -o out");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.err, HasSubstr("flows.csv: railyard did not write this file"));
+  std::filesystem::remove(m_folder.Path() / "out/cases/1_seed1/flows.csv");
+  EXPECT_THAT(Succeed("railyard sweep study.yaml -o out"), HasSubstr("this process ran 1."));
+}
+
+TEST_F(Sweep, AHostProgramStopsAndResumesOneAndKeepsItsOwnChild) {
+  const pid_t own = fork();
+  if (own == 0) _exit(7);
+  const Study study = ReadStudy(YamlValue::Parse("text", kSmallStudy), m_folder.Path(), "study");
+  std::stop_source stop;
+  StudyOptions options{.folder = m_folder.Path() / "out", .runner = {.jobs = 1}};
+  options.runner.onCaseEnded = [&](const CaseEnd& end) {
+    if (end.index == 1) stop.request_stop();
+  };
+  Log log;
+  EXPECT_EQ(RunStudy(study, options, log, stop.get_token()).casesDone, 2U);
+  const StudyOutcome resumed = RunStudy(study, options, log);
+  EXPECT_EQ(resumed.casesDone, 6U);
+  EXPECT_EQ(resumed.casesRunHere, 4U);
+  int status = 0;
+  ASSERT_EQ(waitpid(own, &status, 0), own);
+  EXPECT_EQ(WEXITSTATUS(status), 7);
+  Succeed("railyard sweep study.yaml -o plain");
+  EXPECT_EQ(Contents("out/cases.csv"), Contents("plain/cases.csv"));
+  EXPECT_EQ(Contents("out/report.html"), Contents("plain/report.html"));
 }
 
 #ifdef RAILYARD_MPIRUN

@@ -30,15 +30,15 @@
 #include "astra/workload/training/hugging-face-config.h"
 #include "astra/workload/training/rank-grid.h"
 #include "common/conf-file.h"
+#include "formats/results/study-manifest.h"
 #include "formats/simai/bus-bandwidths.h"
 #include "formats/simai/ratio-table.h"
 #include "tools/calibrate/hardware-runs.h"
 #include "tools/calibrate/nccl-tests-log.h"
 #include "tools/report/report-page.h"
-#include "tools/study/case-recipe.h"
 #include "tools/study/experiment-file.h"
+#include "tools/study/study-cases.h"
 #include "tools/study/study-file.h"
-#include "tools/study/study-manifest.h"
 
 namespace railyard {
 namespace {
@@ -232,8 +232,9 @@ FileFacts FactsOfRatios(const FileReading& file) {
 
 FileFacts FactsOfStudy(const FileReading& file) {
   const Study study = ReadStudy(file.path);
-  for (const StudyPoint& point : study.points) WriteRecipe(study, point);
-  return {{"command", study.command}, {"axes", study.axes.size()}, {"cases", study.cases.size()}};
+  return {{"command", study.command},
+          {"axes", study.axes.size()},
+          {"cases", CasesOfStudy(study).size()}};
 }
 
 FileFacts FactsOfExperiment(const FileReading& file) {

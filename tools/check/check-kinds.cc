@@ -17,8 +17,8 @@
 #include "common/columns.h"
 #include "common/words.h"
 #include "formats/results/folder-index.h"
+#include "formats/results/study-manifest.h"
 #include "formats/results/summary-json.h"
-#include "tools/study/study-manifest.h"
 
 namespace railyard {
 namespace {

@@ -1,5 +1,4 @@
-railyard_layer(tools/report USES formats tools_chart
-               HIDES tools_study nlohmann_json::nlohmann_json)
+railyard_layer(tools/report USES formats tools_chart HIDES nlohmann_json::nlohmann_json)
 
 # The page is put together when it is built.
 file(GLOB parts CONFIGURE_DEPENDS web/*)

@@ -5,11 +5,11 @@
 
 #include "common/error.h"
 #include "common/text-reader.h"
+#include "formats/results/study-manifest.h"
 #include "tools/report/page-assets.h"
 #include "tools/report/page-charts.h"
 #include "tools/report/report-data.h"
 #include "tools/report/stored-run.h"
-#include "tools/study/study-manifest.h"
 
 namespace railyard {
 namespace {

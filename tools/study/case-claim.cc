@@ -2,31 +2,12 @@
 
 #include <cerrno>
 #include <fcntl.h>
-#include <fstream>
 #include <sys/file.h>
 #include <system_error>
 #include <unistd.h>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
-#include "tools/study/study.h"
-
 namespace railyard {
-
-std::filesystem::path CaseStatePath(const std::filesystem::path& studyFolder,
-                                    const std::string& name) {
-  return studyFolder / kStudyStateFolder / (name + ".json");
-}
-
-std::optional<CaseOutcome> ReadCaseOutcome(const std::filesystem::path& path) {
-  try {
-    const nlohmann::json json = nlohmann::json::parse(std::ifstream(path));
-    return CaseOutcome{json.at("fingerprint"), json.at("status"), json.at("error")};
-  } catch (const nlohmann::json::exception&) {
-    return std::nullopt;
-  }
-}
 
 CaseClaim::CaseClaim(std::filesystem::path path)
     : m_path(std::move(path)),
@@ -40,23 +21,13 @@ CaseClaim::CaseClaim(std::filesystem::path path)
 }
 
 CaseClaim::~CaseClaim() {
-  // A child that another thread is starting shares the lock until its exec.
+  // A child that is just starting shares the lock until its exec.
   if (m_isHeld) flock(m_descriptor, LOCK_UN);
   close(m_descriptor);
 }
 
-void CaseClaim::Forget() const {
-  Replace("");
-}
-
-void CaseClaim::Record(const CaseOutcome& outcome) const {
-  const nlohmann::json json = {
-      {"fingerprint", outcome.fingerprint}, {"status", outcome.status}, {"error", outcome.error}};
-  Replace(json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
-}
-
 /// In place, since the lock belongs to this file and not to its name.
-void CaseClaim::Replace(const std::string& contents) const {
+void CaseClaim::Record(const std::string& contents) const {
   if (ftruncate(m_descriptor, 0) == 0 &&
       pwrite(m_descriptor, contents.data(), contents.size(), 0) == std::ssize(contents)) {
     return;

@@ -6,7 +6,7 @@
 
 #include "common/words.h"
 #include "common/yaml/yaml-value.h"
-#include "tools/study/case-reader.h"
+#include "tools/study/experiment-cases.h"
 
 namespace railyard {
 namespace {
@@ -165,8 +165,7 @@ Experiment ReadExperiment(const std::filesystem::path& path, bool isShort) {
                         .paper = root.TextOf("paper"),
                         .setUp = root.TextOf("set_up"),
                         .isShort = isShort,
-                        .stopsEarly = root.FlagOf("stops_early"),
-                        .cases = ReadCases(root, isShort, path.parent_path())};
+                        .cases = ReadExperimentCases(root, isShort, path.parent_path())};
   const NamedTexts constants = ReadConstants(root, isShort);
   for (const YamlValue& entry : root.Get("measures").Members()) {
     experiment.measures.push_back(ReadMeasure(entry.Filled(constants), experiment.measures));

@@ -9,19 +9,9 @@
 #include "common/error.h"
 #include "common/yaml/yaml-value.h"
 #include "tools/chart/svg-chart.h"
+#include "tools/study/case.h"
 
 namespace railyard {
-
-/// One combination of an experiment's variants. It runs in a folder of its own.
-struct ExperimentCase {
-  std::string folderName;
-  /// The label of its choice, by variant.
-  NamedTexts labels;
-  /// The contents of its inputs, by file name.
-  NamedTexts files;
-  /// What follows "railyard" in each.
-  std::vector<std::vector<std::string>> commands;
-};
 
 /// Some values of a measure, written "measure/label/label", where the label * stands for any.
 struct ValueSelection {
@@ -110,9 +100,7 @@ struct Experiment {
   /// What is simulated, and how that differs from the paper.
   std::string setUp;
   bool isShort = false;
-  /// The cases end at SIMULATOR_STOP_TIME, and so with status 3.
-  bool stopsEarly = false;
-  std::vector<ExperimentCase> cases;
+  std::vector<Case> cases;
   std::vector<Measure> measures;
   std::vector<Finding> findings;
   std::vector<Panel> panels;

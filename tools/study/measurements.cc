@@ -116,8 +116,8 @@ Measurements::Measurements(const Experiment& experiment, const std::filesystem::
     if (measure.from) {
       for (const NamedTexts& row : RowsOfEarlier(*measure.from, measure.against)) add(row);
     } else {
-      for (const ExperimentCase& each : experiment.cases) {
-        VisitResultRows(casesFolder / each.folderName / measure.file, add, each.labels);
+      for (const Case& each : experiment.cases) {
+        VisitResultRows(casesFolder / each.name / measure.file, add, each.labels);
       }
     }
     m_tables[measure.name] = {measure.by, groups.Values()};

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "tools/study/experiment.h"
+#include "common/yaml/yaml-value.h"
 
 namespace railyard {
 

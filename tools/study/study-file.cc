@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "common/words.h"
+#include "tools/study/grid.h"
 
 namespace railyard {
 namespace {
@@ -19,13 +20,6 @@ const std::vector<std::string>& InputSections() {
                                                      "flags"};
   return kSections;
 }
-
-/// A value of one axis, or an entry of the list.
-struct AxisChoice {
-  NamedTexts labels;
-  /// Each has its target for a key: a section, or "section.key".
-  std::vector<YamlValue> changes;
-};
 
 std::string SectionOf(const std::string& target) {
   return target.substr(0, target.find('.'));
@@ -41,31 +35,6 @@ void RequireTarget(const YamlValue& change) {
       fmt::format("{} names nothing to vary{}, expected topology, workload, conf, or a key such as "
                   "topology.radix, workload.tp, set.CC_MODE or flags.model",
                   Quoted(change.Key()), SuggestSpelling(SectionOf(change.Key()), InputSections())));
-}
-
-std::string LabelOf(const YamlValue& value) {
-  if (value.Is(YamlValue::Kind::Text)) return value.Text();
-  const bool isMap = value.Is(YamlValue::Kind::Map);
-  std::vector<std::string> parts;
-  for (const YamlValue& part : isMap ? value.Members() : value.Items()) {
-    parts.push_back((isMap ? part.Key() + "=" : "") + LabelOf(part));
-  }
-  return fmt::format("{}", fmt::join(parts, " "));
-}
-
-/// A list of a target's values, a map of them by label, or under any other name a map of changes by
-/// label.
-std::vector<AxisChoice> ReadAxis(const YamlValue& axis) {
-  std::vector<AxisChoice> choices;
-  const bool hasLabels = axis.Is(YamlValue::Kind::Map);
-  if (!hasLabels) RequireTarget(axis);
-  for (const YamlValue& value : hasLabels ? axis.Members() : axis.Items()) {
-    choices.push_back(
-        {{{axis.Key(), hasLabels ? value.Key() : LabelOf(value)}},
-         IsTarget(axis.Key()) ? std::vector{value.Renamed(axis.Key())} : value.Members()});
-  }
-  if (choices.empty()) axis.Fail(Quoted(axis.Key()) + " is empty, expected its values");
-  return choices;
 }
 
 YamlValue Changed(const YamlValue& inputs, const YamlValue& change) {
@@ -113,11 +82,11 @@ std::string FolderNameOf(std::string_view text) {
 
 class StudyReader {
  public:
-  explicit StudyReader(const std::filesystem::path& path)
-      : m_root(YamlValue::Load(path)),
-        m_folder(path.parent_path()),
-        m_study{.name = path.stem().string(),
-                .folder = std::filesystem::absolute(path).parent_path().lexically_normal(),
+  StudyReader(const YamlValue& root, const std::filesystem::path& folder, std::string name)
+      : m_root(root),
+        m_folder(folder),
+        m_study{.name = std::move(name),
+                .folder = absolute(folder / ".").lexically_normal(),
                 .command = "run"} {}
 
   Study Read() && {
@@ -129,14 +98,16 @@ class StudyReader {
       const std::vector<std::string> names = {"run", "bench", "flows", "replay"};
       m_study.command = names[command->Word().Choice("the command", names)];
     }
-    m_seeds = ReadSeeds(m_root.Find("seeds"));
+    m_study.seeds = ReadSeeds(m_root.Find("seeds"));
     ReadMetrics();
     for (const YamlValue& axis : m_root.MembersOf("grid")) {
       AddAxis(axis);
-      Cross(ReadAxis(axis), axis);
+      // An axis of any other name has a map of changes under each label.
+      if (!axis.Is(YamlValue::Kind::Map)) RequireTarget(axis);
+      CrossWith(ReadAxis(axis, [&](const YamlValue&) { return !IsTarget(axis.Key()); }), axis);
     }
-    if (const YamlValue* list = m_root.Find("list")) Cross(ReadList(*list), *list);
-    for (const AxisChoice& choice : m_choices) AddPoint(choice);
+    if (const YamlValue* list = m_root.Find("list")) CrossWith(ReadList(*list), *list);
+    for (const GridPoint& choice : m_grid) AddPoint(choice);
     return std::move(m_study);
   }
 
@@ -159,11 +130,11 @@ class StudyReader {
     m_study.axes.push_back(axis.Key());
   }
 
-  std::vector<AxisChoice> ReadList(const YamlValue& list) {
+  std::vector<GridPoint> ReadList(const YamlValue& list) {
     const std::vector<std::string> gridAxes = m_study.axes;
-    std::vector<AxisChoice> choices;
+    std::vector<GridPoint> choices;
     for (const YamlValue& entry : list.Items()) {
-      AxisChoice& choice = choices.emplace_back(AxisChoice{.changes = entry.Members()});
+      GridPoint& choice = choices.emplace_back(GridPoint{.changes = entry.Members()});
       for (const YamlValue& change : choice.changes) {
         if (std::count(gridAxes.begin(), gridAxes.end(), change.Key()) > 0) {
           change.Fail(Quoted(change.Key()) + " is in the grid too, expected it in one of them");
@@ -177,22 +148,12 @@ class StudyReader {
     return choices;
   }
 
-  void Cross(const std::vector<AxisChoice>& choices, const YamlValue& source) {
-    if (m_choices.size() * choices.size() * m_seeds.size() > kMostStudyCases) {
-      source.Fail(fmt::format("the study has over {} cases, expected fewer", kMostStudyCases));
-    }
+  void CrossWith(const std::vector<GridPoint>& choices, const YamlValue& source) {
+    m_grid = Cross(m_grid, choices, source, m_study.seeds.size(), kMostStudyCases);
     std::set<NamedTexts> labels;
-    for (const AxisChoice& choice : choices) {
+    for (const GridPoint& choice : choices) {
       if (labels.insert(choice.labels).second) continue;
       source.Fail(Quoted(source.Key()) + " has the same value twice, expected each once");
-    }
-    for (const AxisChoice& earlier : std::exchange(m_choices, {})) {
-      for (AxisChoice choice : choices) {
-        choice.labels.insert(earlier.labels.begin(), earlier.labels.end());
-        choice.changes.insert(choice.changes.begin(), earlier.changes.begin(),
-                              earlier.changes.end());
-        m_choices.push_back(std::move(choice));
-      }
     }
   }
 
@@ -205,7 +166,7 @@ class StudyReader {
     return inputs.With(YamlValue::Load(path).Renamed("topology"));
   }
 
-  void AddPoint(AxisChoice choice) {
+  void AddPoint(GridPoint choice) {
     YamlValue inputs(YamlValue::Kind::Map, m_root.Key(), m_root.Where(), "", {});
     for (const std::string& section : InputSections()) {
       if (const YamlValue* value = m_root.Find(section)) inputs = inputs.With(*value);
@@ -221,36 +182,36 @@ class StudyReader {
     for (auto change = keys; change != choice.changes.end(); ++change) {
       inputs = Changed(inputs, *change);
     }
-    StudyPoint point{{}, std::move(inputs)};
-    for (const std::string& axis : m_study.axes) point.labels.push_back(choice.labels[axis]);
-    AddCases(point);
-    m_study.points.push_back(std::move(point));
+    std::vector<std::string> labels;
+    labels.reserve(m_study.axes.size());
+    for (const std::string& axis : m_study.axes) labels.push_back(choice.labels[axis]);
+    m_study.points.push_back({UniqueNameOf(labels), labels, std::move(inputs)});
   }
 
-  void AddCases(const StudyPoint& point) {
-    const std::string plain = FolderNameOf(fmt::format("{}", fmt::join(point.labels, "_")));
+  std::string UniqueNameOf(const std::vector<std::string>& labels) {
+    const std::string plain = FolderNameOf(fmt::format("{}", fmt::join(labels, "_")));
     std::string name = plain;
     for (int number = 2; !m_names.insert(name).second; ++number) {
       name = fmt::format("{}_{}", plain, number);
     }
-    for (const std::uint64_t seed : m_seeds) {
-      m_study.cases.push_back({fmt::format("{}{}seed{}", name, name.empty() ? "" : "_", seed),
-                               m_study.points.size(), seed});
-    }
+    return name;
   }
 
-  YamlValue m_root;
+  const YamlValue& m_root;
   std::filesystem::path m_folder;
   Study m_study;
-  std::vector<std::uint64_t> m_seeds;
-  std::vector<AxisChoice> m_choices = std::vector<AxisChoice>(1);
+  std::vector<GridPoint> m_grid = std::vector<GridPoint>(1);
   std::set<std::string> m_names;
 };
 
 }  // namespace
 
 Study ReadStudy(const std::filesystem::path& path) {
-  return StudyReader(path).Read();
+  return ReadStudy(YamlValue::Load(path), path.parent_path(), path.stem());
+}
+
+Study ReadStudy(const YamlValue& root, const std::filesystem::path& folder, std::string name) {
+  return StudyReader(root, folder, std::move(name)).Read();
 }
 
 }  // namespace railyard

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "tools/study/study.h"
+#include "formats/results/study-manifest.h"
 
 namespace railyard {
 namespace {

@@ -59,23 +59,22 @@ SeedStatistics StatisticsOf(const std::vector<double>& values) {
 
 }  // namespace
 
-StudyResults GatherStudyResults(const Study& study,
+StudyResults GatherStudyResults(const Study& study, const std::vector<Case>& cases,
                                 const std::vector<std::optional<CaseOutcome>>& outcomes,
                                 const std::filesystem::path& folder) {
   StudyResults results;
   std::vector<std::map<std::string, std::vector<double>>> samples(study.points.size());
-  for (std::size_t i = 0; i < study.cases.size(); ++i) {
+  for (std::size_t i = 0; i < cases.size(); ++i) {
     const std::optional<CaseOutcome>& outcome = outcomes[i];
     if (!outcome) {
-      results.cases.push_back({"pending", "it has not run"});
-    } else if (outcome->status != 0) {
-      results.cases.push_back({"failed", outcome->error});
+      results.cases.push_back({cases[i].name, "pending", "it has not run"});
+    } else if (!outcome->IsDone()) {
+      results.cases.push_back({cases[i].name, "failed", outcome->error});
     } else {
-      results.cases.push_back(
-          {"done", "", ReadCaseMetrics(folder / kStudyCasesFolder / study.cases[i].name)});
+      results.cases.push_back({cases[i].name, "done", "", ReadCaseMetrics(folder / cases[i].name)});
     }
     for (const auto& [metric, text] : results.cases.back().metrics) {
-      samples[study.cases[i].point][metric].push_back(
+      samples[study.PointOfCase(i)][metric].push_back(
           static_cast<double>(ParseNumber(text).value_or(0)));
     }
   }

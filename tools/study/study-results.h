@@ -6,12 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "tools/study/case-claim.h"
+#include "formats/results/study-manifest.h"
+#include "tools/study/case.h"
 #include "tools/study/study.h"
 
 namespace railyard {
 
 struct CaseResult {
+  /// Its folder's.
+  std::string name;
   /// "done", "failed", or "pending" in a study that was interrupted.
   std::string status;
   std::string error;
@@ -36,8 +39,8 @@ struct StudyResults {
   std::vector<std::map<std::string, SeedStatistics>> points;
 };
 
-/// `outcomes` go by case, and `folder` is the study's result folder.
-StudyResults GatherStudyResults(const Study& study,
+/// `outcomes` go by case, and `folder` holds the cases' folders.
+StudyResults GatherStudyResults(const Study& study, const std::vector<Case>& cases,
                                 const std::vector<std::optional<CaseOutcome>>& outcomes,
                                 const std::filesystem::path& folder);
 

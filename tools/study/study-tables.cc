@@ -49,12 +49,11 @@ std::string FormatCasesCsv(const Study& study, const StudyResults& results) {
   const std::vector<std::string> metrics = MetricsOf(results);
   std::string text =
       CsvLineOf(Joined(Joined(study.axes, {"seed", "case", "status", "error"}), metrics));
-  for (std::size_t i = 0; i < study.cases.size(); ++i) {
-    const StudyCase& each = study.cases[i];
+  for (std::size_t i = 0; i < results.cases.size(); ++i) {
     const CaseResult& result = results.cases[i];
     std::vector<std::string> cells =
-        Joined(study.points[each.point].labels,
-               {std::to_string(each.seed), each.name, result.status, result.error});
+        Joined(study.points[study.PointOfCase(i)].labels,
+               {std::to_string(study.SeedOfCase(i)), result.name, result.status, result.error});
     for (const std::string& metric : metrics) {
       cells.push_back(result.metrics.contains(metric) ? result.metrics.at(metric) : "");
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/results/output-claim.h"
+#include "tools/study/case.h"
 
 namespace railyard {
 
@@ -13,12 +14,14 @@ namespace railyard {
 /// left alone.
 class CaseFolder {
  public:
-  /// Claims the log, the inputs of these `names`, and the results of an earlier run here.
-  CaseFolder(std::filesystem::path path, std::vector<std::string> names, const Log& log);
+  /// Claims the log, the case's inputs, and the results of an earlier run here.
+  CaseFolder(std::filesystem::path path, const Case& each, const Log& log);
+
+  const std::filesystem::path& Path() const { return m_path; }
 
   /// Deletes what railyard wrote here, so that no earlier result passes for a later one, and writes
-  /// those of the inputs that are `files`.
-  void Prepare(const std::map<std::string, std::string>& files) const;
+  /// `files`.
+  void Prepare(const NamedTexts& files) const;
   /// Enters the log and the inputs in the index, once the case's commands have ended.
   void Index() const;
 

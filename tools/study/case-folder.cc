@@ -1,15 +1,16 @@
-#include "cli/case-folder.h"
+#include "tools/study/case-folder.h"
 
 #include <utility>
 
-#include "cli/subcommand-process.h"
 #include "formats/results/folder-index.h"
 #include "formats/results/summary-json.h"
 
 namespace railyard {
 
-CaseFolder::CaseFolder(std::filesystem::path path, std::vector<std::string> names, const Log& log)
-    : m_path(std::move(path)), m_names(std::move(names)) {
+CaseFolder::CaseFolder(std::filesystem::path path, const Case& each, const Log& log)
+    : m_path(std::move(path)) {
+  for (const auto& [name, contents] : each.files) m_names.push_back(name);
+  for (const auto& [name, generate] : each.generatedFiles) m_names.push_back(name);
   // A log with no list is that of a case that never came to index its files, as when it is killed.
   const bool isCutShort = std::filesystem::exists(m_path / kSubcommandOutputName) &&
                           !std::filesystem::exists(m_path / kFileListName);
@@ -24,7 +25,7 @@ CaseFolder::CaseFolder(std::filesystem::path path, std::vector<std::string> name
   }
 }
 
-void CaseFolder::Prepare(const std::map<std::string, std::string>& files) const {
+void CaseFolder::Prepare(const NamedTexts& files) const {
   std::filesystem::create_directories(m_path);
   for (const auto& [name, claim] : m_claims) {
     if (name != kSummaryName) claim.Clear();
