@@ -87,6 +87,13 @@ TEST_F(Manual, ThePageOfKeysIsUpToDate) {
   EXPECT_THAT(page, HasSubstr("| `RP_TIMER` | 900 |"));
 }
 
+TEST_F(Manual, ThePageOfFlagsIsUpToDate) {
+  const std::string page = Succeed("railyard --flags-page");
+  EXPECT_EQ(ReadTextFile(SourcePath("docs/flags.md")), page)
+      << "run: railyard --flags-page > docs/flags.md";
+  EXPECT_THAT(page, HasSubstr("| `--iterations N` |"));
+}
+
 TEST_F(Manual, ThePageOfOutputsIsUpToDate) {
   const std::string page = Succeed("railyard keys --outputs");
   EXPECT_EQ(ReadTextFile(SourcePath("docs/outputs.md")), page)
