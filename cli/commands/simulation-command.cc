@@ -45,6 +45,7 @@ SimulationCommand::SimulationCommand(std::string_view command, const CommandLine
       m_save(ReadSaveFlags(m_given.flags, m_scenario)) {
   m_scenario.environment = m_given.environment;
   m_save.command = line.Words();
+  m_save.isOfScenarioFile = !line.Operands().empty();
   m_save.keepsFilesInFolder = m_given.namesEarlierOutputs;
   m_save.onOpening = CatchInterrupts;
 }

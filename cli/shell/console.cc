@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/shell/progress-reporter.h"
+#include "common/activity.h"
 #include "tools/study/case-messages.h"
 
 namespace railyard {

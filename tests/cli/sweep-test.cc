@@ -212,6 +212,8 @@ workload: [&job {layers: 1, hidden: 64, heads: 2, seq: 16, vocab: 128, gpus: 2},
   const nlohmann::json summary = Summary("out/cases/seed1");
   EXPECT_EQ(summary["jobs"][0]["name"], "workload");
   EXPECT_EQ(summary["jobs"][1]["name"], "workload1");
+  EXPECT_EQ(nlohmann::json::parse(Contents("out/cases/seed1/report.json"))["inputs"],
+            nlohmann::json({{"-n", "fabric.yaml"}, {"-w", "workload.txt workload1.txt"}}));
   Succeed("railyard run out/cases/seed1/case.yaml -o again");
   EXPECT_EQ(Summary("again")["result"], summary["result"]);
 }

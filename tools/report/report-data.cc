@@ -268,7 +268,8 @@ Data NetworkData(const RunReport& report, const FabricFacts& fabric) {
 
 }  // namespace
 
-std::string FormatReportData(const RunReport& report, const FabricFacts& fabric) {
+std::string FormatReportData(const RunReport& report, const FabricFacts& fabric,
+                             const std::vector<std::string>& flags) {
   const JobRecord& job = report.job;
   Data data = {{"format", kReportDataFormat},
                {"version", report.version},
@@ -278,7 +279,7 @@ std::string FormatReportData(const RunReport& report, const FabricFacts& fabric)
                {"seed", report.seed},
                {"ranks", job.ranks},
                {"iterations", job.iterations},
-               {"inputs", InputsData(report.command)},
+               {"inputs", InputsData(flags)},
                {"settings", report.settings},
                {"approximate", report.network.isApproximate},
                {"obstacles", job.obstacles},

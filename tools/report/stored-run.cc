@@ -187,7 +187,7 @@ std::string RebuildReportData(const std::filesystem::path& folder) {
   if (job.traffic) flowEnds = ReadStoredFlows(folder / "flows.csv", *job.traffic);
   ReadStoredLinks(folder / "links.csv", report.network);
   GuessNodeKinds(job.ranks, flowEnds, report.network);
-  return FormatReportData(report, FabricFacts(report.network));
+  return FormatReportData(report, FabricFacts(report.network), report.command);
 }
 
 }  // namespace railyard

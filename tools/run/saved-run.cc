@@ -18,6 +18,16 @@
 namespace railyard {
 namespace {
 
+std::vector<std::string> WordsOfFlags(const Flags& flags) {
+  std::vector<std::string> words;
+  for (const Flag& flag : flags.Declared()) {
+    for (const Fields& value : flags.Values(flag.spellings[0])) {
+      words.push_back(flag.spellings[0] + "=" + std::string(value.Peek()));
+    }
+  }
+  return words;
+}
+
 /// Claims all of a run's files before it starts, and writes them as it goes and when it is over.
 class FolderWriter final : public RunLogs {
  public:
@@ -41,6 +51,8 @@ class FolderWriter final : public RunLogs {
       m_tables.emplace_back(&folder.Add(table.name), std::move(table));
     }
     m_reportData = &folder.Add(kReportDataName);
+    const bool hasFlags = !m_options.command.empty() && !m_options.isOfScenarioFile;
+    m_flags = hasFlags ? m_options.command : WordsOfFlags(FlagsOfScenario(outline.scenario));
     if (m_options.writesReport) m_page = &folder.Add(kReportPageName);
     if (outline.scenario.timeline) m_timeline = &folder.Add("timeline.json");
     // What only the caller holds has no place in a file.
@@ -70,7 +82,7 @@ class FolderWriter final : public RunLogs {
  private:
   void WriteReport(const RunReport& report) const {
     const FabricFacts fabric(report.network);
-    const std::string data = FormatReportData(report, fabric);
+    const std::string data = FormatReportData(report, fabric, m_flags);
     m_reportData->Write(data);
     if (m_page != nullptr) m_page->Write(FormatReportPage(data));
     if (m_timeline == nullptr) return;
@@ -88,6 +100,8 @@ class FolderWriter final : public RunLogs {
   std::vector<std::uint32_t> m_describedRanks;
   std::optional<ResultFolder> m_folder;
   std::vector<std::pair<OutputFile*, ResultTable>> m_tables;
+  /// By which the report names the inputs.
+  std::vector<std::string> m_flags;
   OutputFile* m_reportData = nullptr;
   OutputFile* m_page = nullptr;
   OutputFile* m_timeline = nullptr;
