@@ -89,7 +89,7 @@ class AnalyticalRun {
   /// Only `railyard analytical` has a summary, and -o.
   AnalyticalRun(const CommandLine& line, bool hasSummary)
       : m_hasSummary(hasSummary),
-        m_given(line, GetLog()),
+        m_given(FillFlags(line, GetLog())),
         m_chart(ReadChartFlags(m_given.flags, GetLog())) {
     const Flags& flags = m_given.flags;
     const bool isPlain = hasSummary && line.Has("-o");

@@ -40,7 +40,7 @@ void DeclareSimulationCommand(std::string_view command, CommandLine& line) {
 SimulationCommand::SimulationCommand(std::string_view command, const CommandLine& line)
     : m_isQuiet(line.Has("--quiet")),
       m_console(m_isQuiet),
-      m_given(line, GetLog()),
+      m_given(FillFlags(line, GetLog())),
       m_scenario(ReadScenario(command, m_given.flags)),
       m_save(ReadSaveFlags(m_given.flags, m_scenario)) {
   m_scenario.environment = m_given.environment;

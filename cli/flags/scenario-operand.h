@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "astra/simulation/scenario.h"
 #include "cli/flags/command-line.h"
 #include "common/log.h"
+#include "tools/run/filled-flags.h"
 
 namespace railyard {
 
@@ -16,16 +16,7 @@ namespace railyard {
 /// The scenario file, or the result folder's, among the words of `railyard run`.
 std::optional<std::filesystem::path> FindScenarioFile(const std::vector<std::string>& words);
 
-/// A command's flags, over those of the scenario file that it repeats, if any.
-struct FilledFlags {
-  /// Gives the file's warnings.
-  FilledFlags(const CommandLine& line, Log& log);
-
-  Flags flags;
-  /// The AS_* variables, which a file leaves no say.
-  Assignments environment;
-  /// The outputs that keys name are an earlier run's, and must be left alone.
-  bool namesEarlierOutputs = false;
-};
+/// The flags of `line`, over those of the scenario file that is its operand, if it has one.
+FilledFlags FillFlags(const CommandLine& line, Log& log);
 
 }  // namespace railyard

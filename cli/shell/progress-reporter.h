@@ -7,8 +7,8 @@
 #include <string>
 #include <thread>
 
-#include "cli/shell/progress-bar.h"
 #include "common/activity.h"
+#include "tools/run/progress-bar.h"
 
 namespace railyard {
 

@@ -107,7 +107,7 @@ const OutputClaim& ResultFolder::Claim(const std::string& name) {
   return claim->second;
 }
 
-void ResultFolder::AddSummary(const std::string& name) {
+OutputFile& ResultFolder::AddSummary(const std::string& name) {
   m_summary = &Add(name);
   for (const std::string& earlier : ReadSummaryFileNames(m_summary->Path())) {
     // What an earlier run measured may be a later one's input.
@@ -117,6 +117,7 @@ void ResultFolder::AddSummary(const std::string& name) {
       m_kept.push_back(m_path / earlier);
     }
   }
+  return *m_summary;
 }
 
 void ResultFolder::Supersede(const std::vector<std::string>& names) {

@@ -48,7 +48,7 @@ class ResultFolder {
   /// For a file that the caller is to write and commit by itself. It may ask for it again.
   const OutputClaim& Claim(const std::string& name);
   /// Adds the summary, and supersedes the files that an earlier one lists.
-  void AddSummary(const std::string& name = kSummaryName);
+  OutputFile& AddSummary(const std::string& name = kSummaryName);
   /// Commit will remove those of these files that the run does not write again, if they are
   /// railyard's and not its input.
   void Supersede(const std::vector<std::string>& names);

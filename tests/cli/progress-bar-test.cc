@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "cli/shell/progress-bar.h"
+#include "tools/run/progress-bar.h"
 
 namespace railyard::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/shell/progress-bar.h"
+#include "tools/run/progress-bar.h"
 
 #include <algorithm>
 #include <array>
