@@ -11,6 +11,7 @@ project(railyard VERSION 0.2.0 LANGUAGES C CXX
 
 option(RAILYARD_TESTS "Build the tests and benchmarks" ON)
 option(RAILYARD_MPI "Build the MPI back end, if MPI is installed" ON)
+option(RAILYARD_PYTHON "Build the Python package" OFF)
 option(RAILYARD_WERROR "Treat compiler warnings as errors" OFF)
 set(RAILYARD_SANITIZERS "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 # Most of the compile time goes into library headers, which a unity build reads once a batch.
@@ -64,6 +65,9 @@ railyard_layer(tools/run USES tools_report HIDES tools_study)
 railyard_layer(tools/check USES tools_calibrate tools_report tools_study nlohmann_json::nlohmann_json)
 
 add_subdirectory(cli)
+if(RAILYARD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 include(packaging/install.cmake)
 include(packaging/debian.cmake)

@@ -4,6 +4,7 @@
 #   ./run.sh                  simulates the bundled example
 #   ./run.sh test [OPTION...] runs the test suite; the options go to ctest
 #   ./run.sh build            only builds; the programs land in build/bin
+#   ./run.sh python [ARG...]  runs Python, with the package railyard on its path
 #   ./run.sh deb              builds a Debian package in build/
 #   ./run.sh SUBCOMMAND ...   runs railyard SUBCOMMAND ...
 #
@@ -14,11 +15,18 @@ set -euo pipefail
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 build=$root/build
 
-# libns3-dev's CMake package refers to the programs in ns3, and to the four libraries after it.
-packages=(g++ cmake ninja-build libns3-dev ns3 libgsl-dev libsqlite3-dev libxml2-dev python3-dev
-  zlib1g-dev rapidjson-dev libprotozero-dev libpugixml-dev
-  libboost-program-options-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
-  libyaml-cpp-dev libopenmpi-dev openmpi-bin)
+# Debian's packages are for this one, and not for another that may come first on the path.
+python=/usr/bin/python3
+
+# need GROUP...: adds the packages of those groups.
+packages=()
+need() {
+  local group names
+  while read -r group names; do
+    [[ -z $group || " $* " != *" $group "* ]] || read -ra packages <<<"${packages[*]} $names"
+  done <"$root/packaging/debian-packages.txt"
+}
+need build mpi gtest
 
 say() { echo "run.sh: $*" >&2; }
 
@@ -44,7 +52,8 @@ install_packages() {
 name_packages() {
   say "railyard needs a C++20 compiler, CMake 3.25, Ninja, ns-3.37 or later, Boost.Program_options,"
   say "fmt, nlohmann-json, RapidJSON, yaml-cpp, pugixml, protozero, zlib and GoogleTest,"
-  say "and MPI for --backend mpi; see docs/install.md. Debian's packages are: ${packages[*]}"
+  say "MPI for --backend mpi, and pybind11 and pandas for Python; see docs/install.md."
+  say "Debian's packages are: ${packages[*]}"
 }
 
 install_missing_packages() {
@@ -65,16 +74,30 @@ install_missing_packages() {
   exit 1
 }
 
-# build_target TARGET: "all", or "cli/all" for the programs without the tests.
+has_python() { grep -qsx RAILYARD_PYTHON:BOOL=ON "$build/CMakeCache.txt"; }
+
+# build_target TARGET...: "all", or "cli/all" for the programs without the tests, or "python/all".
+# The Python package is configured only once it is asked for.
 build_target() {
+  local options=()
+  [[ $* == cli/all ]] || need extension
   install_missing_packages
-  if [[ ! -f $build/build.ninja || -n ${RAILYARD_WERROR:-} ]]; then
-    say "building in $build; the first time takes a few minutes"
-    quietly cmake -S "$root" -B "$build" -G Ninja \
-      ${RAILYARD_WERROR:+"-DRAILYARD_WERROR=$RAILYARD_WERROR"}
+  [[ -z ${RAILYARD_WERROR:-} ]] || options+=("-DRAILYARD_WERROR=$RAILYARD_WERROR")
+  [[ -x $python ]] || python=$(command -v python3) || :
+  if [[ $* != cli/all ]] && ! has_python; then
+    options+=(-DRAILYARD_PYTHON=ON "-DPython_EXECUTABLE=$python")
   fi
   # The lock lets a script start several runs at once.
-  quietly flock "$build" cmake --build "$build" --parallel "$(nproc)" --target "$1"
+  mkdir -p "$build"
+  if [[ ! -f $build/build.ninja || ${#options[@]} -gt 0 ]]; then
+    say "building in $build; the first time takes a few minutes"
+    quietly flock "$build" cmake -S "$root" -B "$build" -G Ninja "${options[@]}" || {
+      # Or a Python that is not there would stand in the way of the command too.
+      sed -i '/^RAILYARD_PYTHON:/s/=ON/=OFF/' "$build/CMakeCache.txt" 2>/dev/null
+      return 1
+    }
+  fi
+  quietly flock "$build" cmake --build "$build" --parallel "$(nproc)" --target "$@"
 }
 
 case ${1:-} in
@@ -84,17 +107,24 @@ case ${1:-} in
       -n "$root/topologies/rail-optimised-32gpu.yaml"
     ;;
   build)
-    build_target cli/all
+    # An installation takes all that is configured.
+    if has_python; then build_target cli/all python/all; else build_target cli/all; fi
     say "the programs are in $build/bin"
     ;;
+  python)
+    need python
+    build_target python/all
+    PYTHONPATH=$build/python${PYTHONPATH:+:$PYTHONPATH} exec "$python" "${@:2}"
+    ;;
   deb)
-    packages+=(dpkg-dev file)
-    build_target cli/all
+    need deb
+    build_target cli/all python/all
     quietly cpack --config "$build/CPackConfig.cmake"
     say "to install it: sudo apt-get install $(echo "$build"/railyard_*.deb)"
     ;;
   test)
     say "building the tests"
+    need python test
     # Ubuntu has no such package.
     if grep -qsx ID=debian /etc/os-release; then packages+=(chromium); fi
     build_target all

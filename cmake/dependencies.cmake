@@ -1,4 +1,4 @@
-# Third-party libraries. run.sh names their Debian packages.
+# Third-party libraries. packaging/debian-packages.txt names their Debian packages.
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -95,3 +95,9 @@ if(NOT RAILYARD_SANITIZERS) # the examples would need the same sanitizers
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installation-test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
                    -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
 endif()
+
+if(RAILYARD_PYTHON AND NOT RAILYARD_SANITIZERS) # so would the interpreter
+  set_tests_properties(Installation.WorksWhenMoved PROPERTIES
+                       ENVIRONMENT RAILYARD_INTERPRETER=${Python_EXECUTABLE})
+  add_subdirectory(python)
+endif()

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs a build, moves the installation, and uses it as a new user would.
 #   installation-test.sh CMAKE BUILD_DIR [OPTION OF CMAKE FOR THE EXAMPLES...]
+# If the build has the Python package, RAILYARD_INTERPRETER names its Python.
 set -euo pipefail
 cmake=$1 build=$2
 
@@ -34,6 +35,17 @@ if [[ -f $build/lib/librailyard-mpi.so ]]; then
   [[ -f $prefix/lib/librailyard-mpi.so ]] || fail "the MPI back end is not installed"
 fi
 expect "railyard sweep" cat "$prefix/share/man/man1/railyard.1"
+
+if [[ -n ${RAILYARD_INTERPRETER:-} ]]; then
+  expect "$prefix/lib/libns3-gpu-fabric.so True 2 True" \
+    env PYTHONPATH="$prefix/lib/python3/dist-packages" "$RAILYARD_INTERPRETER" -c "if True:
+      import railyard
+      flags = dict(incast=2, incast_size=1000)
+      result = railyard.flows(fabric='rail-optimised-32gpu', **flags)
+      study = railyard.sweep(command='flows', fabric='rail-optimised-32gpu', flags=flags)
+      module = next(line for line in open('/proc/self/maps') if 'gpu-fabric' in line)
+      print(module.strip(), result.complete, len(result.flows), study.complete)"
+fi
 
 # shellcheck source=/dev/null
 source "$prefix/share/bash-completion/completions/railyard"

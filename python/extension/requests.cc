@@ -1,0 +1,149 @@
+#include "python/extension/requests.h"
+
+#include <algorithm>
+#include <sched.h>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "astra/simulation/presets.h"
+#include "astra/simulation/scenario-file.h"
+#include "astra/simulation/scenario-flags.h"
+#include "common/input-files.h"
+#include "common/yaml/yaml-flags.h"
+#include "formats/results/result-folder.h"
+#include "tools/run/filled-flags.h"
+#include "tools/run/saved-run.h"
+#include "tools/study/run-study.h"
+#include "tools/study/study-file.h"
+
+namespace railyard {
+namespace {
+
+std::string CommandOfScenarioFile(const std::filesystem::path& path, const std::string& asked) {
+  std::string command = ScenarioFile(path).Command();
+  if (std::ranges::count(kScenarioCommands, command) == 0) {
+    throw InputError({path.string()},
+                     "this is an estimate by formula, expected a simulation; the command "
+                     "'railyard run' repeats it");
+  }
+  if (asked != "run" && asked != command) {
+    throw InputError({path.string()},
+                     fmt::format("this is a scenario of {}, expected one of {}", command, asked));
+  }
+  return command;
+}
+
+/// The command line that says the same, for summary.json.
+std::vector<std::string> WordsOfFlags(std::vector<std::string> words, const Flags& flags) {
+  for (const Flag& flag : flags.Declared()) {
+    for (const Fields& value : flags.Values(flag.spellings[0])) {
+      words.push_back(flag.spellings[0]);
+      if (!flag.valueName.empty()) words.emplace_back(value.Peek());
+    }
+  }
+  return words;
+}
+
+/// A study file's keys for the fabric and the settings are other spellings of those flags.
+YamlValue WithStudyKeys(YamlValue root, const std::vector<YamlValue>& keys) {
+  const std::map<std::string, std::string> spellings = {{"fabric", "topology"},
+                                                        {"settings", "set"}};
+  std::set<std::string> given;
+  for (const YamlValue& member : keys) {
+    const std::string key =
+        spellings.contains(member.Key()) ? spellings.at(member.Key()) : member.Key();
+    if (!given.insert(key).second) member.Fail(key + " is given twice, expected it once");
+    root = root.With(member.Renamed(key));
+  }
+  return root;
+}
+
+void AddFiles(const SaveRequest::Files& files, ResultFolder& folder) {
+  for (const auto& [name, contents] : files) {
+    (name == kSummaryName ? folder.AddSummary() : folder.Add(name)).Write(contents);
+  }
+}
+
+}  // namespace
+
+void SimulationRequest::operator()(Call& call) const {
+  std::optional<std::filesystem::path> file;
+  std::vector<std::string> words = {"railyard", command};
+  std::string chosen = command;
+  if (scenario) {
+    const std::filesystem::path& path = file.emplace(ScenarioPathOf(*scenario));
+    chosen = CommandOfScenarioFile(path, command);
+    words = {"railyard", "run", path};
+  }
+  Flags given("railyard " + chosen);
+  DeclareScenarioFlags(chosen, given);
+  DeclareSaveFlags(chosen, given);
+  GiveFlags(flags, given);
+  call.SetQuiet(given.Has("--quiet"));
+  words = WordsOfFlags(words, given);
+  ResolvePresets(given);
+
+  const FilledFlags filled(given, file, environment, call.GetLog());
+  Scenario run = ReadScenario(chosen, filled.flags);
+  run.environment = filled.environment;
+  if (run.backend == "mpi") {
+    throw InputError(run.Where("--backend"),
+                     "mpi needs a process for each rank, expected ns3 or analytical; start the "
+                     "command 'railyard' under mpirun");
+  }
+  SaveOptions options = ReadSaveFlags(filled.flags, run);
+  if (!options.folder.empty()) {
+    throw InputError(filled.flags.Values("-o").back().Where(),
+                     "the result folder is named here, expected it as the argument output");
+  }
+  options.command = words;
+  options.keepsFilesInFolder = isTemporary ? !filled.namesOutput : filled.namesEarlierOutputs;
+  options.onOpening = [&call] { call.BeginWriting(); };
+  options.folder = folder;
+  SimulateIntoFolder(run, options, call.GetLog(), call.StopToken());
+}
+
+void SweepRequest::operator()(Call& call) const {
+  call.SetQuiet(isQuiet);
+  std::filesystem::path path = "study";
+  YamlValue root(YamlValue::Kind::Map, "the study", {"sweep"}, "", {});
+  if (study) {
+    path = ResolvePreset(PresetKindFor("sweep"), *study);
+    root = YamlValue::Load(path);
+  }
+  const Study read = ReadStudy(WithStudyKeys(root, keys), path.parent_path(), path.stem());
+  StudyOptions options{.folder = folder};
+  if (jobs) {
+    options.runner.jobs = Fields({*jobs}, {"jobs"}).Count32("the number of jobs", 1, CPU_SETSIZE);
+  }
+  options.runner.onLongCase = [&call](const std::string& sentence) { call.Announce(sentence); };
+  call.BeginWriting();
+  RunStudy(read, options, call.GetLog(), call.StopToken());
+}
+
+void SaveRequest::operator()(Call& call) const {
+  for (const std::string& input : inputs) InputFiles::Note(input);
+  call.BeginWriting();
+  // A study has too many files to keep open, and a refusal must come before any is written.
+  for (const auto& [path, files] : folders) {
+    const Log silent;
+    ResultFolder trial(path, ResultFolder::Trial(), silent);
+    AddFiles(files, trial);
+  }
+  for (const auto& [path, files] : folders) {
+    ResultFolder target(path, "", call.GetLog());
+    AddFiles(files, target);
+    target.Commit();
+  }
+}
+
+std::vector<std::string> InputsOfScenarioFile(const std::string& path, const std::string& text) {
+  std::vector<std::string> paths;
+  for (const YamlValue& input : YamlValue::Parse(path, text).ItemsOf("inputs")) {
+    paths.push_back(input.OneOrMore().back().Text());
+  }
+  return paths;
+}
+
+}  // namespace railyard
