@@ -21,9 +21,10 @@ bool Flag::TakesPath() const {
 }
 
 std::string Flag::Key() const {
-  std::string key = spellings.back().substr(spellings.back().find_first_not_of('-'));
-  std::ranges::replace(key, '-', '_');
-  return key;
+  if (!key.empty()) return key;
+  std::string last = spellings.back().substr(spellings.back().find_first_not_of('-'));
+  std::ranges::replace(last, '-', '_');
+  return last;
 }
 
 void Flags::Add(Flag flag) {
@@ -44,6 +45,7 @@ const Flag* Flags::Find(std::string_view spelling) const {
 void Flags::Give(std::string_view spelling, Fields value) {
   const std::size_t index = IndexOf(spelling);
   m_valuesOfFlag.at(index).push_back(std::move(value));
+  m_spellingsGiven.emplace(spelling);
   if (!m_flags[index].isRepeatable) ExpectOneValue(spelling);
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,10 +20,12 @@ struct Flag {
   std::string help;
   /// Whether it may be given several different values.
   bool isRepeatable = false;
+  /// Its name in a file and in Python, where that is not a spelling.
+  std::string key;
 
   bool IsSpelt(std::string_view spelling) const;
   bool TakesPath() const;
-  /// Its name in a file and in Python: the last spelling, as in fast_forward.
+  /// `key`, or else the last spelling, as in fast_forward.
   std::string Key() const;
 };
 
@@ -49,7 +52,9 @@ class Flags {
                const std::function<std::string(const std::string&)>& rewrite);
 
   bool Has(std::string_view spelling) const { return !Values(spelling).empty(); }
-  /// Each is located where it was given: at a line of a file, or at the flag as it was spelt.
+  /// Whether it was given in just this spelling.
+  bool WasSpelt(std::string_view spelling) const { return m_spellingsGiven.contains(spelling); }
+  /// Each is located where it was given: at a line of a file, or at the flag.
   const std::vector<Fields>& Values(std::string_view spelling) const;
   /// The last value given.
   std::optional<Fields> Value(std::string_view spelling) const;
@@ -68,6 +73,7 @@ class Flags {
   std::string m_command;
   std::vector<Flag> m_flags;
   std::vector<std::vector<Fields>> m_valuesOfFlag;
+  std::set<std::string, std::less<>> m_spellingsGiven;
 };
 
 }  // namespace railyard

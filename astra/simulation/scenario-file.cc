@@ -92,6 +92,11 @@ class PathWriter {
 
 std::string FormatScenarioFile(std::string_view command, Flags flags,
                                const ScenarioSources& sources, const fs::path& folder) {
+  // What cannot change the result is the next machine's to choose.
+  if (flags.Find("-t") != nullptr) {
+    flags.Forget("-t");
+    if (!flags.Has("--fast-forward")) flags.Forget("--reuse");
+  }
   const PathWriter paths(sources, folder);
   for (const Flag& flag : flags.Declared()) {
     if (flag.valueName.empty()) continue;
@@ -106,7 +111,8 @@ std::string FormatScenarioFile(std::string_view command, Flags flags,
     const bool hasOwnFlag =
         key == "HARDWARE" && flags.Find("--hardware") && flags.Has("--hardware");
     if (portable != assignment && !hasOwnFlag) flags.Give("--set", {{portable}, {}});
-    resolved += "# " + YamlValue::OfMap("", {YamlValue::OfText(key, value)}).Format();
+    const YamlValue setting = YamlValue::OfText(key, portable.substr(key.size() + 1));
+    resolved += "# " + YamlValue::OfMap("", {setting}).Format();
   }
 
   std::vector<YamlValue> members = {YamlValue::OfText(kFormatKey, std::to_string(kScenarioFormat)),

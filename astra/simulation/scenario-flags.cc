@@ -75,6 +75,12 @@ void BindSettings(FlagBinder& binder, Scenario& scenario) {
                "settings)",
                kRepeatable},
               scenario.confs);
+  binder.Bind({{"--set"},
+               "KEY=VALUE",
+               "overrides a conf key or an AS_* variable; repeatable",
+               kRepeatable,
+               "settings"},
+              scenario.settings, ReadAssignment);
   const std::vector<std::string> models = ModelsFor(scenario.traffic);
   binder.Choice({{"--model"},
                  "NAME",
@@ -96,11 +102,6 @@ void BindSettings(FlagBinder& binder, Scenario& scenario) {
               scenario.plugins);
   binder.Bind({{"--seed"}, "N", "varies the ECMP hash, ECN marking and loss (default 1)"},
               scenario.seed, [](Fields& value) { return value.Count("the seed"); });
-  binder.Bind({{"--set", "--settings"},
-               "KEY=VALUE",
-               "overrides a conf key or an AS_* variable; repeatable",
-               kRepeatable},
-              scenario.settings, ReadAssignment);
 }
 
 void BindSpeedUpsAndMonitors(FlagBinder& binder, Scenario& scenario) {

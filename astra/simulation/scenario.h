@@ -201,7 +201,7 @@ struct Scenario {
     const bool isKnown = given != origins.end() && value < given->second.size();
     return isKnown ? given->second[value] : Location{std::string(flag)};
   }
-  /// A flag as the user spelt it.
+  /// What to call a flag in a message: in Python, its keyword.
   std::string Spelling(std::string_view flag) const {
     return Where(flag).line == 0 ? Where(flag).source : std::string(flag);
   }

@@ -79,7 +79,7 @@ void CommandLine::Parse(const std::vector<std::string>& words, std::size_t first
     if (needsValue && (option.value.empty() || option.value[0].empty())) {
       Fail(fmt::format("{0} has no value, expected {0} {1}", option.string_key, valueName));
     }
-    Give(option.string_key, {option.value, {option.string_key}});
+    Give(SplitFlag(option.original_tokens.at(0)).first, {option.value, {option.string_key}});
   }
 }
 

@@ -72,6 +72,8 @@ const Flag& FlagOfKey(const Flags& flags, const YamlValue& member) {
   }
   std::vector<std::string> names;
   for (const Flag& flag : flags.Declared()) {
+    if (flag.Key() == key) return flag;
+    names.push_back(flag.Key());
     for (const std::string& spelling : flag.spellings) {
       if (spelling.size() > 3) names.push_back(spelling.substr(spelling.find_first_not_of('-')));
     }

@@ -37,7 +37,7 @@ TEST_F(AnalyticalBackend, AgreesWithPacketsWhereNothingIsCongested) {
   for (const char* collective : {"ALLGATHER", "ALLTOALL", "ALLREDUCE"})
     EXPECT_NEAR(ShareOfPacketsTime(collective, "-n server"), 0.925, 0.125) << collective;
   EXPECT_THAT(List("out"), ElementsAre("EndToEnd.csv", "collectives.csv", "report.html",
-                                       "report.json", "summary.json"));
+                                       "report.json", "scenario.yaml", "summary.json"));
 }
 
 TEST_F(AnalyticalBackend, AgreesWithPacketsOnSimaisAlgorithms) {

@@ -162,8 +162,8 @@ TEST_F(Analytical, NamesItsResultsAsSimaiDoes) {
               ElementsAre(".railyard-files",
                           "A100-gpt_7B-tp4-pp2-dp8-ga6-ep1-NVL8-388.0G-DP0.0-EndToEnd.csv",
                           "A100-gpt_7B-tp4-pp2-dp8-ga6-ep1-NVL8-DP0.5-EndToEnd.csv", "later",
-                          "own-EndToEnd.csv", "own-summary.json", "sub", "test-EndToEnd.csv",
-                          "test-chart.html"));
+                          "own-EndToEnd.csv", "own-scenario.yaml", "own-summary.json", "sub",
+                          "test-EndToEnd.csv", "test-chart.html"));
   EXPECT_THAT(
       List("results/sub"),
       ElementsAre(".railyard-files", "A100-gpt_7B-tp4-pp2-dp8-ga6-ep1-NVL8-DP0-EndToEnd.csv"));
@@ -257,8 +257,8 @@ TEST_F(Analytical, MeasuresUnderAConfAndReplacesAllButTheBandwidths) {
   EXPECT_NE(small, usual);
   EXPECT_EQ(Estimate("-w w.txt -n net --set PACKET_PAYLOAD_SIZE=500 -v")[Total], small);
   Estimate("-w w.txt -g_p_s 4 -busbw out/busbw.yaml");
-  EXPECT_THAT(List("out"),
-              ElementsAre(".railyard-files", "EndToEnd.csv", "busbw.yaml", "summary.json"));
+  EXPECT_THAT(List("out"), ElementsAre(".railyard-files", "EndToEnd.csv", "busbw.yaml",
+                                       "scenario.yaml", "summary.json"));
   EXPECT_EQ(Estimate("-w w.txt -n net")[Total], usual);
 }
 

@@ -17,7 +17,7 @@ TEST_F(FlowsCommand, TimesALoneFlowAsTheClosedFormDoes) {
   const std::string out = Succeed("railyard flows -n star -f one");
   EXPECT_THAT(List("results/one"),
               ElementsAre("fct.txt", "flows.csv", "links.csv", "pfc.txt", "report.html",
-                          "report.json", "slowdown.csv", "summary.json"));
+                          "report.json", "scenario.yaml", "slowdown.csv", "summary.json"));
   // 100 packets of 1,048 bytes, the last again at the switch, and a 60-byte ACK on two links.
   const double expectedUs = (101 * 1048 + 2 * 60) * 8 / 100e3 + 4;
   const NumberRow flow = Rows("results/one/flows.csv").at(0);

@@ -13,9 +13,11 @@ TEST_F(WithoutMpi, TheBackEndSaysWhyNotAndTheOthersRun) {
   const std::filesystem::path program = m_folder.Path() / "bin/railyard";
   std::filesystem::create_directory(program.parent_path());
   std::filesystem::copy_file(ProgramPath("railyard"), program);
+  std::filesystem::create_directory(m_folder.Path() / "lib");
+  std::filesystem::copy(ProgramPath("../lib/libns3-gpu-fabric.so"), m_folder.Path() / "lib");
   const auto run = [&](const char* backend) {
     return RunProcess({program, "run", "-w", "job.txt", "-n", "net", "--backend", backend},
-                      {.cwd = m_folder.Path()});
+                      {m_folder.Path(), {{"LD_LIBRARY_PATH", m_folder.Path() / "lib"}}});
   };
   const ProcessResult refused = run("mpi");
   EXPECT_EQ(refused.status, 2);

@@ -88,7 +88,7 @@ TEST_F(NothingLost, AnUnwritablePathFailsBeforeAnythingIsSimulated) {
 TEST_F(NothingLost, AFileThatDoesNotFitIsAnErrorAndTheEarlierRunIsKept) {
   Succeed("railyard run -w job.txt -n net -o out");
   const std::string earlier = Contents("out/report.html");
-  const ProcessResult run = Shell("ulimit -f 64; railyard run -w job.txt -n net -o out");
+  const ProcessResult run = Shell("ulimit -f 24; railyard run -w job.txt -n net -o out");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("out/report.html: cannot write the file"));
   EXPECT_EQ(Contents("out/earlier/report.html"), earlier);

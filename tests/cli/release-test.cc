@@ -39,7 +39,8 @@ TEST_F(FirstRelease, ItsRunOpensWholeAndCanBeReplaced) {
     }
   }
   Succeed("railyard run -w old/job.txt -n old/fabric.yaml -o old/run");
-  EXPECT_EQ(List("old/run"), List("new"));
+  EXPECT_EQ(Summary("old/run")["files"], Summary("new")["files"]);
+  EXPECT_FALSE(std::filesystem::exists(m_folder.Path() / "old/run/fct.txt"));
 }
 
 TEST_F(FirstRelease, ItsStudyOpensWholeAndRunsAgainInItsFolder) {

@@ -30,7 +30,7 @@ class RunResults : public SimulationFixture {
   void ExpectSameResults(const std::string& a, const std::string& b) const {
     ASSERT_EQ(List(a), List(b));
     for (const std::string& name : List(a)) {
-      if (name == "summary.json" || name.starts_with("report."))
+      if (name == "summary.json" || name == "scenario.yaml" || name.starts_with("report."))
         continue;  // they list the settings
       const std::string file = "/" + name;
       EXPECT_TRUE(Contents(a + file) == Contents(b + file)) << name;
@@ -48,7 +48,7 @@ TEST_F(RunResults, TheFilesOfAFolderAgreeWithEachOther) {
                              Not(HasSubstr("relayed"))));
   ASSERT_THAT(List("results/job"),
               ElementsAre("EndToEnd.csv", "collectives.csv", "links.csv", "pfc.txt", "report.html",
-                          "report.json", "summary.json"));
+                          "report.json", "scenario.yaml", "summary.json"));
   const nlohmann::json summary = Summary("results/job");
   EXPECT_EQ(summary["complete"], true);
   EXPECT_EQ(summary["files"], List("results/job"));

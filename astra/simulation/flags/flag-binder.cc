@@ -43,7 +43,7 @@ std::vector<Fields> FlagBinder::Read(const Flag& flag) {
   const std::string& name = flag.spellings.front();
   if (m_source->Find(name) == nullptr || !m_source->Has(name)) return {};
   std::vector<Fields> values = m_source->Values(name);
-  if (!flag.isRepeatable) values = {values.back()};
+  if (!m_source->Find(name)->isRepeatable) values = {values.back()};
   std::vector<Location>& origins = m_read->origins[name];
   origins.clear();
   for (const Fields& value : values) origins.push_back(value.Where());

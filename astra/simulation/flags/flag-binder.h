@@ -108,7 +108,7 @@ class FlagBinder {
   Scenario* m_read = nullptr;
 };
 
-/// For a Flag's last member.
+/// For Flag::isRepeatable.
 inline constexpr bool kRepeatable = true;
 
 // The bindings of each part of a scenario.

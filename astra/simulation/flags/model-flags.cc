@@ -89,12 +89,6 @@ std::uint32_t CountOr(const Flags& flags, std::string_view flag, std::uint32_t m
   return CountOfFlag(flags, flag, 1, most).value_or(otherwise);
 }
 
-/// Whether a flag was typed in just this spelling.
-bool IsSpelt(const Flags& flags, std::string_view spelling) {
-  return std::ranges::any_of(flags.Values(spelling),
-                             [&](const Fields& value) { return value.Where().source == spelling; });
-}
-
 bool NamesConfig(const Flags& flags) {
   const std::filesystem::path name = flags.Text("--model");
   return name.has_parent_path() || name.extension() == ".json" ||
@@ -132,7 +126,7 @@ void ReadMlpFlags(const Flags& flags, ModelShape& model) {
     // A gated MLP is narrower, so as to have as many weights; Megatron rounds it down to 64.
     model.ffn = model.gated ? std::max(model.hidden * 8 / 3 / 64, 1U) * 64 : 4 * model.hidden;
   }
-  if (IsSpelt(flags, "--experts")) flags.ExpectOneValue("--experts");
+  if (flags.WasSpelt("--experts")) flags.ExpectOneValue("--experts");
   model.experts = CountOr(flags, "--experts", ModelShape::kMostExperts, model.experts);
   if (model.experts == 0 && (flags.Has("--topk") || flags.Has("--moe_enable"))) {
     flags.Fail("the model has no experts, expected --experts N");
@@ -196,7 +190,7 @@ ZeroStage ReadZeroStage(const Flags& flags) {
 /// Whether the model is given as on AICB's command lines: -m 13, or --num_layers and the like.
 bool IsNamedAsInAicb(const Flags& flags) {
   if (flags.Has("--model")) return !NamesConfig(flags) && ParseNumber(flags.Text("--model"));
-  return IsSpelt(flags, "--num_layers");
+  return flags.WasSpelt("--num_layers");
 }
 
 void ReadCosts(const Flags& flags, ModelJob& job) {
