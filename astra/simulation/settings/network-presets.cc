@@ -113,6 +113,19 @@ void FollowNccl(Settings& settings, const HardwareProfile& profile, Log& log) {
                                 payloadBytes, kRocePayloadBytes)));
 }
 
+void PresetModel(Settings& settings, const ns3::FabricTopology& topology, bool hasPeersConf,
+                 Log& log) {
+  const ModelPreset& model = ReadPreset(settings, kModelKey, kModelPresets);
+  PresetWords(settings, model.values);
+  if (model.name == kSimaiModel) settings.Force("GLOBAL_T", "1");
+  if (model.name == kNcclModel)
+    FollowNccl(settings, ChooseHardwareProfile(settings, topology.gpuType, log), log);
+  if (model.isPeer && hasPeersConf) return;
+  PresetWords(settings, model.stockValues);
+  const std::string scheme = ns3::fabric::NameOfCongestionControl(settings, log);
+  if (const SchemePreset* own = FindScheme(model, scheme)) PresetWords(settings, own->values);
+}
+
 }  // namespace
 
 bool HasPeersConf(const Settings& settings) {
@@ -128,19 +141,6 @@ void DeclareNcclNetworkKeys(Settings& settings) {
   for (const auto& [variable, key] : kNcclNetworkKeys) {
     settings.Declare({variable, "", fmt::format("under --model nccl, the same as {}", key)});
   }
-}
-
-void PresetModel(Settings& settings, const ns3::FabricTopology& topology, bool hasPeersConf,
-                 Log& log) {
-  const ModelPreset& model = ReadPreset(settings, kModelKey, kModelPresets);
-  PresetWords(settings, model.values);
-  if (model.name == kSimaiModel) settings.Force("GLOBAL_T", "1");
-  if (model.name == kNcclModel)
-    FollowNccl(settings, ChooseHardwareProfile(settings, topology.gpuType, log), log);
-  if (model.isPeer && hasPeersConf) return;
-  PresetWords(settings, model.stockValues);
-  const std::string scheme = ns3::fabric::NameOfCongestionControl(settings, log);
-  if (const SchemePreset* own = FindScheme(model, scheme)) PresetWords(settings, own->values);
 }
 
 void PresetNetwork(Settings& settings, const ns3::FabricTopology& topology, bool hasPeersConf,

@@ -21,12 +21,9 @@ bool HasPeersConf(const Settings& settings);
 /// The variables of NCCL that concern the network rather than the collectives.
 void DeclareNcclNetworkKeys(Settings& settings);
 
-/// Presets what MODEL assumes of the network.
-void PresetModel(Settings& settings, const ns3::FabricTopology& topology, bool hasPeersConf,
-                 Log& log);
-
-/// That, then what goes with TRANSPORT, and then what suits the congestion control on this fabric.
-/// A later preset replaces an earlier one, but never a value of the user's.
+/// Presets what MODEL assumes of the network, then what goes with TRANSPORT, and then what suits
+/// the congestion control on this fabric. A later preset replaces an earlier one, but never a value
+/// of the user's.
 void PresetNetwork(Settings& settings, const ns3::FabricTopology& topology, bool hasPeersConf,
                    Log& log);
 

@@ -13,8 +13,6 @@ constexpr const char* kThreadPolicyKey = "THREAD_POLICY";
 constexpr const char* kCoastingKey = "COASTING";
 constexpr const char* kReuseMemoryKey = "REUSE_MEMORY";
 
-}  // namespace
-
 Ns3Options ReadNs3Keys(Settings& settings, SpeedUps speedUps, Log& log) {
   using Engine = ns3::FabricHelper::Engine;
   Ns3Options options{.bufferSizeSource = settings.WhereSet("BUFFER_SIZE"), .speedUps = speedUps};
@@ -31,6 +29,8 @@ Ns3Options ReadNs3Keys(Settings& settings, SpeedUps speedUps, Log& log) {
       settings.Read(kReuseMemoryKey, [](Fields& value) { return value.Bytes(kReuseMemoryKey); });
   return options;
 }
+
+}  // namespace
 
 void DeclareNs3Keys(Settings& settings) {
   ns3::fabric::DeclareConfKeys(settings);

@@ -16,9 +16,6 @@ void DeclareNs3Keys(Settings& settings);
 Ns3Options ReadNs3Options(Settings& settings, const ns3::FabricTopology& topology,
                           std::uint64_t seed, SpeedUps speedUps, Log& log);
 
-/// The reading alone, for a caller that chooses its own presets. The seed is the default.
-Ns3Options ReadNs3Keys(Settings& settings, SpeedUps speedUps, Log& log);
-
 /// Gives the errors and warnings that do not depend on a topology.
 void CheckNs3Keys(Settings& settings, Log& log);
 
