@@ -45,7 +45,6 @@ const Flag* Flags::Find(std::string_view spelling) const {
 void Flags::Give(std::string_view spelling, Fields value) {
   const std::size_t index = IndexOf(spelling);
   m_valuesOfFlag.at(index).push_back(std::move(value));
-  m_spellingsGiven.emplace(spelling);
   if (!m_flags[index].isRepeatable) ExpectOneValue(spelling);
 }
 

@@ -52,8 +52,8 @@ class Flags {
                const std::function<std::string(const std::string&)>& rewrite);
 
   bool Has(std::string_view spelling) const { return !Values(spelling).empty(); }
-  /// Whether it was given in just this spelling.
-  bool WasSpelt(std::string_view spelling) const { return m_spellingsGiven.contains(spelling); }
+  /// Whether it was typed in just this spelling, which only a command line can tell.
+  bool WasSpelt(std::string_view spelling) const { return m_spellingsTyped.contains(spelling); }
   /// Each is located where it was given: at a line of a file, or at the flag.
   const std::vector<Fields>& Values(std::string_view spelling) const;
   /// The last value given.
@@ -66,6 +66,9 @@ class Flags {
   /// Throws an InputError that also points to the help.
   [[noreturn]] void Fail(std::string_view message) const;
 
+ protected:
+  void NoteSpelling(std::string spelling) { m_spellingsTyped.insert(std::move(spelling)); }
+
  private:
   /// Past the end if there is no such flag.
   std::size_t IndexOf(std::string_view spelling) const;
@@ -73,7 +76,7 @@ class Flags {
   std::string m_command;
   std::vector<Flag> m_flags;
   std::vector<std::vector<Fields>> m_valuesOfFlag;
-  std::set<std::string, std::less<>> m_spellingsGiven;
+  std::set<std::string, std::less<>> m_spellingsTyped;
 };
 
 }  // namespace railyard

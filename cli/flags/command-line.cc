@@ -66,6 +66,7 @@ void CommandLine::Parse(const std::vector<std::string>& words, std::size_t first
           .style(po::command_line_style::allow_long | po::command_line_style::long_allow_next)
           .extra_parser([this](const std::string& word) { return SplitFlag(word); })
           .run();
+  for (std::size_t i = firstFlag; i < words.size(); ++i) NoteSpelling(SplitFlag(words[i]).first);
   for (const po::option& option : parsed.options) {
     const Flag* flag = Find(option.string_key);
     if (flag == nullptr && m_acceptsOperands) {
@@ -79,7 +80,7 @@ void CommandLine::Parse(const std::vector<std::string>& words, std::size_t first
     if (needsValue && (option.value.empty() || option.value[0].empty())) {
       Fail(fmt::format("{0} has no value, expected {0} {1}", option.string_key, valueName));
     }
-    Give(SplitFlag(option.original_tokens.at(0)).first, {option.value, {option.string_key}});
+    Give(option.string_key, {option.value, {option.string_key}});
   }
 }
 
