@@ -48,6 +48,16 @@ void Flags::Give(std::string_view spelling, Fields value) {
   if (!m_flags[index].isRepeatable) ExpectOneValue(spelling);
 }
 
+void Flags::Forget(std::string_view spelling) {
+  m_valuesOfFlag.at(IndexOf(spelling)).clear();
+  m_turnedOff.erase(IndexOf(spelling));
+}
+
+void Flags::TurnOff(std::string_view spelling) {
+  Forget(spelling);
+  m_turnedOff.insert(IndexOf(spelling));
+}
+
 void Flags::Rewrite(std::string_view spelling,
                     const std::function<std::string(const std::string&)>& rewrite) {
   for (Fields& value : m_valuesOfFlag.at(IndexOf(spelling))) {

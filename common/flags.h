@@ -46,12 +46,17 @@ class Flags {
   /// takes one value already has another.
   void Give(std::string_view spelling, Fields value);
   /// As if the flag had not been given.
-  void Forget(std::string_view spelling) { m_valuesOfFlag.at(IndexOf(spelling)).clear(); }
+  void Forget(std::string_view spelling);
+  /// Gives false to a flag that takes no value, which then overrides a file's or a model's true.
+  void TurnOff(std::string_view spelling);
   /// Replaces each value given to a flag.
   void Rewrite(std::string_view spelling,
                const std::function<std::string(const std::string&)>& rewrite);
 
   bool Has(std::string_view spelling) const { return !Values(spelling).empty(); }
+  bool IsTurnedOff(std::string_view spelling) const {
+    return m_turnedOff.contains(IndexOf(spelling));
+  }
   /// Whether it was typed in just this spelling, which only a command line can tell.
   bool WasSpelt(std::string_view spelling) const { return m_spellingsTyped.contains(spelling); }
   /// Each is located where it was given: at a line of a file, or at the flag.
@@ -77,6 +82,7 @@ class Flags {
   std::vector<Flag> m_flags;
   std::vector<std::vector<Fields>> m_valuesOfFlag;
   std::set<std::string, std::less<>> m_spellingsTyped;
+  std::set<std::size_t> m_turnedOff;
 };
 
 }  // namespace railyard

@@ -134,10 +134,23 @@ std::string Settings::Text(std::string_view key) {
 }
 
 std::filesystem::path Settings::InputPath(std::string_view key) {
-  std::filesystem::path named = Text(key);
+  return FindInput(key, Text(key));
+}
+
+std::vector<std::filesystem::path> Settings::InputPaths(std::string_view key) {
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& named : Split(Text(key), ':')) {
+    if (!named.empty()) paths.push_back(FindInput(key, named));
+  }
+  return paths;
+}
+
+std::filesystem::path Settings::FindInput(std::string_view key,
+                                          const std::filesystem::path& named) const {
   if (named.empty() || OriginOf(key) != Origin::File) return named;
   const std::filesystem::path folder = std::filesystem::path(WhereSet(key).source).parent_path();
-  for (const std::filesystem::path& path : {named, folder / named, folder / named.filename()}) {
+  for (const std::filesystem::path& path :
+       {m_confFolder / named, folder / named, folder / named.filename()}) {
     std::error_code unreadable;
     if (std::filesystem::exists(path, unreadable)) return path;
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "common/fields.h"
@@ -65,6 +66,10 @@ class Settings {
   std::string Text(std::string_view key);
   /// A file to read. One that a conf names is sought from the working folder, then from the conf's.
   std::filesystem::path InputPath(std::string_view key);
+  /// The same for several, which colons separate.
+  std::vector<std::filesystem::path> InputPaths(std::string_view key);
+  /// Takes the place of the working folder in that search.
+  void SetConfFolder(std::filesystem::path folder) { m_confFolder = std::move(folder); }
 
   /// Names, in one warning, the keys that the user gave and that took no effect.
   void WarnOfUnused(Log& log) const;
@@ -83,12 +88,14 @@ class Settings {
   bool IsDeclared(std::string_view key) const;
   std::string DescribeUnknown(std::string_view key) const;
   void Store(const std::string& key, Fields value, Origin origin);
+  std::filesystem::path FindInput(std::string_view key, const std::filesystem::path& named) const;
   Fields Use(std::string_view key);
   /// Removes the words that a parser left, or fails if they cannot be a note.
   void DropNote(std::string_view key, const Fields& value);
 
   std::map<std::string, Entry, std::less<>> m_entries;
   std::vector<std::string> m_prefixes;
+  std::filesystem::path m_confFolder;
 };
 
 }  // namespace railyard

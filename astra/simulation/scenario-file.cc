@@ -1,14 +1,14 @@
 #include "astra/simulation/scenario-file.h"
 
 #include <algorithm>
-#include <functional>
 
 #include <fmt/format.h>
 
 #include "astra/simulation/checksum.h"
-#include "astra/simulation/presets.h"
 #include "astra/simulation/scenario-flags.h"
+#include "astra/simulation/scenario-paths.h"
 #include "astra/simulation/simulate.h"
+#include "common/flag-values.h"
 #include "common/words.h"
 #include "common/yaml/yaml-flags.h"
 
@@ -23,70 +23,35 @@ constexpr std::uint64_t kScenarioFormat = 1;
 constexpr auto kOwnKeys =
     std::to_array<std::string_view>({kFormatKey, "railyard", "command", "inputs"});
 
-using PathRewriter = std::function<std::string(const std::string&)>;
-
-/// The last name is kept even if it is a link, since results are named after it.
-fs::path AbsolutePath(const fs::path& path) {
-  std::error_code unknown;
-  const fs::path whole = fs::absolute(path, unknown);
-  if (fs::is_directory(whole, unknown)) return fs::canonical(whole, unknown);
-  return fs::weakly_canonical(whole.parent_path(), unknown) / whole.filename();
-}
-
 std::string ChecksumText(const fs::path& file) {
   return fmt::format("crc32-{:08x}", ChecksumOf(file).value_or(0));
 }
 
-/// A key's value may list several files.
-std::string RewriteAssignment(const std::string& assignment, const PathRewriter& rewrite) {
-  const std::size_t value = assignment.find('=') + 1;
-  std::vector<std::string> parts = Split(assignment.substr(value), ':');
-  for (std::string& part : parts) part = rewrite(part);
-  return fmt::format("{}{}", assignment.substr(0, value), fmt::join(parts, ":"));
+std::string KeyOfAssignment(std::string_view assignment) {
+  return ToUpper(assignment.substr(0, assignment.find('=')));
 }
 
-/// A workload's model may be a file.
-std::string RewriteSpec(const std::string& text, const PathRewriter& rewrite) {
-  const YamlValue spec = YamlValue::ParseInline(text, {});
-  const YamlValue* model = spec.Find("model");
-  if (model == nullptr || !model->Is(YamlValue::Kind::Text)) return text;
-  return spec.With(YamlValue::OfText(model->Key(), rewrite(model->Text()))).FormatInline();
+/// Overrides each key that names an output, so that a repeat writes it among its own results.
+void SendOutputsToResultFolder(std::map<std::string, std::string> settings, Flags& flags) {
+  for (const std::string& assignment : TextsOfFlag(flags, "--set")) {
+    settings[KeyOfAssignment(assignment)] = assignment.substr(assignment.find('=') + 1);
+  }
+  std::set<std::string> names;
+  for (const auto& [key, path] : settings) {
+    if (!NamesOutput(key) || path.empty() || path == "/dev/null") continue;
+    std::string name = fs::path(path).filename();
+    if (!names.insert(name).second) name = fmt::format("{}-{}", ToLower(key), name);
+    flags.Give("--set", {{fmt::format("{}={}/{}", key, kResultFolder, name)}, {}});
+  }
 }
 
-/// Writes the paths of a run's inputs so that they hold from any working folder.
-class PathWriter {
- public:
-  PathWriter(const ScenarioSources& sources, const fs::path& folder)
-      : m_inputs(sources.inputs), m_folder(AbsolutePath(folder)) {}
-
-  /// One that moves with the folder or with railyard's installation is relative.
-  std::string Portable(const fs::path& path) const {
-    const fs::path whole = AbsolutePath(path);
-    const fs::path inFolder = whole.lexically_relative(m_folder);
-    if (!inFolder.empty() && *inFolder.begin() != "..") return "./" + inFolder.string();
-    const fs::path bundled = PathInRepository(whole);
-    return bundled.empty() ? whole : bundled;
-  }
-
-  std::string IfInput(const std::string& word) const {
-    std::error_code absent;
-    const bool isInput = m_inputs.contains(fs::canonical(word, absent)) ||
-                         m_inputs.contains(fs::canonical(fs::path(word) / "config.json", absent));
-    return isInput && !word.empty() ? Portable(word) : word;
-  }
-
-  std::string ValueOf(const Flag& flag, const std::string& value) const {
-    const PathRewriter ifInput = [this](const std::string& word) { return IfInput(word); };
-    if (flag.IsSpelt("--set")) return RewriteAssignment(value, ifInput);
-    if (!flag.TakesPath()) return value;
-    if (IsInlineSpec(value)) return RewriteSpec(value, ifInput);
-    return flag.valueName.starts_with("NAME") ? IfInput(value) : Portable(value);
-  }
-
- private:
-  const std::set<fs::path>& m_inputs;
-  fs::path m_folder;
-};
+/// Whether flags over a file's may make a run read other files.
+bool NamesInputs(const Flags& flags) {
+  return std::ranges::any_of(flags.Declared(), [&](const Flag& flag) {
+    return (flag.TakesPath() || flag.IsSpelt("--set")) && !flag.IsSpelt("-o") &&
+           flags.Has(flag.spellings[0]);
+  });
+}
 
 }  // namespace
 
@@ -97,22 +62,12 @@ std::string FormatScenarioFile(std::string_view command, Flags flags,
     flags.Forget("-t");
     if (!flags.Has("--fast-forward")) flags.Forget("--reuse");
   }
-  const PathWriter paths(sources, folder);
+  if (flags.Has("-c") && !flags.Has("--conf-folder")) flags.Give("--conf-folder", {{"."}, {}});
+  SendOutputsToResultFolder(sources.settings, flags);
   for (const Flag& flag : flags.Declared()) {
     if (flag.valueName.empty()) continue;
     flags.Rewrite(flag.spellings[0],
-                  [&](const std::string& value) { return paths.ValueOf(flag, value); });
-  }
-  std::string resolved;
-  for (const auto& [key, value] : sources.settings) {
-    // A conf may name a file from the working folder, which a later run need not share.
-    const std::string assignment = fmt::format("{}={}", key, value);
-    const std::string portable = paths.ValueOf(*flags.Find("--set"), assignment);
-    const bool hasOwnFlag =
-        key == "HARDWARE" && flags.Find("--hardware") && flags.Has("--hardware");
-    if (portable != assignment && !hasOwnFlag) flags.Give("--set", {{portable}, {}});
-    const YamlValue setting = YamlValue::OfText(key, portable.substr(key.size() + 1));
-    resolved += "# " + YamlValue::OfMap("", {setting}).Format();
+                  [&](const std::string& value) { return StoredValue(flag, value, folder); });
   }
 
   std::vector<YamlValue> members = {YamlValue::OfText(kFormatKey, std::to_string(kScenarioFormat)),
@@ -123,22 +78,29 @@ std::string FormatScenarioFile(std::string_view command, Flags flags,
       fmt::format("# 'railyard run {}' repeats this run. Flags override its keys.\n{}inputs:{}\n",
                   kScenarioFileName, YamlValue::OfMap("", members).Format(),
                   sources.inputs.empty() ? " []" : "");
-  // One at a time, as yaml-cpp searches a map for each new key.
   for (const fs::path& input : sources.inputs) {
-    const YamlValue path = YamlValue::OfText("", paths.Portable(input));
-    text += fmt::format("  - [{}, {}]\n", ChecksumText(input), path.FormatQuoted());
+    const YamlValue pair(YamlValue::Kind::List, "", {}, "",
+                         {YamlValue::OfText("", ChecksumText(input)),
+                          YamlValue::OfText("", StoredPath(input, folder))});
+    text += fmt::format("  - {}\n", pair.FormatInline());
   }
-  return text + "\n# Every key that took effect. To fix one, copy it under settings.\n" + resolved;
+  text += "\n# The values that took effect. To fix one, copy it under settings.\n";
+  for (const auto& [key, value] : sources.settings) {
+    const bool isAbove =
+        key.ends_with("_FILE") || key.ends_with("_FILES") || key == "HARDWARE" || key == "MODEL";
+    if (!isAbove) text += "# " + YamlValue::OfMap("", {YamlValue::OfText(key, value)}).Format();
+  }
+  return text;
 }
 
-bool ScenarioFile::NamesOutput(std::string_view assignment) {
-  const std::string key = ToUpper(assignment.substr(0, assignment.find('=')));
-  return key.ends_with("_OUTPUT_FILE") || key.ends_with("_MON_FILE");
+fs::path ScenarioFile::PathOf(const fs::path& fileOrFolder) {
+  std::error_code unknown;
+  return is_directory(fileOrFolder, unknown) ? fileOrFolder / kScenarioFileName : fileOrFolder;
 }
 
-ScenarioFile::ScenarioFile(const fs::path& path)
-    : m_root(YamlValue::Load(path)),
-      m_folder(path.has_parent_path() ? AbsolutePath(path).parent_path() : "") {
+ScenarioFile::ScenarioFile(const fs::path& fileOrFolder)
+    : m_root(YamlValue::Load(PathOf(fileOrFolder))), m_folder(PathOf(fileOrFolder).parent_path()) {
+  if (!m_folder.empty()) m_folder = fs::weakly_canonical(m_folder);
   const YamlValue* format = m_root.Find(kFormatKey);
   if (format == nullptr) {
     m_root.Fail("this is no scenario, expected a line 'scenario: 1', or -w or -n before the file");
@@ -153,7 +115,9 @@ ScenarioFile::ScenarioFile(const fs::path& path)
   m_command = commands[command == nullptr ? 0 : command->Word().Choice("the command", commands)];
 }
 
-void ScenarioFile::Fill(Flags& flags) const {
+EarlierRun ScenarioFile::Fill(Flags& flags) const {
+  EarlierRun earlier = ReadEarlierRun();
+  earlier.hasSameInputs = m_root.Find("inputs") != nullptr && !NamesInputs(flags);
   std::vector<YamlValue> members = m_root.Members();
   std::erase_if(members, [](const YamlValue& member) {
     return std::ranges::count(kOwnKeys, ToLower(member.Key())) > 0;
@@ -162,70 +126,70 @@ void ScenarioFile::Fill(Flags& flags) const {
   for (const Flag& flag : flags.Declared()) own.Forget(flag.spellings[0]);
   GiveFlags(members, own);
 
-  const auto keyOf = [](const Fields& value) {
-    return ToUpper(value.Peek().substr(0, value.Peek().find('=')));
-  };
   std::set<std::string> overridden;
-  for (const Fields& value : flags.Values("--set")) overridden.insert(keyOf(value));
-  if (overridden.contains("HARDWARE") && own.Find("--hardware")) own.Forget("--hardware");
+  for (const Fields& value : flags.Values("--set"))
+    overridden.insert(KeyOfAssignment(value.Peek()));
+  if (overridden.contains("HARDWARE") && own.Find("--hardware") != nullptr)
+    own.Forget("--hardware");
+  if (flags.Has("-c")) own.Forget("--conf-folder");
   for (const Flag& flag : own.Declared()) {
     const std::string& name = flag.spellings[0];
     const bool isKeys = flag.IsSpelt("--set");
-    if (flags.Has(name) && !isKeys) continue;
+    if ((flags.Has(name) && !isKeys) || flags.IsTurnedOff(name)) continue;
     for (const Fields& value : own.Values(name)) {
-      if (isKeys && overridden.contains(keyOf(value))) continue;
-      flags.Give(name, value.AtEnd() ? value : Fields({Located(flag, value)}, value.Where()));
+      if (isKeys && overridden.contains(KeyOfAssignment(value.Peek()))) continue;
+      flags.Give(name, value.AtEnd()
+                           ? value
+                           : Fields({LocatedValue(flag, value, m_folder)}, value.Where()));
     }
   }
+  return earlier;
 }
 
-void ScenarioFile::WarnOfChanges(Log& log) const {
-  if (const YamlValue* version = m_root.Find("railyard"); version && version->Text() != Version()) {
-    log.Warn(version->Where().Say(fmt::format(
-        "railyard {} wrote this and this is {}, so the result may differ; see CHANGELOG.md",
-        Quoted(version->Text()), Version())));
-  }
+EarlierRun ScenarioFile::ReadEarlierRun() const {
+  EarlierRun earlier{{m_root.Where().source}, m_root.TextOf("railyard")};
   for (const YamlValue& input : m_root.ItemsOf("inputs")) {
     if (input.Items().size() != 2) input.Fail("expected a checksum and a path, in brackets");
-    const std::string path = Located(input.Items()[1].Text());
-    if (ChecksumText(path) == input.Items()[0].Text()) continue;
     std::error_code unknown;
-    log.Warn(
-        input.Where().Say(fmt::format("{} {} since this run, so the result may differ", path,
-                                      fs::exists(path, unknown) ? "has changed" : "has gone")));
+    const fs::path path = fs::absolute(LocatedPath(input.Items()[1].Text(), m_folder), unknown);
+    earlier.checksums[fs::weakly_canonical(path, unknown)] = input.Items()[0].Text();
+  }
+  return earlier;
+}
+
+void WarnOfChanges(const EarlierRun& earlier, const std::set<fs::path>& inputs, Log& log) {
+  const auto warn = [&](const std::string& change) {
+    log.Warn(earlier.file.Say(change + ", so the result may differ"));
+  };
+  if (!earlier.version.empty() && earlier.version != Version()) {
+    warn(fmt::format("railyard {} wrote this and this is {}", Quoted(earlier.version), Version()));
+  }
+  for (const fs::path& input : inputs) {
+    const auto known = earlier.checksums.find(input);
+    if (known == earlier.checksums.end()) {
+      if (earlier.hasSameInputs) warn(input.string() + " was not an input of this run");
+    } else if (known->second != ChecksumText(input)) {
+      warn(input.string() + " has changed since this run");
+    }
+  }
+  for (const auto& [path, checksum] : earlier.checksums) {
+    if (earlier.hasSameInputs && !inputs.contains(path)) warn(path + " is no longer an input");
   }
 }
 
-std::string ScenarioFile::Located(const std::string& word) const {
-  std::error_code unknown;
-  if (word.find_first_of("./") == std::string::npos) return word;
-  if (fs::exists(m_folder / word, unknown)) return (m_folder / word).lexically_normal();
-  const fs::path bundled = FindBundledFile(word);
-  return bundled.empty() ? word : bundled.string();
-}
-
-std::string ScenarioFile::Located(const Flag& flag, const Fields& value) const {
-  const std::string text(value.Peek());
-  const PathRewriter locate = [this](const std::string& word) { return Located(word); };
-  if (flag.IsSpelt("--set")) return NamesOutput(text) ? text : RewriteAssignment(text, locate);
-  if (!flag.TakesPath()) return text;
-  if (IsInlineSpec(text)) return RewriteSpec(text, locate);
-  std::string path = Located(text);
-  if (path != text || flag.valueName.starts_with("NAME")) return path;
-  path = FindPreset(PresetKindFor(flag), text, m_folder);
-  return path != text ? path : (m_folder / text).lexically_normal().string();
-}
-
-Scenario LoadScenario(const fs::path& path, Log& log) {
-  const ScenarioFile file(path);
-  if (std::ranges::count(kScenarioCommands, file.Command()) == 0) {
-    throw InputError({path.string()}, "this is an estimate by formula, expected a simulation");
-  }
-  Flags flags("railyard " + file.Command());
-  DeclareScenarioFlags(file.Command(), flags);
-  file.Fill(flags);
-  file.WarnOfChanges(log);
-  return ReadScenario(file.Command(), flags);
+Scenario LoadScenario(const fs::path& fileOrFolder) {
+  const ScenarioFile file(fileOrFolder);
+  return file.Blame([&] {
+    if (std::ranges::count(kScenarioCommands, file.Command()) == 0) {
+      throw InputError("this is an estimate by formula, expected a simulation");
+    }
+    Flags flags("railyard " + file.Command());
+    DeclareScenarioFlags(file.Command(), flags);
+    const EarlierRun earlier = file.Fill(flags);
+    Scenario scenario = ReadScenario(file.Command(), flags);
+    scenario.earlier = earlier;
+    return scenario;
+  });
 }
 
 }  // namespace railyard

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -23,41 +22,48 @@ struct ScenarioSources {
 };
 
 /// The text of a scenario file that is to be in `folder`. It repeats `command` from any working
-/// folder, and names each input with its checksum.
+/// folder, writes over none of this run's files, and names each input with its checksum.
 std::string FormatScenarioFile(std::string_view command, Flags flags,
                                const ScenarioSources& sources, const std::filesystem::path& folder);
 
 /// A command and its flags, as a YAML map.
 class ScenarioFile {
  public:
-  /// Whether "KEY=VALUE" says where an output goes.
-  static bool NamesOutput(std::string_view assignment);
-
-  /// Reads the file, but not yet its flags.
-  explicit ScenarioFile(const std::filesystem::path& path);
+  /// Reads the file, or the one in a result folder, but not yet its flags.
+  explicit ScenarioFile(const std::filesystem::path& fileOrFolder);
+  static std::filesystem::path PathOf(const std::filesystem::path& fileOrFolder);
 
   /// One of kScenarioCommands, or "analytical".
   const std::string& Command() const { return m_command; }
-  /// Whether a run wrote it. The outputs that its keys name are then that run's.
-  bool IsOfRun() const { return m_root.Find("inputs") != nullptr; }
 
-  /// Gives `flags` the file's values, but keeps those that it has. Keys are kept one by one.
-  void Fill(Flags& flags) const;
-  /// Warns of each input that has changed since, and of another version of railyard.
-  void WarnOfChanges(Log& log) const;
+  /// Gives `flags` the file's values, but keeps those that it has. Keys are kept one by one. The
+  /// result is for Scenario::earlier.
+  EarlierRun Fill(Flags& flags) const;
+
+  /// Calls `work`, and blames the file for an InputError that has no place of its own.
+  template <typename Work>
+  auto Blame(Work work) const {
+    try {
+      return work();
+    } catch (const InputError& error) {
+      if (!error.Where().source.empty()) throw;
+      throw InputError({m_root.Where().source}, error.Cause());
+    }
+  }
 
  private:
-  /// A relative path starts at the file's folder, or else is a bundled file's.
-  std::string Located(const std::string& word) const;
-  std::string Located(const Flag& flag, const Fields& value) const;
+  EarlierRun ReadEarlierRun() const;
 
   YamlValue m_root;
-  /// Empty for the working folder, so that messages name its files as the scenario does.
   std::filesystem::path m_folder;
   std::string m_command;
 };
 
-/// The scenario of a file, with its warnings.
-Scenario LoadScenario(const std::filesystem::path& path, Log& log);
+/// Warns of another version of railyard, and of each of a run's `inputs` that is not as it was.
+void WarnOfChanges(const EarlierRun& earlier, const std::set<std::filesystem::path>& inputs,
+                   Log& log);
+
+/// The scenario of a file or a result folder.
+Scenario LoadScenario(const std::filesystem::path& fileOrFolder);
 
 }  // namespace railyard

@@ -75,6 +75,10 @@ void BindSettings(FlagBinder& binder, Scenario& scenario) {
                "settings)",
                kRepeatable},
               scenario.confs);
+  binder.Text({{"--conf-folder"},
+               "DIR",
+               "where the inputs that a conf names are sought first (default: the working folder)"},
+              scenario.confFolder);
   binder.Bind({{"--set"},
                "KEY=VALUE",
                "overrides a conf key or an AS_* variable; repeatable",

@@ -1,5 +1,6 @@
 #include "astra/simulation/scenario-settings.h"
 
+#include <algorithm>
 #include <set>
 #include <string_view>
 
@@ -44,6 +45,13 @@ void DeclareTrafficKeys(const Traffic& traffic, Settings& settings) {
 std::vector<std::string> AssignVariables(const Scenario& scenario, Settings& settings) {
   std::vector<std::string> warnings;
   for (const auto& [name, value] : scenario.environment) {
+    if (scenario.earlier) {
+      if (std::ranges::count(scenario.settings, std::pair(name, value)) > 0) continue;
+      warnings.push_back(
+          name +
+          " has no effect from the environment on a scenario file; --set overrides its keys");
+      continue;
+    }
     try {
       settings.Set(name, value, Settings::Origin::Environment, {"environment"});
     } catch (const InputError& unknownKey) {
@@ -117,6 +125,7 @@ Settings LoadSettings(const Scenario& scenario, Log& log) {
   LoadPlugins(scenario.plugins);
   for (const std::string& path : scenario.plugins) InputFiles::Note(path);
   Settings settings;
+  settings.SetConfFolder(scenario.confFolder);
   DeclareProgramKeys(settings);
   DeclareBackendKeys(settings);
   DeclareTrafficKeys(scenario.traffic, settings);

@@ -156,6 +156,17 @@ struct Servers {
   std::string nicType;
 };
 
+/// What a scenario file says of the run that wrote it.
+struct EarlierRun {
+  Location file;
+  /// Of railyard; empty if it does not say.
+  std::string version;
+  /// By the input's path, with every link followed.
+  std::map<std::string, std::string> checksums;
+  /// Whether this run should read just those.
+  bool hasSameInputs = false;
+};
+
 /// What Scenario::origins calls them.
 inline constexpr const char* kOptionalSettings = "optional settings";
 
@@ -168,6 +179,7 @@ struct Scenario {
   /// These override `confs`, of which a later one overrides an earlier one.
   Assignments settings;
   std::vector<std::string> confs;
+  std::string confFolder;
   std::uint64_t seed = 1;
   std::string hardware;
   std::string backend = "ns3";
@@ -188,6 +200,9 @@ struct Scenario {
   Assignments environment;
   /// Of the same rank, and passed over in silence where they do not apply.
   Assignments optionalSettings;
+  /// If it comes from a file: whatever has changed since then gets a warning, and `environment` has
+  /// no say.
+  std::optional<EarlierRun> earlier;
   /// Rounds serialisation and logs flows as SimAI_simulator does.
   bool isAsSimaiSimulator = false;
   /// The flags that were given and mean nothing here, for a note.

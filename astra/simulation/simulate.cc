@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "astra/analysis/diagnosis.h"
+#include "astra/simulation/scenario-file.h"
 #include "astra/simulation/scenario-flags.h"
 #include "astra/simulation/scenario-settings.h"
 #include "astra/simulation/settings/job-settings.h"
@@ -69,6 +70,7 @@ Outline OutlineOf(const Scenario& scenario, Platform& platform, const Driver* dr
   }
   if (keepsLogs) DescribeLogs(platform, outline);
   outline.inputs = inputs.Paths();
+  if (scenario.earlier) WarnOfChanges(*scenario.earlier, outline.inputs, platform.GetLog());
   outline.settings = platform.GetSettings().Effective();
   return outline;
 }

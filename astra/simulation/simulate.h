@@ -33,7 +33,8 @@ class Observer {
 
 // These throw InputError for a scenario that cannot run. They print nothing, write no file and
 // handle no signal. ns-3 has one simulator in a process, so runs follow one another, and one that
-// starts while another is live gets std::logic_error.
+// starts while another is live gets std::logic_error. `log` is that of one run, whose result gets
+// all its warnings.
 
 /// Reads every input and builds the fabric, but simulates nothing.
 Outline Validate(const Scenario& scenario, Log& log);

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "astra/simulation/scenario-file.h"
-#include "cli/flags/scenario-operand.h"
+#include "astra/simulation/scenario-flags.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "common/flag-values.h"
@@ -88,19 +88,19 @@ class AnalyticalRun {
  public:
   /// Only `railyard analytical` has a summary, and -o.
   AnalyticalRun(const CommandLine& line, bool hasSummary)
-      : m_hasSummary(hasSummary),
-        m_given(FillFlags(line, GetLog())),
-        m_chart(ReadChartFlags(m_given.flags, GetLog())) {
-    const Flags& flags = m_given.flags;
+      : m_hasSummary(hasSummary), m_line(line), m_chart(ReadChartFlags(line, GetLog())) {
+    // A scenario file leaves the variables no say.
+    const Assignments environment = line.Earlier() ? Assignments() : ReadEnvironment();
     const bool isPlain = hasSummary && line.Has("-o");
-    m_estimate = EstimateFromFlags(
-        flags, m_given.environment, GetLog(), [&](const AnalyticalEstimate& named) {
-          m_place = PlaceOfResults(flags, isPlain, named);
+    m_estimate =
+        EstimateFromFlags(line, environment, GetLog(), [&](const AnalyticalEstimate& named) {
+          m_place = PlaceOfResults(line, isPlain, named);
           m_estimate.measured.emplace();
           ResultFolder trial(m_place.folder, ResultFolder::Trial{}, GetLog());
           AddFiles(trial);
         });
-    m_place = PlaceOfResults(flags, isPlain, m_estimate);
+    m_place = PlaceOfResults(line, isPlain, m_estimate);
+    if (const auto& earlier = line.Earlier()) WarnOfChanges(*earlier, m_estimate.inputs, GetLog());
     if (isPlain && line.Has("-r_f")) WarnOfIdleFlags({"-r_f"}, "with -o", GetLog());
   }
 
@@ -143,7 +143,7 @@ class AnalyticalRun {
 
  private:
   std::string FormatScenario() const {
-    Flags flags = m_given.flags;
+    Flags flags = m_line;
     for (const char* flag : {"-o", "-r_f", "--quiet", "--set"}) flags.Forget(flag);
     for (const auto& [key, value] : m_estimate.assignments) {
       flags.Give("--set", {{fmt::format("{}={}", key, value)}, {}});
@@ -158,7 +158,7 @@ class AnalyticalRun {
   std::chrono::steady_clock::time_point m_began = std::chrono::steady_clock::now();
   Console m_console;
   bool m_hasSummary;
-  FilledFlags m_given;
+  const Flags& m_line;
   std::optional<ChartLanguage> m_chart;
   AnalyticalEstimate m_estimate;
   ResultPlace m_place;

@@ -38,31 +38,30 @@ void DeclareSimulationCommand(std::string_view command, CommandLine& line) {
 }
 
 SimulationCommand::SimulationCommand(std::string_view command, const CommandLine& line)
-    : m_isQuiet(line.Has("--quiet")),
-      m_console(m_isQuiet),
-      m_given(FillFlags(line, GetLog())),
-      m_scenario(ReadScenario(command, m_given.flags)),
-      m_save(ReadSaveFlags(m_given.flags, m_scenario)) {
-  m_scenario.environment = m_given.environment;
+    : m_line(line),
+      m_console(line.Has("--quiet")),
+      m_scenario(ReadScenario(command, line)),
+      m_save(ReadSaveFlags(line, m_scenario)) {
+  m_scenario.environment = ReadEnvironment();
+  m_scenario.earlier = line.Earlier();
   m_save.command = line.Words();
-  m_save.isOfScenarioFile = !line.Operands().empty();
-  m_save.keepsFilesInFolder = m_given.namesEarlierOutputs;
   m_save.onOpening = CatchInterrupts;
 }
 
 ExitStatus SimulationCommand::Run() {
   if (std::holds_alternative<BenchTraffic>(m_scenario.traffic) ||
       std::holds_alternative<ReplayTraffic>(m_scenario.traffic)) {
-    ChooseBackendUnderMpirun(m_given.flags, m_scenario, GetLog());
+    ChooseBackendUnderMpirun(m_line, m_scenario, GetLog());
   }
   const auto process = m_scenario.backend == "mpi" ? std::make_unique<RankProcess>() : nullptr;
   const SavedRun run = SimulateIntoFolder(m_scenario, m_save, GetLog(), InterruptToken());
   if (run.places.empty()) return ExitStatus::Done;  // rank 0's status stands for all
+  const bool isQuiet = m_line.Has("--quiet");
   // The tables of PARAM's programs are their output, and those of flows part of the summary.
-  if (!m_isQuiet || !std::holds_alternative<FlowTraffic>(m_scenario.traffic)) {
+  if (!isQuiet || !std::holds_alternative<FlowTraffic>(m_scenario.traffic)) {
     std::cout << FormatTerminalTables(m_scenario, run.result);
   }
-  return Conclude(run.result, run.places, m_isQuiet);
+  return Conclude(run.result, run.places, isQuiet);
 }
 
 ExitStatus Conclude(const Result& result, const std::vector<std::string>& places, bool isQuiet) {

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "cli/flags/scenario-operand.h"
 #include "cli/shell/command.h"
 #include "cli/shell/console.h"
 #include "cli/shell/rank-process.h"
@@ -27,9 +26,8 @@ class SimulationCommand {
   ExitStatus Run();
 
  private:
-  bool m_isQuiet;
+  const CommandLine& m_line;
   Console m_console;
-  FilledFlags m_given;
   Scenario m_scenario;
   SaveOptions m_save;
 };

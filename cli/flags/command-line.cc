@@ -15,6 +15,8 @@ namespace {
 
 namespace po = boost::program_options;
 
+constexpr std::string_view kTurnsOff = "=false";
+
 /// A negative number is a value, so that the flag it belongs to can say what is wrong with it.
 bool IsFlagWord(std::string_view word) {
   return word.size() > 1 && word[0] == '-' &&
@@ -66,7 +68,6 @@ void CommandLine::Parse(const std::vector<std::string>& words, std::size_t first
           .style(po::command_line_style::allow_long | po::command_line_style::long_allow_next)
           .extra_parser([this](const std::string& word) { return SplitFlag(word); })
           .run();
-  for (std::size_t i = firstFlag; i < words.size(); ++i) NoteSpelling(SplitFlag(words[i]).first);
   for (const po::option& option : parsed.options) {
     const Flag* flag = Find(option.string_key);
     if (flag == nullptr && m_acceptsOperands) {
@@ -82,6 +83,19 @@ void CommandLine::Parse(const std::vector<std::string>& words, std::size_t first
     }
     Give(option.string_key, {option.value, {option.string_key}});
   }
+  for (std::size_t i = firstFlag; i < words.size(); ++i) {
+    const auto [spelling, value] = SplitFlag(words[i]);
+    NoteSpelling(spelling);
+    if (!spelling.empty() && value.empty() && words[i].ends_with(kTurnsOff)) TurnOff(spelling);
+  }
+}
+
+void CommandLine::FillFrom(const ScenarioFile& file) {
+  if (m_operands.size() > 1) {
+    Fail(fmt::format("found {} and {}, expected one scenario and flags", Quoted(m_operands[0]),
+                     Quoted(m_operands[1])));
+  }
+  m_earlier = file.Fill(*this);
 }
 
 std::string CommandLine::DescribeFlags() const {
@@ -99,7 +113,10 @@ std::pair<std::string, std::string> CommandLine::SplitFlag(const std::string& wo
   const std::string spelling = word.substr(0, end);
   const Flag* flag = Find(spelling);
   if (flag == nullptr) RejectFlag(spelling);
-  if (flag->valueName.empty()) Fail(spelling + " takes no value");
+  if (flag->valueName.empty()) {
+    if (word.substr(end) == kTurnsOff) return {spelling, ""};
+    Fail(fmt::format("{} takes no value but {}", spelling, kTurnsOff));
+  }
   return {spelling, word.substr(numberIsJoined ? end : end + 1)};
 }
 

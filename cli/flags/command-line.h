@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "astra/simulation/scenario-file.h"
 #include "common/flags.h"
 
 namespace railyard {
@@ -23,6 +24,11 @@ class CommandLine : public Flags {
   /// different values for a flag that takes one.
   void Parse(const std::vector<std::string>& words, std::size_t firstFlag);
 
+  /// Fills in the flags that were not typed from the scenario file that is the one operand.
+  void FillFrom(const ScenarioFile& file);
+  /// Unset unless that was called.
+  const std::optional<EarlierRun>& Earlier() const { return m_earlier; }
+
   /// The whole command, as it was typed.
   const std::vector<std::string>& Words() const { return m_words; }
   const std::vector<std::string>& Operands() const { return m_operands; }
@@ -37,6 +43,7 @@ class CommandLine : public Flags {
   std::vector<std::string> m_words;
   bool m_acceptsOperands = false;
   std::vector<std::string> m_operands;
+  std::optional<EarlierRun> m_earlier;
 };
 
 }  // namespace railyard

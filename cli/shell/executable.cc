@@ -9,6 +9,7 @@
 
 #include "astra/simulation/presets.h"
 #include "astra/simulation/scenario-file.h"
+#include "astra/simulation/scenario-flags.h"
 #include "cli/flags/scenario-operand.h"
 #include "cli/shell/completion.h"
 #include "cli/shell/console.h"
@@ -45,20 +46,31 @@ std::string Overview(const Executable& program) {
 }
 
 ExitStatus Execute(const Executable& program, const Command& command,
-                   const std::vector<std::string>& words, bool isRepeat = false) {
+                   const std::vector<std::string>& words, const ScenarioFile* scenario = nullptr) {
   CommandLine line = program.FlagsOf(command);
-  if (isRepeat) line.AcceptOperands();
+  if (scenario != nullptr) line.AcceptOperands();
   line.Parse(words, program.HasSubcommands() ? 2 : 1);
   if (line.Has("--help")) {
     return Answer(fmt::format("usage: {} {}\n\n{}\n\n{}", program.InvocationOf(command),
                               command.arguments, command.purpose, line.DescribeFlags()));
   }
   if (line.Has("--version")) return Answer(VersionLine());
+  ResolvePresets(line);
+  if (scenario != nullptr) line.FillFrom(*scenario);
   std::optional<ProgressReporter> progress;
   if (line.Find("--quiet") == nullptr || !line.Has("--quiet"))
     progress.emplace(program.InvocationOf(command));
-  ResolvePresets(line);
   return command.run(line);
+}
+
+std::optional<ScenarioFile> ScenarioOfRun(const Executable& program,
+                                          const std::vector<std::string>& words) {
+  if (words[1] != "run") return std::nullopt;
+  std::vector<Flags> flags = {program.FlagsOf(*program.Find("analytical"))};
+  for (const std::string_view name : kScenarioCommands)
+    flags.push_back(program.FlagsOf(*program.Find(name)));
+  const auto path = FindScenarioFile(words, flags);
+  return path ? std::optional<ScenarioFile>(*path) : std::nullopt;
 }
 
 ExitStatus Dispatch(const Executable& program, const std::vector<std::string>& words) {
@@ -73,8 +85,9 @@ ExitStatus Dispatch(const Executable& program, const std::vector<std::string>& w
   }
   if (first == "-h" || first == "--help" || first == "help") return Answer(Overview(program));
   if (first == "--version") return Answer(VersionLine());
-  if (const auto file = first == "run" ? FindScenarioFile(words) : std::nullopt) {
-    return Execute(program, *program.Find(ScenarioFile(*file).Command()), words, true);
+  if (const std::optional<ScenarioFile> file = ScenarioOfRun(program, words)) {
+    return file->Blame(
+        [&] { return Execute(program, *program.Find(file->Command()), words, &*file); });
   }
   if (const Command* command = program.Find(first)) return Execute(program, *command, words);
   std::vector<std::string> names;

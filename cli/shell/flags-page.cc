@@ -16,6 +16,7 @@ constexpr std::string_view kFlagsIntroduction = R"(# Commands and flags
 
 A value follows its flag as the next word or after `=`. Every command takes `--help` and `--version`. In a
 scenario file, a study and Python, a flag is any of its spellings without the dashes, and with `_` for `-`.
+A flag with no value is turned off by `--fast-forward=false`, or there by `false`.
 )";
 
 std::string InTableCell(std::string_view text) {

@@ -16,7 +16,6 @@ bool TakesSpec(const Flag& flag) {
   return flag.valueName.ends_with("SPEC");
 }
 
-/// A key's list, such as a map of rates, is its words in a row.
 std::string JoinedItems(const YamlValue& value, std::string_view separator) {
   std::vector<std::string> items;
   for (const YamlValue& item : value.OneOrMore()) items.push_back(item.Text());
@@ -35,7 +34,7 @@ std::vector<Fields> ValuesOfMember(const Flag& flag, const YamlValue& member) {
     if (member.Word().Flag(member.Key())) values.push_back(Fields({}, member.Where()));
   } else if (flag.valueName == kAssignment && member.Is(YamlValue::Kind::Map)) {
     for (const YamlValue& pair : member.Members()) {
-      add(pair.Key() + "=" + JoinedItems(pair, " "), pair);
+      add(pair.Key() + "=" + TextOfSetting(pair), pair);
     }
   } else if (flag.valueName == "LIST" || flag.valueName == "RANKS") {
     add(JoinedItems(member, ","), member);
@@ -84,7 +83,9 @@ const Flag& FlagOfKey(const Flags& flags, const YamlValue& member) {
 void GiveFlags(const std::vector<YamlValue>& members, Flags& flags) {
   for (const YamlValue& member : members) {
     const Flag& flag = FlagOfKey(flags, member);
-    for (const Fields& value : ValuesOfMember(flag, member)) flags.Give(flag.spellings[0], value);
+    const std::vector<Fields> values = ValuesOfMember(flag, member);
+    if (values.empty() && flag.valueName.empty()) flags.TurnOff(flag.spellings[0]);
+    for (const Fields& value : values) flags.Give(flag.spellings[0], value);
   }
 }
 
@@ -107,6 +108,10 @@ std::vector<YamlValue> MembersOfFlags(const Flags& flags) {
     }
   }
   return members;
+}
+
+std::string TextOfSetting(const YamlValue& member) {
+  return JoinedItems(member, ToUpper(member.Key()).ends_with("_FILES") ? ":" : " ");
 }
 
 bool IsInlineSpec(const std::string& value) {

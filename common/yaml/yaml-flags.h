@@ -19,6 +19,9 @@ void GiveFlags(const std::vector<YamlValue>& members, Flags& flags);
 /// The flags that have been given, as members that GiveFlags reads.
 std::vector<YamlValue> MembersOfFlags(const Flags& flags);
 
+/// The value of a conf key. A list is its words, or its files.
+std::string TextOfSetting(const YamlValue& member);
+
 /// Whether a flag's value is a map in braces, and not the name of a file.
 bool IsInlineSpec(const std::string& value);
 

@@ -258,19 +258,26 @@ std::string YamlValue::Format() const {
 }
 
 std::string YamlValue::FormatInline() const {
-  YAML::Emitter text;
-  text << YAML::Flow << NodeOfValue(*this);
-  return text.c_str();
-}
-
-std::string YamlValue::FormatQuoted() const {
-  YAML::Emitter text;
-  text << YAML::DoubleQuoted << Text();
-  return text.c_str();
+  const auto inFlowStyle = [](const YamlValue& value) {
+    YAML::Emitter text;
+    text << YAML::Flow << NodeOfValue(value);
+    return std::string(text.c_str());
+  };
+  if (!Is(Kind::Map)) return inFlowStyle(*this);
+  std::string text = "{";
+  std::size_t line = m_where.line;
+  for (const YamlValue& member : m_parts) {
+    if (text.size() > 1) text += ", ";
+    for (; line > 0 && line < member.Where().line; ++line) text += "\n ";
+    const std::string braced = inFlowStyle(OfMap("", {member}));
+    text += braced.substr(1, braced.size() - 2);
+  }
+  return text + "}";
 }
 
 void YamlValue::MoveTo(const Location& where) {
-  m_where = where;
+  m_where = {where.source,
+             where.line == 0 ? 0 : where.line + std::max<std::size_t>(m_where.line, 1) - 1};
   for (YamlValue& part : m_parts) part.MoveTo(where);
 }
 

@@ -20,7 +20,7 @@ class YamlValue {
 
   static YamlValue Load(const std::filesystem::path& path);
   static YamlValue Parse(const std::filesystem::path& source, const std::string& text);
-  /// A value that is itself a part of something else, such as a flag's. All of it is at `where`.
+  /// A value that is itself a part of something else, such as a flag's. It starts at `where`.
   static YamlValue ParseInline(const std::string& text, const Location& where);
   static YamlValue OfText(std::string key, std::string text);
   static YamlValue OfMap(std::string key, std::vector<YamlValue> members);
@@ -59,10 +59,8 @@ class YamlValue {
   YamlValue With(YamlValue member) const;
   /// The text of a file that holds it.
   std::string Format() const;
-  /// On one line, in braces or brackets.
+  /// In braces or brackets. The members of a map keep their distances from its first line.
   std::string FormatInline() const;
-  /// A text, in double quotes.
-  std::string FormatQuoted() const;
 
   [[noreturn]] void Fail(std::string_view message) const { throw InputError(m_where, message); }
 

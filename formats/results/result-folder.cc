@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <utility>
 
+#include "astra/simulation/scenario-paths.h"
 #include "common/error.h"
 #include "formats/results/saved-file.h"
 #include "formats/results/summary-json.h"
@@ -86,8 +87,14 @@ OutputFile& ResultFolder::Add(const std::string& name) {
 }
 
 OutputFile& ResultFolder::AddPreferably(const fs::path& path) {
-  const bool isWritable = access((FolderOf(path) / ".").c_str(), W_OK) == 0;
-  if ((isWritable && !m_keepsFilesInside) || IsDevice(path)) {
+  if (path.parent_path() == kResultFolder) return Add(path.filename());
+  if (m_allowedOutside && !m_allowedOutside->contains(path) && !IsDevice(path)) {
+    const std::string name = path.filename();
+    return Add(m_claims.contains(m_path / name)
+                   ? path.parent_path().filename().string() + "-" + name
+                   : name);
+  }
+  if (access((FolderOf(path) / ".").c_str(), W_OK) == 0 || IsDevice(path)) {
     if (OutputFile* file = TryOpen(path, IfUnindexed::Replace)) return *file;
     if (!IsSameFolder(FolderOf(path), m_path)) {
       m_log.NoteOfFile("another run is writing " + path.string() + ", so this run's goes into " +

@@ -3,9 +3,11 @@
 #include <filesystem>
 #include <list>
 #include <map>
+#include <optional>
 #include <set>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "astra/records/run-report.h"
@@ -43,8 +45,10 @@ class ResultFolder {
   /// A file that a conf names. It goes where the conf says if that folder exists and is writable
   /// and no other run is writing the file, and else into this folder.
   OutputFile& AddPreferably(const std::filesystem::path& path);
-  /// Has AddPreferably put every file into this folder.
-  void KeepFilesInside() { m_keepsFilesInside = true; }
+  /// Has AddPreferably put every file but these into this folder.
+  void KeepFilesInside(std::set<std::filesystem::path> exceptions) {
+    m_allowedOutside = std::move(exceptions);
+  }
   /// For a file that the caller is to write and commit by itself. It may ask for it again.
   const OutputClaim& Claim(const std::string& name);
   /// Adds the summary, and supersedes the files that an earlier one lists.
@@ -91,7 +95,8 @@ class ResultFolder {
   std::stop_token m_stop;
   IfUnindexed m_ifUnindexed = IfUnindexed::Refuse;
   bool m_created = false;
-  bool m_keepsFilesInside = false;
+  /// Unset for any.
+  std::optional<std::set<std::filesystem::path>> m_allowedOutside;
   bool m_isTrial = false;
   bool m_notedReplacement = false;
   std::multimap<std::filesystem::path, OutputClaim> m_claims;

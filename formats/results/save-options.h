@@ -17,9 +17,7 @@ struct SaveOptions {
   bool writesReport = true;
   /// For summary.json: the command as it was typed.
   std::vector<std::string> command;
-  /// That command has a scenario file in place of flags.
-  bool isOfScenarioFile = false;
-  /// Files that keys name go into the folder too, as they must when a saved run is repeated.
+  /// Files that confs name go into the folder too.
   bool keepsFilesInFolder = false;
   /// Where a replay's described ranks get PARAM's files; empty for nowhere.
   std::filesystem::path replayedTracesFolder;

@@ -13,13 +13,15 @@ void BusbwMeasurement::DeclareFlags(Flags& flags) {
              "FILE",
              "measures the bus bandwidths on this topology, and writes them as busbw.yaml"});
   flags.AddRepeatable({{"-c", "--conf"}, "FILE", "with -n: a SimAI or HPCC conf file"});
+  flags.Add(
+      {{"--conf-folder"}, "DIR", "with -n: where the inputs that a conf names are sought first"});
   flags.AddRepeatable(
       {{"--set"}, "KEY=VALUE", "with -n: overrides a conf key or an AS_* variable"});
   flags.Add({{"--measure-bytes"}, "SIZE", "with -n: the largest collective to run (default 256M)"});
 }
 
 void BusbwMeasurement::WarnOfFlags(const Flags& flags, Log& log) {
-  std::vector<std::string> given = {"-c", "--set", "--measure-bytes"};
+  std::vector<std::string> given = {"-c", "--conf-folder", "--set", "--measure-bytes"};
   std::erase_if(given, [&](const std::string& flag) { return !flags.Has(flag); });
   WarnOfIdleFlags(given, "without -n", log);
 }

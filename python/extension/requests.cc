@@ -9,10 +9,10 @@
 #include "astra/simulation/presets.h"
 #include "astra/simulation/scenario-file.h"
 #include "astra/simulation/scenario-flags.h"
+#include "astra/simulation/scenario-paths.h"
 #include "common/input-files.h"
 #include "common/yaml/yaml-flags.h"
 #include "formats/results/result-folder.h"
-#include "tools/run/filled-flags.h"
 #include "tools/run/saved-run.h"
 #include "tools/study/run-study.h"
 #include "tools/study/study-file.h"
@@ -20,16 +20,15 @@
 namespace railyard {
 namespace {
 
-std::string CommandOfScenarioFile(const std::filesystem::path& path, const std::string& asked) {
-  std::string command = ScenarioFile(path).Command();
+std::string CommandOfScenarioFile(const ScenarioFile& file, const std::string& asked) {
+  const std::string& command = file.Command();
   if (std::ranges::count(kScenarioCommands, command) == 0) {
-    throw InputError({path.string()},
-                     "this is an estimate by formula, expected a simulation; the command "
-                     "'railyard run' repeats it");
+    throw InputError(
+        "this is an estimate by formula, expected a simulation; the command "
+        "'railyard run' repeats it");
   }
   if (asked != "run" && asked != command) {
-    throw InputError({path.string()},
-                     fmt::format("this is a scenario of {}, expected one of {}", command, asked));
+    throw InputError(fmt::format("this is a scenario of {}, expected one of {}", command, asked));
   }
   return command;
 }
@@ -54,7 +53,13 @@ YamlValue WithStudyKeys(YamlValue root, const std::vector<YamlValue>& keys) {
     const std::string key =
         spellings.contains(member.Key()) ? spellings.at(member.Key()) : member.Key();
     if (!given.insert(key).second) member.Fail(key + " is given twice, expected it once");
-    root = root.With(member.Renamed(key));
+    YamlValue value = member.Renamed(key);
+    // These are overridden key by key, as in a scenario.
+    if (const YamlValue* own = root.Find(key); own != nullptr && (key == "set" || key == "flags")) {
+      value = *own;
+      for (const YamlValue& part : member.Members()) value = value.With(part);
+    }
+    root = root.With(value);
   }
   return root;
 }
@@ -68,37 +73,39 @@ void AddFiles(const SaveRequest::Files& files, ResultFolder& folder) {
 }  // namespace
 
 void SimulationRequest::operator()(Call& call) const {
-  std::optional<std::filesystem::path> file;
+  if (!scenario) return Run(nullptr, call);
+  const ScenarioFile file(*scenario);
+  file.Blame([&] { Run(&file, call); });
+}
+
+void SimulationRequest::Run(const ScenarioFile* file, Call& call) const {
+  const std::string chosen = file == nullptr ? command : CommandOfScenarioFile(*file, command);
   std::vector<std::string> words = {"railyard", command};
-  std::string chosen = command;
-  if (scenario) {
-    const std::filesystem::path& path = file.emplace(ScenarioPathOf(*scenario));
-    chosen = CommandOfScenarioFile(path, command);
-    words = {"railyard", "run", path};
-  }
+  if (scenario) words = {"railyard", "run", ScenarioFile::PathOf(*scenario)};
   Flags given("railyard " + chosen);
   DeclareScenarioFlags(chosen, given);
   DeclareSaveFlags(chosen, given);
   GiveFlags(flags, given);
-  call.SetQuiet(given.Has("--quiet"));
   words = WordsOfFlags(words, given);
   ResolvePresets(given);
+  const auto earlier = file == nullptr ? std::nullopt : std::optional(file->Fill(given));
+  call.SetQuiet(given.Has("--quiet"));
 
-  const FilledFlags filled(given, file, environment, call.GetLog());
-  Scenario run = ReadScenario(chosen, filled.flags);
-  run.environment = filled.environment;
+  Scenario run = ReadScenario(chosen, given);
+  run.environment = environment;
+  run.earlier = earlier;
   if (run.backend == "mpi") {
     throw InputError(run.Where("--backend"),
                      "mpi needs a process for each rank, expected ns3 or analytical; start the "
                      "command 'railyard' under mpirun");
   }
-  SaveOptions options = ReadSaveFlags(filled.flags, run);
+  SaveOptions options = ReadSaveFlags(given, run);
   if (!options.folder.empty()) {
-    throw InputError(filled.flags.Values("-o").back().Where(),
+    throw InputError(given.Values("-o").back().Where(),
                      "the result folder is named here, expected it as the argument output");
   }
   options.command = words;
-  options.keepsFilesInFolder = isTemporary ? !filled.namesOutput : filled.namesEarlierOutputs;
+  options.keepsFilesInFolder = isTemporary;
   options.onOpening = [&call] { call.BeginWriting(); };
   options.folder = folder;
   SimulateIntoFolder(run, options, call.GetLog(), call.StopToken());
@@ -141,7 +148,8 @@ void SaveRequest::operator()(Call& call) const {
 std::vector<std::string> InputsOfScenarioFile(const std::string& path, const std::string& text) {
   std::vector<std::string> paths;
   for (const YamlValue& input : YamlValue::Parse(path, text).ItemsOf("inputs")) {
-    paths.push_back(input.OneOrMore().back().Text());
+    const std::string stored = input.OneOrMore().back().Text();
+    paths.push_back(stored.starts_with('@') ? LocatedPath(stored, "") : stored);
   }
   return paths;
 }

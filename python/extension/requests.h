@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "astra/simulation/scenario.h"
+#include "astra/simulation/scenario-file.h"
 #include "common/yaml/yaml-value.h"
 #include "python/extension/call.h"
 
@@ -27,6 +27,8 @@ struct SimulationRequest {
   bool isTemporary = false;
 
   void operator()(Call& call) const;
+  /// `file` is null without a scenario.
+  void Run(const ScenarioFile* file, Call& call) const;
 };
 
 struct SweepRequest {

@@ -32,7 +32,8 @@ class ScenarioFiles : public SimulationFixture {
     }
     for (const std::string& name : List(a)) {
       if (name.ends_with(".csv")) {
-        EXPECT_EQ(Contents(a + "/" + name), Contents(b + "/" + name)) << name;
+        const std::string file = "/" + name;
+        EXPECT_EQ(Contents(a + file), Contents(b + file)) << name;
       }
     }
   }
@@ -110,6 +111,88 @@ TEST_F(ScenarioFiles, LeaveTheFirstRunsFilesAlone) {
   ExpectRefusal("railyard run first/scenario.yaml -o first", "scenario.yaml: this is an input");
 }
 
+TEST_F(ScenarioFiles, KeepOutputsApartWhateverElseIsOverridden) {
+  for (const char* folder : {"a", "b"}) std::filesystem::create_directory(m_folder.Path() / folder);
+  m_folder.Write("logs.conf", "FCT_OUTPUT_FILE a/log.txt\nPFC_OUTPUT_FILE b/log.txt\n");
+  Succeed("railyard run -w job.txt -n net -c logs.conf -o first");
+  const std::string before = Contents("a/log.txt");
+  Succeed("railyard run first --model simai -o both");
+  EXPECT_THAT(List("both"), ::testing::IsSupersetOf({"log.txt", "pfc_output_file-log.txt"}));
+  Succeed("railyard run first --model simai --set PFC_OUTPUT_FILE=own.txt -o one");
+  EXPECT_EQ(Contents("one/log.txt"), Contents("both/log.txt"));
+  EXPECT_EQ(Contents("own.txt"), "");
+  EXPECT_EQ(Contents("a/log.txt"), before);
+}
+
+TEST_F(ScenarioFiles, FindAConfsFilesWhereTheirRunDidUntilTheConfIsReplaced) {
+  for (const char* folder : {"confs", "elsewhere"})
+    std::filesystem::create_directory(m_folder.Path() / folder);
+  m_folder.Write("confs/a.conf", "TOPOLOGY_FILE spec.yaml\n");
+  m_folder.Write("confs/spec.yaml", "gpus: 8\ngpus_per_server: 4\n");
+  m_folder.Write("elsewhere/spec.yaml", "gpus: 8\ngpus_per_server: 4\nnic_rate: 25Gbps\n");
+  m_folder.Write("b.conf", "TOPOLOGY_FILE elsewhere/spec.yaml\n");
+  Succeed("railyard run -w job.txt -c confs/a.conf -o first");
+  EXPECT_EQ(Repeat("first", "-o ../again").err, "");
+  ExpectSameRun("first", "again");
+  Succeed("railyard run first -c b.conf -o replaced");
+  Succeed("railyard run -w job.txt -c b.conf -o direct");
+  ExpectSameRun("replaced", "direct");
+  EXPECT_NE(Summary("replaced")["result"], Summary("first")["result"]);
+}
+
+TEST_F(ScenarioFiles, ReportALinkThatLeadsElsewhereAndAnInputThatWasAPipe) {
+  const std::filesystem::path link = m_folder.Path() / "current.txt";
+  std::filesystem::create_symlink("job.txt", link);
+  Succeed("railyard run -w current.txt -n net -o first");
+  WriteCollective("other.txt", 8, "ALLREDUCE", 1024);
+  std::filesystem::remove(link);
+  std::filesystem::create_symlink("other.txt", link);
+  EXPECT_THAT(Repeat("first", "").err, HasSubstr("other.txt was not an input of this run"));
+
+  RunProcess({"bash", "-c", R"(cat job.txt | "$0" run -w /dev/stdin -n net -o piped)",
+              ProgramPath("railyard")},
+             {.cwd = m_folder.Path()});
+  ExpectRefusal("railyard run piped", "scenario.yaml:5: the run read this from a pipe");
+  Succeed("railyard run piped -w job.txt -o given");
+  ExpectSameRun("piped", "given");
+}
+
+TEST_F(ScenarioFiles, TakeOnlyPathsForPaths) {
+  std::filesystem::create_directory(m_folder.Path() / "12:30");
+  m_folder.Write("hpcc", "CC_MODE hpcc\n");
+  m_folder.Write("packed", "ACK_EVERY 4\n");
+  m_folder.Write("12:30/faults", "5us link-rate 0 10 10Gbps\n");
+  Succeed(
+      "railyard run -w job.txt -n net -c hpcc -c packed --placement packed --set CC_MODE=hpcc "
+      "--set FAULT_FILE=12:30/faults -o first");
+  EXPECT_EQ(Repeat("first", "-o ../again").err, "");
+  ExpectSameRun("first", "again");
+}
+
+TEST_F(ScenarioFiles, ASwitchCanBeTurnedOffAndEveryFlagOfTheCommandCounts) {
+  Succeed("railyard run -w job.txt -n net --fast-forward --timeline -o first");
+  Succeed("railyard run first --fast-forward=false -o exact");
+  EXPECT_THAT(Contents("exact/scenario.yaml"), Not(HasSubstr("fast_forward")));
+  EXPECT_THAT(List("exact"), ::testing::Contains("timeline.json"));
+
+  const auto timeWith = [&](const std::string& key) {
+    m_folder.Write("job.yaml",
+                   "scenario: 1\nfabric: net\nworkload: {layers: 1, hidden: 64, heads: 2, "
+                   "seq: 16, gpus: 8, tp: 2, " +
+                       key + "}\n");
+    Succeed("railyard run job.yaml -o out");
+    return Summary("out")["result"]["time_us"].get<double>();
+  };
+  EXPECT_EQ(timeWith("sp: false"), timeWith("no_sp: true"));
+  EXPECT_NE(timeWith("sp: false"), timeWith("sp: true"));
+
+  m_folder.Write("own.yaml",
+                 "scenario: 1\ncommand: flows\nfabric: net\npermutation: 1kB\n"
+                 "save_flows: saved.txt\nquiet: true\n");
+  EXPECT_EQ(Succeed("railyard run own.yaml"), "");
+  EXPECT_EQ(Lines("saved.txt").size(), 9);
+}
+
 TEST_F(ScenarioFiles, CanBeWrittenByHandWithSpecsInThem) {
   m_folder.Write("spec.yaml", "gpus: 8\ngpus_per_server: 4\n");
   Succeed("railyard workload --layers 1 --hidden 64 --heads 2 --seq 16 --gpus 8 --tp 2 -o own.txt");
@@ -133,6 +216,9 @@ TEST_F(ScenarioFiles, AFaultGetsItsLine) {
   expect(start + "ranks: 9\n", "bad.yaml:4: the number of ranks is '9', expected a whole number");
   expect(start + "settings:\n  CC_MOED: 1\n", "bad.yaml:5: unknown key 'CC_MOED'");
   expect(start + "seed: [1, 2]\n", "bad.yaml:4: seed is given as '1' and as '2'");
+  expect("scenario: 1\ncommand: bench\nfabric:\n  gpus: 8\n\n  nic_rate: fast\n", "bad.yaml:6: ");
+  expect("scenario: 1\nworkload: '{'\n", "bad.yaml:2: ");
+  expect("scenario: 1\ncommand: flows\nincast: 3\n", "bad.yaml: --incast needs --incast-size");
   expect("scenario: 2\n", "bad.yaml:1: the format is 2, expected 1");
   expect("gpus: 8\n", "bad.yaml:1: this is no scenario");
 }
@@ -158,7 +244,7 @@ TEST_F(Library, GivesTheResultOfTheCommandUnderBothModels) {
     ExpectSameRun(model, "own-" + model);
     const double timeUs = Summary(model)["result"]["time_us"];
     EXPECT_EQ(ToMicroseconds(Simulate(Training(model)).job.time), timeUs);
-    const Scenario stored = LoadScenario(m_folder.Path() / model / "scenario.yaml", m_log);
+    const Scenario stored = LoadScenario(m_folder.Path() / model / "scenario.yaml");
     EXPECT_EQ(ToMicroseconds(Simulate(stored).job.time), timeUs);
   }
   EXPECT_NE(Summary("nccl")["result"], Summary("simai")["result"]);

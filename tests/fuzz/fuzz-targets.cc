@@ -171,8 +171,7 @@ void FuzzGroups(const path& file) {
 }
 
 void FuzzScenario(const path& file) {
-  Log log;
-  const Scenario scenario = LoadScenario(file, log);
+  const Scenario scenario = LoadScenario(file);
   FormatScenarioFile(CommandOf(scenario.traffic), FlagsOfScenario(scenario), {}, ".");
 }
 

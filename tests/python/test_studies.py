@@ -47,6 +47,17 @@ class Studies(Test):
         self.assertRaisesRegex(railyard.InputError, "study.csv", study.save, "saved")
         self.assertEqual(files_in("saved"), before)
 
+    def test_settings_override_a_file_key_by_key_and_have_the_names_of_a_run(self):
+        keys = {"command": "flows", "topology": INCAST["fabric"], "flags": {"incast_size": "20kB"},
+                "set": {"CC_MODE": "dctcp"}}
+        Path("mine.yaml").write_text(json.dumps(keys))
+        study = railyard.sweep("mine.yaml", flags={"incast": 2},
+                               settings={"KMIN_MAP": [1, "400G", 20]},
+                               grid={"settings.ACK_EVERY": [2]})
+        settings = study.case(study.cases["case"][0]).summary["settings"]
+        self.assertEqual([settings[key] for key in ("CC_MODE", "KMIN_MAP", "ACK_EVERY")],
+                         ["dctcp", "1 400G 20", "2"])
+
     def test_a_case_that_fails_is_a_warning(self):
         keys = {**STUDY, "flags": {"incast": 2, "incast_size": 1000},
                 "grid": {"set.SIMULATOR_STOP_TIME": ["1ns", "1s"]}}

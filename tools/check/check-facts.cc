@@ -13,6 +13,7 @@
 #include "astra/simulation/presets.h"
 #include "astra/simulation/reachability.h"
 #include "astra/simulation/scenario-file.h"
+#include "astra/simulation/scenario-flags.h"
 #include "astra/simulation/scenario-settings.h"
 #include "astra/simulation/servers.h"
 #include "astra/simulation/settings/hardware-settings.h"
@@ -30,6 +31,7 @@
 #include "astra/workload/training/hugging-face-config.h"
 #include "astra/workload/training/rank-grid.h"
 #include "common/conf-file.h"
+#include "formats/results/save-options.h"
 #include "formats/results/study-manifest.h"
 #include "formats/simai/bus-bandwidths.h"
 #include "formats/simai/ratio-table.h"
@@ -284,9 +286,18 @@ FileFacts FactsOfPlugin(const FileReading& file) {
 }
 
 FileFacts FactsOfScenario(const FileReading& file) {
-  const std::string command = ScenarioFile(file.path).Command();
+  const ScenarioFile stored(file.path);
+  const std::string& command = stored.Command();
   if (command == "analytical") return {{"command", command}};
-  const Outline outline = Validate(LoadScenario(file.path, file.log), file.log);
+  Flags flags("railyard " + command);
+  DeclareScenarioFlags(command, flags);
+  DeclareSaveFlags(command, flags);
+  const Outline outline = stored.Blame([&] {
+    const EarlierRun earlier = stored.Fill(flags);
+    Scenario scenario = ReadScenario(command, flags);
+    scenario.earlier = earlier;
+    return Validate(scenario, file.log);
+  });
   return {{"command", command}, {"gpus", outline.cluster.ranks}, {"inputs", outline.inputs.size()}};
 }
 

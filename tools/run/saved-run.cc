@@ -44,14 +44,18 @@ class FolderWriter final : public RunLogs {
                                                                   "", GetLog(), m_stop));
     }
     ResultFolder& folder = m_folder.emplace(m_options.folder, outline.name, GetLog(), m_stop);
-    if (m_options.keepsFilesInFolder) folder.KeepFilesInside();
+    if (m_options.keepsFilesInFolder) {
+      std::set<std::filesystem::path> ownFiles;
+      for (const auto& [key, value] : outline.scenario.settings) ownFiles.emplace(value);
+      folder.KeepFilesInside(ownFiles);
+    }
     OpenLogs(outline, folder);
     folder.AddSummary();
     for (ResultTable& table : ResultTablesOf(outline)) {
       m_tables.emplace_back(&folder.Add(table.name), std::move(table));
     }
     m_reportData = &folder.Add(kReportDataName);
-    const bool hasFlags = !m_options.command.empty() && !m_options.isOfScenarioFile;
+    const bool hasFlags = !m_options.command.empty() && !outline.scenario.earlier;
     m_flags = hasFlags ? m_options.command : WordsOfFlags(FlagsOfScenario(outline.scenario));
     if (m_options.writesReport) m_page = &folder.Add(kReportPageName);
     if (outline.scenario.timeline) m_timeline = &folder.Add("timeline.json");

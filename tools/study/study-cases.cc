@@ -169,10 +169,11 @@ class ScenarioWriter {
       const std::string key = ToUpper(member.Key());
       // A plugin brings keys of its own, which only its case knows.
       if (!m_flags.Has("--plugin")) {
-        known.Set(key, member.Text(), Settings::Origin::CommandLine, member.Where());
+        known.Set(key, TextOfSetting(member), Settings::Origin::CommandLine, member.Where());
       }
-      const YamlValue value = key.ends_with("_FILE") ? WithInputPaths(member, true) : member;
-      m_flags.Give("--set", {{fmt::format("{}={}", key, value.Text())}, member.Where()});
+      const YamlValue value =
+          key.ends_with("_FILE") || key.ends_with("_FILES") ? WithInputPaths(member, true) : member;
+      m_flags.Give("--set", {{fmt::format("{}={}", key, TextOfSetting(value))}, member.Where()});
     }
   }
 

@@ -21,8 +21,12 @@ const std::vector<std::string>& InputSections() {
   return kSections;
 }
 
+/// Before a key, a scenario's names for two of them will do too.
 std::string SectionOf(const std::string& target) {
-  return target.substr(0, target.find('.'));
+  std::string name = target.substr(0, target.find('.'));
+  const bool hasKey = name != target;
+  if (hasKey && name == "fabric") return "topology";
+  return hasKey && name == "settings" ? "set" : name;
 }
 
 bool IsTarget(const std::string& name) {
@@ -42,7 +46,7 @@ YamlValue Changed(const YamlValue& inputs, const YamlValue& change) {
   const std::string name = SectionOf(change.Key());
   if (name == change.Key()) return inputs.With(change);
   const YamlValue* section = inputs.Find(name);
-  const YamlValue member = change.Renamed(change.Key().substr(name.size() + 1));
+  const YamlValue member = change.Renamed(change.Key().substr(change.Key().find('.') + 1));
   const YamlValue empty(YamlValue::Kind::Map, name, change.Where(), "", {});
   if (section == nullptr || section->Is(YamlValue::Kind::Map)) {
     return inputs.With((section != nullptr ? *section : empty).With(member));

@@ -21,7 +21,9 @@ void CheckCompanions(const Flags& flags) {
       {"--incast-load", {"--incast"}},
       {"--incast-load", {"--duration"}},
       {"--duration", {"--cdf", "--incast-load"}}};
-  const auto isThere = [&](const std::string& flag) { return flags.Find(flag) && flags.Has(flag); };
+  const auto isThere = [&](const std::string& flag) {
+    return flags.Find(flag) != nullptr && flags.Has(flag);
+  };
   for (const auto& [flag, anyOf] : needs) {
     if (isThere(flag) && std::none_of(anyOf.begin(), anyOf.end(), isThere)) {
       flags.Fail(fmt::format("{} needs {}", flag, JoinAsList(anyOf, "or")));

@@ -147,7 +147,7 @@ ModelShape ReadShape(const Flags& flags) {
   model.vocabulary = CountOr(flags, "--vocab", ModelShape::kMostTokens, model.vocabulary);
   model.context =
       CountOr(flags, "--max_position_embeddings", ModelShape::kMostTokens, model.context);
-  model.gated = model.gated || flags.Has("--swiglu");
+  model.gated = (model.gated && !flags.IsTurnedOff("--swiglu")) || flags.Has("--swiglu");
   ReadAttentionFlags(flags, model);
   ReadMlpFlags(flags, model);
   return model;
@@ -229,7 +229,7 @@ ModelJob ReadModelJob(const Flags& flags, Log& log) {
   ReadDegrees(flags, job);
   if (flags.Has("--sp") && flags.Has("--no-sp"))
     flags.Fail("--sp and --no-sp contradict each other");
-  job.sequenceParallel = !flags.Has("--no-sp");
+  job.sequenceParallel = !flags.Has("--no-sp") && !flags.IsTurnedOff("--sp");
   job.sequence = CountOr(flags, "--seq", ModelShape::kMostTokens, job.model.context);
   job.model.context = std::max(job.model.context, job.sequence);
   job.microBatch = CountOr(flags, "--micro-batch", 1U << 10U, 1);

@@ -32,9 +32,8 @@ CollectiveOptions ReadCollectiveOptions(Settings& settings, const Cluster& clust
   CollectiveOptions options{
       .hardware = ChooseHardwareProfile(settings, cluster.ownRank ? "h100" : cluster.gpuType, log),
       .nccl = ReadNcclOptions(settings)};
-  for (const std::string& path : Split(settings.InputPath(kMscclFilesKey).string(), ':')) {
-    if (!path.empty()) options.mscclFiles.emplace_back(path);
-  }
+  for (const auto& path : settings.InputPaths(kMscclFilesKey))
+    options.mscclFiles.emplace_back(path);
   return options;
 }
 

@@ -76,13 +76,6 @@ constexpr auto kPlacements = std::to_array<NamedPlacement>({
      }},
 });
 
-std::vector<std::string> PlacementNames() {
-  std::vector<std::string> names;
-  names.reserve(kPlacements.size());
-  for (const NamedPlacement& placement : kPlacements) names.emplace_back(placement.name);
-  return names;
-}
-
 /// `entry` is "8" or "8-15".
 void ListGpus(const std::string& entry, const Location& where, std::vector<bool>& listed,
               Numbers& gpus) {
@@ -190,6 +183,13 @@ Placement ReadPlacement(Fields name, const ClusterShape& shape, std::uint64_t se
                           SuggestSpelling(word, PlacementNames()), DescribePlacements()));
   }
   return ReadPlacementFile(word, shape.gpus);
+}
+
+std::vector<std::string> PlacementNames() {
+  std::vector<std::string> names;
+  names.reserve(kPlacements.size());
+  for (const NamedPlacement& placement : kPlacements) names.emplace_back(placement.name);
+  return names;
 }
 
 std::string DescribePlacements() {

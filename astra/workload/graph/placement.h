@@ -32,6 +32,7 @@ struct Placement {
 Placement ReadPlacementFile(const std::string& path, std::uint32_t gpus);
 /// The next word names a placement or a file. Throws InputError if it is neither.
 Placement ReadPlacement(Fields name, const ClusterShape& shape, std::uint64_t seed);
+std::vector<std::string> PlacementNames();
 /// For the help.
 std::string DescribePlacements();
 

@@ -8,6 +8,6 @@ namespace railyard {
 /// One iteration of a workload with a transformer policy, as Megatron runs it: a program for each
 /// stage. Throws InputError for a workload that does not fit the machine or the schedule.
 TrainingGraph BuildPipelineGraph(const SimaiWorkload& workload, const Machine& machine,
-                                 const PipelineOptions& options, std::uint64_t seed, Log& log);
+                                 const PipelineOptions& asked, std::uint64_t seed, Log& log);
 
 }  // namespace railyard

@@ -55,7 +55,7 @@ target_compile_options(astra_workload_traces PRIVATE
                        -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/ignored.txt)
 add_readers(astra/backends/analytical server-hardware)
 add_readers(astra/collectives msccl/msccl-reader msccl/msccl-verifier nccl/hardware-profile)
-add_readers(astra/simulation scenario-file scenario-flags servers flags/*)
+add_readers(astra/simulation scenario-file scenario-flags scenario-paths servers flags/*)
 add_readers(astra/simulation/settings hardware-settings)
 add_readers(astra/topology spec-* fabric-plan fabric-builder link-edits)
 add_readers(formats/simai bus-bandwidths ratio-table)

@@ -8,3 +8,4 @@ settings: {CC_MODE: hpcc, KMIN_MAP: [1, 400G, 100]}
 fast_forward: true
 inputs:
   - [crc32-00000000, "./job.txt"]
+  - [crc32-00000001, "@railyard/configs/dcqcn.conf"]
