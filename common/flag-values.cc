@@ -22,6 +22,18 @@ std::vector<std::string> TextsOfFlag(const Flags& flags, std::string_view flag) 
   return texts;
 }
 
+std::vector<std::string> WordsOfFlags(const Flags& flags) {
+  std::vector<std::string> words;
+  for (const Flag& flag : flags.Declared()) {
+    const std::string& name = flag.spellings[0];
+    if (flags.IsTurnedOff(name)) words.push_back(name + "=false");
+    for (const Fields& value : flags.Values(name)) {
+      words.push_back(value.AtEnd() ? name : fmt::format("{}={}", name, value.Peek()));
+    }
+  }
+  return words;
+}
+
 std::vector<std::uint32_t> ReadRankList(Fields& items, std::uint32_t ranks) {
   std::vector<std::uint32_t> list;
   std::set<std::uint32_t> seen;

@@ -20,6 +20,9 @@ std::optional<std::uint32_t> CountOfFlag(const Flags& flags, std::string_view fl
 /// Every value of a flag that may be repeated.
 std::vector<std::string> TextsOfFlag(const Flags& flags, std::string_view flag);
 
+/// The words of a command line that gives the same flags.
+std::vector<std::string> WordsOfFlags(const Flags& flags);
+
 /// A number that has been read already, to check it against a range that is only known later.
 inline Fields FieldsOf(std::uint64_t number, Location where) {
   return {{std::to_string(number)}, std::move(where)};

@@ -146,6 +146,13 @@ EarlierRun ScenarioFile::Fill(Flags& flags) const {
   return earlier;
 }
 
+Scenario ScenarioFile::Read(Flags& flags) const {
+  EarlierRun earlier = Fill(flags);
+  Scenario scenario = ReadScenario(m_command, flags);
+  scenario.earlier = std::move(earlier);
+  return scenario;
+}
+
 EarlierRun ScenarioFile::ReadEarlierRun() const {
   EarlierRun earlier{{m_root.Where().source}, m_root.TextOf("railyard")};
   for (const YamlValue& input : m_root.ItemsOf("inputs")) {
@@ -185,10 +192,7 @@ Scenario LoadScenario(const fs::path& fileOrFolder) {
     }
     Flags flags("railyard " + file.Command());
     DeclareScenarioFlags(file.Command(), flags);
-    const EarlierRun earlier = file.Fill(flags);
-    Scenario scenario = ReadScenario(file.Command(), flags);
-    scenario.earlier = earlier;
-    return scenario;
+    return file.Read(flags);
   });
 }
 

@@ -39,6 +39,8 @@ class ScenarioFile {
   /// Gives `flags` the file's values, but keeps those that it has. Keys are kept one by one. The
   /// result is for Scenario::earlier.
   EarlierRun Fill(Flags& flags) const;
+  /// Fills them, and reads the scenario that they then give.
+  Scenario Read(Flags& flags) const;
 
   /// Calls `work`, and blames the file for an InputError that has no place of its own.
   template <typename Work>

@@ -10,6 +10,7 @@
 #include "astra/simulation/scenario-file.h"
 #include "astra/simulation/scenario-flags.h"
 #include "astra/simulation/scenario-paths.h"
+#include "common/flag-values.h"
 #include "common/input-files.h"
 #include "common/yaml/yaml-flags.h"
 #include "formats/results/result-folder.h"
@@ -31,17 +32,6 @@ std::string CommandOfScenarioFile(const ScenarioFile& file, const std::string& a
     throw InputError(fmt::format("this is a scenario of {}, expected one of {}", command, asked));
   }
   return command;
-}
-
-/// The command line that says the same, for summary.json.
-std::vector<std::string> WordsOfFlags(std::vector<std::string> words, const Flags& flags) {
-  for (const Flag& flag : flags.Declared()) {
-    for (const Fields& value : flags.Values(flag.spellings[0])) {
-      words.push_back(flag.spellings[0]);
-      if (!flag.valueName.empty()) words.emplace_back(value.Peek());
-    }
-  }
-  return words;
 }
 
 /// A study file's keys for the fabric and the settings are other spellings of those flags.
@@ -86,14 +76,11 @@ void SimulationRequest::Run(const ScenarioFile* file, Call& call) const {
   DeclareScenarioFlags(chosen, given);
   DeclareSaveFlags(chosen, given);
   GiveFlags(flags, given);
-  words = WordsOfFlags(words, given);
+  for (const std::string& word : WordsOfFlags(given)) words.push_back(word);
   ResolvePresets(given);
-  const auto earlier = file == nullptr ? std::nullopt : std::optional(file->Fill(given));
-  call.SetQuiet(given.Has("--quiet"));
-
-  Scenario run = ReadScenario(chosen, given);
+  Scenario run = file == nullptr ? ReadScenario(chosen, given) : file->Read(given);
   run.environment = environment;
-  run.earlier = earlier;
+  call.SetQuiet(given.Has("--quiet"));
   if (run.backend == "mpi") {
     throw InputError(run.Where("--backend"),
                      "mpi needs a process for each rank, expected ns3 or analytical; start the "

@@ -292,12 +292,7 @@ FileFacts FactsOfScenario(const FileReading& file) {
   Flags flags("railyard " + command);
   DeclareScenarioFlags(command, flags);
   DeclareSaveFlags(command, flags);
-  const Outline outline = stored.Blame([&] {
-    const EarlierRun earlier = stored.Fill(flags);
-    Scenario scenario = ReadScenario(command, flags);
-    scenario.earlier = earlier;
-    return Validate(scenario, file.log);
-  });
+  const Outline outline = stored.Blame([&] { return Validate(stored.Read(flags), file.log); });
   return {{"command", command}, {"gpus", outline.cluster.ranks}, {"inputs", outline.inputs.size()}};
 }
 

@@ -1,11 +1,13 @@
 #include "tools/run/saved-run.h"
 
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "astra/simulation/scenario-file.h"
 #include "astra/simulation/scenario-flags.h"
 #include "common/activity.h"
+#include "common/flag-values.h"
 #include "common/input-files.h"
 #include "formats/param/replayed-traces.h"
 #include "formats/results/result-tables.h"
@@ -17,16 +19,6 @@
 
 namespace railyard {
 namespace {
-
-std::vector<std::string> WordsOfFlags(const Flags& flags) {
-  std::vector<std::string> words;
-  for (const Flag& flag : flags.Declared()) {
-    for (const Fields& value : flags.Values(flag.spellings[0])) {
-      words.push_back(flag.spellings[0] + "=" + std::string(value.Peek()));
-    }
-  }
-  return words;
-}
 
 /// Claims all of a run's files before it starts, and writes them as it goes and when it is over.
 class FolderWriter final : public RunLogs {
