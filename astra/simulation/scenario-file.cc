@@ -88,7 +88,7 @@ std::string FormatScenarioFile(std::string_view command, Flags flags,
   for (const auto& [key, value] : sources.settings) {
     const bool isAbove =
         key.ends_with("_FILE") || key.ends_with("_FILES") || key == "HARDWARE" || key == "MODEL";
-    if (!isAbove) text += "# " + YamlValue::OfMap("", {YamlValue::OfText(key, value)}).Format();
+    if (!isAbove) text += fmt::format("# {}: {}\n", key, value.empty() ? "''" : value);
   }
   return text;
 }
