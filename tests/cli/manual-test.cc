@@ -42,7 +42,7 @@ class ManualPage : public CommandFixture, public ::testing::WithParamInterface<c
  protected:
   ManualPage() {
     namespace fs = std::filesystem;
-    for (const char* folder : {"configs", "topologies"}) {
+    for (const char* folder : {"configs", "packaging", "topologies"}) {
       fs::create_directory_symlink(SourcePath(folder), m_folder.Path() / folder);
     }
     fs::create_directory(m_folder.Path() / "build");
