@@ -2,6 +2,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "ns3/default-simulator-impl.h"
 #include "ns3/simulator.h"
 
 #include "core/event-loop.h"
@@ -98,7 +99,15 @@ void Driver::DrainWhenLast(std::uint64_t userEventsBefore) {
     m_drain = Simulator::ScheduleNow(&Driver::DrainWhenLast, this, userEvents);
     return;
   }
-  RunBefore(m_drainAt + 1);
+  try {
+    RunBefore(m_drainAt + 1);
+  } catch (...) {
+    // ns-3's default engine keeps its reference to an event that throws.
+    if (DynamicCast<DefaultSimulatorImpl>(Simulator::GetImplementation())) {
+      m_drain.PeekEventImpl()->Unref();
+    }
+    throw;
+  }
   m_drainAt = kFabricNever;
   PlanDrain();
 }
